@@ -1,0 +1,243 @@
+//! An edit as a value that can be applied, inverted, composed and rebased.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use ropey::Rope;
+
+/// Replaces `range` of the old text with `text`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+/// Changes to one version of a text, in order and apart from each other.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ChangeSet(Vec<Change>);
+
+/// Two change sets want the same place. The range is in the text after the one that came first.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Overlap(pub Range<usize>);
+
+/// A stretch of the new text, by where it comes from.
+enum Piece<'a> {
+    Kept(Range<usize>),
+    Inserted(&'a str),
+}
+
+impl Change {
+    fn growth(&self) -> isize {
+        self.text.len() as isize - self.range.len() as isize
+    }
+
+    fn touches(&self, other: &Self) -> bool {
+        self.range.start <= other.range.end && other.range.start <= self.range.end
+    }
+
+    /// Changes that merely meet still clash, unless a line break keeps their texts apart.
+    fn clashes(&self, other: &Self) -> bool {
+        let parted = |first: &Self, second: &Self| {
+            first.range.end == second.range.start
+                && first.range != second.range
+                && (first.text.ends_with('\n') || second.text.starts_with(['\r', '\n']))
+        };
+        self.touches(other) && !parted(self, other) && !parted(other, self)
+    }
+}
+
+impl ChangeSet {
+    pub fn single(range: Range<usize>, text: impl Into<String>) -> Self {
+        let mut set = Self::default();
+        set.push(range, &text.into());
+        set
+    }
+
+    /// Adds a change at or after the end of the last one.
+    pub fn push(&mut self, range: Range<usize>, text: &str) {
+        if range.is_empty() && text.is_empty() {
+            return;
+        }
+        match self.0.last_mut() {
+            Some(last) if last.range.end == range.start => {
+                last.range.end = range.end;
+                last.text.push_str(text);
+            }
+            last => {
+                debug_assert!(last.is_none_or(|last| last.range.end < range.start));
+                self.0.push(Change { range, text: text.to_owned() });
+            }
+        }
+    }
+
+    /// Adds the changes to a part of the text that starts at `offset`.
+    pub fn append(&mut self, offset: usize, part: &Self) {
+        for Change { range, text } in &part.0 {
+            self.push(offset + range.start..offset + range.end, text);
+        }
+    }
+
+    pub fn changes(&self) -> &[Change] {
+        &self.0
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// From the start of the first change to the end of the last, in the old text.
+    pub fn span(&self) -> Range<usize> {
+        self.0.first().map_or(0, |c| c.range.start)..self.0.last().map_or(0, |c| c.range.end)
+    }
+
+    pub fn apply(&self, old: &str) -> String {
+        let pieces = self.pieces().into_iter().map(|piece| match piece {
+            Piece::Kept(range) => &old[range.start..range.end.min(old.len())],
+            Piece::Inserted(text) => text,
+        });
+        pieces.collect()
+    }
+
+    pub fn apply_to(&self, rope: &mut Rope) {
+        for Change { range, text } in self.0.iter().rev() {
+            let start = rope.byte_to_char(range.start);
+            rope.remove(start..rope.byte_to_char(range.end));
+            rope.insert(start, text);
+        }
+    }
+
+    /// The changes that turn the new text back into `old`.
+    pub fn invert(&self, old: &str) -> Self {
+        let mut inverse = Self::default();
+        for (change, place) in self.0.iter().zip(self.new_ranges()) {
+            inverse.push(place, &old[change.range.clone()]);
+        }
+        inverse
+    }
+
+    /// Where each change's text lies in the new text.
+    pub fn new_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().scan(0, |shift, change| {
+            let start = change.range.start.saturating_add_signed(*shift);
+            *shift += change.growth();
+            Some(start..start + change.text.len())
+        })
+    }
+
+    /// Where an old offset ends up. It follows text inserted at it, and goes to the start of a
+    /// change that swallows it.
+    pub fn map(&self, offset: usize) -> usize {
+        let passed = self.0.partition_point(|change| change.range.end <= offset);
+        let shift = self.0[..passed].iter().map(Change::growth).sum();
+        let next_start = self.0.get(passed).map_or(offset, |change| change.range.start);
+        offset.min(next_start).saturating_add_signed(shift)
+    }
+
+    /// One set with the effect of `self` and then `next`.
+    pub fn compose(&self, next: &Self) -> Self {
+        let mut middle = self.pieces();
+        let mut result = Vec::new();
+        let mut at = 0;
+        for change in &next.0 {
+            result.extend(take(&mut middle, change.range.start - at));
+            take(&mut middle, change.range.len());
+            result.push(Piece::Inserted(&change.text));
+            at = change.range.end;
+        }
+        let mut composed = Self::default();
+        let mut old = 0;
+        for piece in result.into_iter().chain(middle) {
+            match piece {
+                Piece::Inserted(text) => composed.push(old..old, text),
+                Piece::Kept(range) => {
+                    composed.push(old..range.start, "");
+                    old = range.end;
+                }
+            }
+        }
+        composed
+    }
+
+    /// One set with the effect of all of `steps`, in order.
+    pub fn compose_all(steps: &[&Self]) -> Self {
+        match steps {
+            [] => Self::default(),
+            [only] => (*only).clone(),
+            // By halves, so that a long run of keystrokes is not quadratic.
+            _ => {
+                let (early, late) = steps.split_at(steps.len() / 2);
+                Self::compose_all(early).compose(&Self::compose_all(late))
+            }
+        }
+    }
+
+    /// These changes, moved so that they apply after `first`. Both are against the same text.
+    pub fn rebase(&self, first: &Self) -> Result<Self, Overlap> {
+        let mut rebased = Self::default();
+        let mut others = first.0.iter().zip(first.new_ranges()).peekable();
+        let mut shift = 0;
+        for change in &self.0 {
+            while let Some((other, place)) = others.peek() {
+                if change.clashes(other) {
+                    return Err(Overlap(place.clone()));
+                }
+                if other.range.end > change.range.start {
+                    break;
+                }
+                shift += other.growth();
+                others.next();
+            }
+            let start = change.range.start.saturating_add_signed(shift);
+            rebased.push(start..start + change.range.len(), &change.text);
+        }
+        Ok(rebased)
+    }
+
+    /// Whether any change meets or overlaps one of `other`, which is against the same text.
+    pub fn touches(&self, other: &Self) -> bool {
+        self.0.iter().any(|change| {
+            let next = other.0.partition_point(|theirs| theirs.range.end < change.range.start);
+            other.0.get(next).is_some_and(|theirs| change.touches(theirs))
+        })
+    }
+
+    /// The new text as pieces. The last one is kept text with no end.
+    fn pieces(&self) -> VecDeque<Piece<'_>> {
+        let mut pieces = VecDeque::new();
+        let mut at = 0;
+        for change in &self.0 {
+            pieces.extend([Piece::Kept(at..change.range.start), Piece::Inserted(&change.text)]);
+            at = change.range.end;
+        }
+        pieces.push_back(Piece::Kept(at..usize::MAX));
+        pieces
+    }
+}
+
+/// Removes and returns the first `length` bytes of `pieces`.
+fn take<'a>(pieces: &mut VecDeque<Piece<'a>>, mut length: usize) -> Vec<Piece<'a>> {
+    let mut taken = Vec::new();
+    while length > 0
+        && let Some(piece) = pieces.front_mut()
+    {
+        let (size, used_up) = match piece {
+            Piece::Kept(range) => {
+                let size = length.min(range.len());
+                taken.push(Piece::Kept(range.start..range.start + size));
+                range.start += size;
+                (size, range.start == range.end)
+            }
+            Piece::Inserted(text) => {
+                let (head, tail) = text.split_at(length.min(text.len()));
+                taken.push(Piece::Inserted(head));
+                *text = tail;
+                (head.len(), tail.is_empty())
+            }
+        };
+        length -= size;
+        if used_up {
+            pieces.pop_front();
+        }
+    }
+    taken
+}

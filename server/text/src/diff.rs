@@ -1,0 +1,116 @@
+//! The difference between two texts, as changes or for reading.
+
+use std::fmt::Write;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffOp, DiffTag};
+
+use crate::ChangeSet;
+
+/// After this long a diff settles for larger hunks.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// The smallest changes, in whole words, that turn `old` into `new`. Small changes leave cursors
+/// and marks in place, and rarely meet the person's typing.
+pub fn changes(old: &str, new: &str) -> ChangeSet {
+    let (old_lines, new_lines) = (Lines::of(old), Lines::of(new));
+    let mut set = ChangeSet::default();
+    for op in operations(&old_lines.lines, &new_lines.lines) {
+        let (tag, from, to) = op.as_tag_tuple();
+        let mut replace = |from: Range<usize>, to: Range<usize>| {
+            let (range, text) = (old_lines.span(from), &new[new_lines.span(to)]);
+            let (head, tail) = common_ends(&old[range.clone()], text);
+            set.push(range.start + head..range.end - tail, &text[head..text.len() - tail]);
+        };
+        match tag {
+            DiffTag::Equal => {}
+            _ if from.len() == to.len() => {
+                from.zip(to).for_each(|(a, b)| replace(a..a + 1, b..b + 1));
+            }
+            _ => replace(from, to),
+        }
+    }
+    set
+}
+
+/// The hunks of a unified diff, with no file header.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Unified {
+    pub hunks: String,
+    pub added: usize,
+    pub removed: usize,
+}
+
+pub fn unified(old: &str, new: &str, context: usize) -> Unified {
+    let (old, new) = (Lines::of(old).lines, Lines::of(new).lines);
+    let mut diff = Unified::default();
+    for group in similar::group_diff_ops(operations(&old, &new), context) {
+        let _ = writeln!(diff.hunks, "{}", similar::udiff::UnifiedHunkHeader::new(&group));
+        for (tag, from, to) in group.iter().map(DiffOp::as_tag_tuple) {
+            if tag == DiffTag::Equal {
+                diff.show(' ', &old[from]);
+                continue;
+            }
+            diff.removed += from.len();
+            diff.added += to.len();
+            diff.show('-', &old[from]);
+            diff.show('+', &new[to]);
+        }
+    }
+    diff
+}
+
+impl Unified {
+    fn show(&mut self, sign: char, lines: &[&str]) {
+        for line in lines {
+            let _ = writeln!(self.hunks, "{sign}{}", line.trim_end_matches(['\r', '\n']));
+            if !line.ends_with('\n') {
+                self.hunks.push_str("\\ No newline at end of file\n");
+            }
+        }
+    }
+}
+
+pub(crate) fn operations<T: Eq + Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    let deadline = Some(Instant::now() + PATIENCE);
+    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
+}
+
+struct Lines<'a> {
+    lines: Vec<&'a str>,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    fn of(text: &'a str) -> Self {
+        let lines: Vec<_> = text.split_inclusive('\n').collect();
+        let mut starts = vec![0];
+        starts.extend(lines.iter().scan(0, |at, line| {
+            *at += line.len();
+            Some(*at)
+        }));
+        Self { lines, starts }
+    }
+
+    fn span(&self, lines: Range<usize>) -> Range<usize> {
+        self.starts[lines.start]..self.starts[lines.end]
+    }
+}
+
+/// How many bytes the texts share at the start and at the end, splitting no word and no CRLF.
+fn common_ends(old: &str, new: &str) -> (usize, usize) {
+    let can_cut = |text: &str, at: usize| {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        text.split_at_checked(at).is_some_and(|(before, after)| {
+            let in_word = before.ends_with(is_word) && after.starts_with(is_word);
+            !(in_word || before.ends_with('\r') && after.starts_with('\n'))
+        })
+    };
+    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let head = (0..=shared).rfind(|&at| can_cut(old, at) && can_cut(new, at)).unwrap_or(0);
+    let backwards = old[head..].bytes().rev().zip(new[head..].bytes().rev());
+    let shared = backwards.take_while(|(a, b)| a == b).count();
+    let tail = (0..=shared).rfind(|&n| can_cut(old, old.len() - n) && can_cut(new, new.len() - n));
+    (head, tail.unwrap_or(0))
+}

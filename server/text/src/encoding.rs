@@ -1,0 +1,122 @@
+//! A file's bytes as text, and an edit of that text as bytes again.
+
+use std::borrow::Cow;
+
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use similar::DiffTag;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum EncodingError {
+    #[error("it is a binary file")]
+    Binary,
+    #[error("it is in {encoding}, which has no {character:?}")]
+    Unmappable { encoding: &'static str, character: char },
+    #[error("line {line} holds bytes that would not survive being read as {encoding}")]
+    Lossy { encoding: &'static str, line: usize },
+}
+
+/// A file as it is stored, with its text. The text has no byte-order mark.
+#[derive(Debug, Clone)]
+pub struct Stored {
+    bytes: Vec<u8>,
+    mark: usize,
+    encoding: &'static Encoding,
+    text: String,
+}
+
+impl Stored {
+    pub fn decode(bytes: Vec<u8>) -> Result<Self, EncodingError> {
+        let (encoding, mark) = match Encoding::for_bom(&bytes) {
+            Some(marked) => marked,
+            None if bytes[..bytes.len().min(8192)].contains(&0) => {
+                return Err(EncodingError::Binary);
+            }
+            None if Encoding::utf8_valid_up_to(&bytes) == bytes.len() => (UTF_8, 0),
+            None => {
+                let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+                detector.feed(&bytes, true);
+                (detector.guess(None, Utf8Detection::Deny), 0)
+            }
+        };
+        let text = encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned();
+        Ok(Self { bytes, mark, encoding, text })
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The bytes of this file with `new` as its text. What did not change keeps its bytes.
+    pub fn encode(&self, new: &str) -> Result<Vec<u8>, EncodingError> {
+        let (mark, body) = self.bytes.split_at(self.mark);
+        if self.to_bytes(&self.text).is_ok_and(|again| again == body) {
+            return Ok([mark, &self.to_bytes(new)?].concat());
+        }
+        // Decoding lost something, so the lines that stay are copied rather than encoded.
+        let old_lines: Vec<_> = self.text.split_inclusive('\n').collect();
+        let new_lines: Vec<_> = new.split_inclusive('\n').collect();
+        let stored_lines = self.split_lines(body);
+        let mut bytes = mark.to_vec();
+        let is_lossy = |&line: &usize| {
+            self.to_bytes(old_lines[line]).ok().as_deref() != stored_lines.get(line).copied()
+        };
+        for op in crate::diff::operations(&old_lines, &new_lines) {
+            let (tag, mut from, to) = op.as_tag_tuple();
+            if tag == DiffTag::Equal {
+                bytes
+                    .extend(stored_lines.iter().take(from.end).skip(from.start).copied().flatten());
+            } else if let Some(line) = from.find(is_lossy) {
+                return Err(EncodingError::Lossy {
+                    encoding: self.encoding.name(),
+                    line: line + 1,
+                });
+            } else {
+                bytes.extend_from_slice(&self.to_bytes(&new_lines[to].concat())?);
+            }
+        }
+        Ok(bytes)
+    }
+
+    fn split_lines<'a>(&self, body: &'a [u8]) -> Vec<&'a [u8]> {
+        let line_feed = self.to_bytes("\n").unwrap_or_default();
+        let mut lines = Vec::new();
+        let mut start = 0;
+        for (index, unit) in body.chunks(line_feed.len().max(1)).enumerate() {
+            if unit == &*line_feed {
+                let end = (index + 1) * unit.len();
+                lines.push(&body[start..end]);
+                start = end;
+            }
+        }
+        lines.push(&body[start..]);
+        lines
+    }
+
+    fn to_bytes<'a>(&self, text: &'a str) -> Result<Cow<'a, [u8]>, EncodingError> {
+        // encoding_rs decodes UTF-16 but does not encode it.
+        if self.encoding == UTF_16LE {
+            return Ok(text.encode_utf16().flat_map(u16::to_le_bytes).collect());
+        }
+        if self.encoding == UTF_16BE {
+            return Ok(text.encode_utf16().flat_map(u16::to_be_bytes).collect());
+        }
+        // Some encoders swap a character for a similar one without saying so: read it back.
+        let faithful =
+            |text: &str, bytes: &[u8]| self.encoding.decode_without_bom_handling(bytes).0 == text;
+        let bytes = self.encoding.encode(text).0;
+        if faithful(text, &bytes) {
+            return Ok(bytes);
+        }
+        let survives = |c: &char| {
+            let c = c.to_string();
+            faithful(&c, &self.encoding.encode(&c).0)
+        };
+        let character = text.chars().find(|c| !survives(c)).unwrap_or(char::REPLACEMENT_CHARACTER);
+        Err(EncodingError::Unmappable { encoding: self.encoding.name(), character })
+    }
+}

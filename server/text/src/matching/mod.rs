@@ -1,0 +1,70 @@
+//! Turns "replace this text with that" into changes, in the file's own style.
+
+mod closest;
+mod find;
+mod style;
+
+use std::ops::Range;
+
+use crate::{ChangeSet, diff, line_of};
+use style::Indentation;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Replacement {
+    pub changes: ChangeSet,
+    pub places: usize,
+    /// The match differed in indentation style, trailing spaces or curly quotes.
+    pub loose: bool,
+}
+
+/// Why nothing was replaced. Lines count from 0.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Miss {
+    Absent { closest: Option<Range<usize>> },
+    Ambiguous { lines: Vec<usize> },
+}
+
+/// Replaces the one place where `old` stands, or with `all` every place.
+///
+/// Line endings never count, because the model does not see them. Only if `old` is absent may one
+/// unique place differ from it in indentation style, trailing spaces or curly quotes.
+pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacement, Miss> {
+    let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    let mut places: Vec<_> =
+        find::exact(text, &old, all).into_iter().map(|at| (at, Indentation::Same)).collect();
+    let loose = places.is_empty();
+    if loose {
+        let fits = |at: Range<usize>| {
+            let indentation = Indentation::between(text, &text[at.clone()], &old, &new)?;
+            Some((at, indentation))
+        };
+        places = find::loose(text, &old).into_iter().filter_map(fits).collect();
+    }
+    if places.is_empty() {
+        return Err(Miss::Absent { closest: closest::lines(text, &old) });
+    }
+    if places.len() > 1 && (loose || !all) {
+        let lines = places.iter().scan((0, 0), |(from, line), (at, _)| {
+            *line += line_of(&text[*from..], at.start - *from);
+            *from = at.start;
+            Some(*line)
+        });
+        return Err(Miss::Ambiguous { lines: lines.collect() });
+    }
+    let mut changes = ChangeSet::default();
+    for (at, indentation) in &places {
+        let styled = style::restyle(text, at.clone(), &old, &new, indentation);
+        changes.append(at.start, &diff::changes(&text[at.clone()], &styled));
+    }
+    Ok(Replacement { changes, places: places.len(), loose })
+}
+
+/// The changes that make `new` the whole text, with the line endings that the text has.
+pub fn rewrite(text: &str, new: &str) -> ChangeSet {
+    if !text.contains('\n') {
+        return diff::changes(text, new);
+    }
+    let (old, new) = (text.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    let new = new.strip_prefix('\u{feff}').unwrap_or(&new);
+    diff::changes(text, &style::restyle(text, 0..text.len(), &old, new, &Indentation::Same))
+}

@@ -1,0 +1,149 @@
+//! Seeded property tests of change sets, diffs and positions.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tandem_text::*;
+
+type Recipe = Vec<(usize, usize, String)>;
+
+fn text() -> impl Strategy<Value = String> {
+    let piece =
+        prop::sample::select(vec!["a", "bc", " ", "\t", "\n", "\r\n", "é", "😀", "\"", "“"]);
+    prop::collection::vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+}
+
+fn recipe() -> impl Strategy<Value = Recipe> {
+    let insert = text().prop_map(|text| text.chars().take(3).collect());
+    prop::collection::vec((0..12usize, 0..4usize, insert), 0..4)
+}
+
+fn changes_to(text: &str, recipe: &Recipe) -> ChangeSet {
+    let (mut set, mut at) = (ChangeSet::default(), 0);
+    for (skip, delete, insert) in recipe {
+        let start = text.ceil_char_boundary(at + skip);
+        at = text.ceil_char_boundary(start + delete);
+        set.push(start..at, insert);
+    }
+    set
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 4000,
+        rng_seed: RngSeed::Fixed(2027),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn ropes_and_strings_agree(old in text(), recipe in recipe()) {
+        let changes = changes_to(&old, &recipe);
+        let mut rope = Rope::from_str(&old);
+        changes.apply_to(&mut rope);
+        prop_assert_eq!(rope.to_string(), changes.apply(&old));
+    }
+
+    #[test]
+    fn the_inverse_restores_the_text(old in text(), recipe in recipe()) {
+        let changes = changes_to(&old, &recipe);
+        prop_assert_eq!(changes.invert(&old).apply(&changes.apply(&old)), old);
+    }
+
+    #[test]
+    fn composing_is_applying_in_turn(old in text(), recipes in prop::collection::vec(recipe(), 0..6)) {
+        let (mut new, mut steps) = (old.clone(), Vec::new());
+        for recipe in &recipes {
+            steps.push(changes_to(&new, recipe));
+            new = steps[steps.len() - 1].apply(&new);
+        }
+        prop_assert_eq!(ChangeSet::compose_all(&steps.iter().collect::<Vec<_>>()).apply(&old), new);
+    }
+
+    #[test]
+    fn rebasing_gives_one_text_in_either_order(old in text(), a in recipe(), b in recipe()) {
+        let (a, b) = (changes_to(&old, &a), changes_to(&old, &b));
+        match (a.rebase(&b), b.rebase(&a)) {
+            (Ok(a_later), Ok(b_later)) => {
+                prop_assert_eq!(a_later.apply(&b.apply(&old)), b_later.apply(&a.apply(&old)));
+            }
+            (Err(_), Err(_)) => prop_assert!(a.touches(&b) && b.touches(&a)),
+            differing => prop_assert!(false, "{differing:?}"),
+        }
+    }
+
+    #[test]
+    fn a_rebased_edit_never_takes_typing(old in text(), edit in recipe(), at in 0..40usize) {
+        let at = old.floor_char_boundary(at);
+        let typing = ChangeSet::single(at..at, "TYPED");
+        if let Ok(edit) = changes_to(&old, &edit).rebase(&typing) {
+            prop_assert!(edit.apply(&typing.apply(&old)).contains("TYPED"));
+        }
+    }
+
+    #[test]
+    fn a_diff_leads_to_the_new_text_and_splits_no_crlf(old in text(), new in text()) {
+        let changes = diff::changes(&old, &new);
+        prop_assert_eq!(changes.apply(&old), new);
+        for at in changes.changes().iter().flat_map(|c| [c.range.start, c.range.end]) {
+            prop_assert!(!old[..at].ends_with('\r'));
+        }
+    }
+
+    #[test]
+    fn positions_lead_back_to_their_offsets(text in text(), line in 0..30usize, column in 0..30usize) {
+        let rope = Rope::from_str(&text);
+        for unit in [Unit::Utf8, Unit::Utf16, Unit::Utf32] {
+            for breaks in [LineBreaks::Any, LineBreaks::LineFeed] {
+                let coordinates = Coordinates { unit, breaks };
+                let offset = coordinates.offset(&rope, Position { line, column });
+                prop_assert!(text.is_char_boundary(offset));
+                prop_assert_eq!(coordinates.offset(&rope, coordinates.position(&rope, offset)), offset);
+            }
+        }
+    }
+
+    #[test]
+    fn any_replacement_applies_or_misses(text in text(), old in text(), new in text(), all: bool) {
+        let old: String = old.chars().take(4).collect();
+        if let Ok(replacement) = matching::replace(&text, &old, &new, all) {
+            let result = replacement.changes.apply(&text).replace("\r\n", "\n");
+            if !replacement.loose && !old.ends_with('\r') {
+                let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+                prop_assert_eq!(result, text.replace("\r\n", "\n").replace(&old, &new));
+            }
+        }
+    }
+
+    #[test]
+    fn rewriting_changes_everything_but_line_endings(old in text(), new in text()) {
+        let result = matching::rewrite(&old, &new).apply(&old);
+        prop_assert_eq!(result.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    }
+}
+
+#[test]
+fn columns_count_the_negotiated_unit() {
+    let rope = Rope::from_str("s = \"é😀x\"");
+    for (unit, after_emoji) in [(Unit::Utf8, 11), (Unit::Utf16, 8), (Unit::Utf32, 7)] {
+        let coordinates = Coordinates { unit, breaks: LineBreaks::Any };
+        assert_eq!(coordinates.offset(&rope, Position { line: 0, column: after_emoji }), 11);
+    }
+}
+
+#[test]
+fn a_lone_carriage_return_breaks_a_line_only_in_lsp_terms() {
+    let rope = Rope::from_str("a\rb\nc");
+    let start = |breaks| Coordinates { unit: Unit::Utf8, breaks }.line_start(&rope, 1);
+    assert_eq!((start(LineBreaks::Any), start(LineBreaks::LineFeed)), (Some(2), Some(4)));
+}
+
+#[test]
+fn changes_on_neighbouring_lines_merge() {
+    let old = "one\ntwo\n";
+    let edit = diff::changes(old, "one\nTWO\n");
+    for typed in ["one!\ntwo\n", "one\nnew\ntwo\n", "one\ntwo\nthree\n"] {
+        let rebased = edit.rebase(&diff::changes(old, typed)).unwrap();
+        assert_eq!(rebased.apply(typed), typed.replace("two", "TWO"));
+    }
+    assert_eq!(edit.rebase(&ChangeSet::single(7..7, "s")), Err(Overlap(7..8)));
+}

@@ -1,0 +1,3 @@
+mod algebra;
+mod encoding;
+mod matching;
