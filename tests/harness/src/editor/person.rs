@@ -1,0 +1,122 @@
+//! What a person does to buffers. Files are named as for [`crate::Project::path`].
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::{Buffer, Editor, Report};
+
+impl Editor<'_> {
+    pub fn open(&self, name: &str) {
+        self.session.with(|session| session.open(&self.project.uri(name)));
+    }
+
+    pub fn close(&self, name: &str) {
+        self.session.with(|session| session.close(&self.project.uri(name)));
+    }
+
+    pub fn save(&self, name: &str) {
+        self.session.with(|session| session.save(&self.project.uri(name)));
+    }
+
+    pub fn reload(&self, name: &str) {
+        self.session.with(|session| session.reload(&self.project.uri(name)));
+    }
+
+    #[track_caller]
+    pub fn buffer(&self, name: &str) -> Buffer {
+        let uri = self.project.uri(name);
+        self.session.with(|session| session.buffers.get(&uri).cloned()).expect("the buffer is open")
+    }
+
+    #[track_caller]
+    pub fn text(&self, name: &str) -> String {
+        self.buffer(name).text
+    }
+
+    /// Types `text` just after the first occurrence of `anchor`. An empty anchor is the start.
+    pub fn type_after(&self, name: &str, anchor: &str, text: &str) {
+        self.splice(name, text, |buffer| {
+            let end = find(buffer, anchor).end;
+            end..end
+        });
+    }
+
+    /// Types `new` over the first occurrence of `old`.
+    pub fn type_over(&self, name: &str, old: &str, new: &str) {
+        self.splice(name, new, |buffer| find(buffer, old));
+    }
+
+    /// The LSP range of the first occurrence of `text`.
+    pub fn range_of(&self, name: &str, text: &str) -> Value {
+        let buffer = self.text(name);
+        self.session.with(|session| session.encoding.range(&buffer, &find(&buffer, text)))
+    }
+
+    /// Sends the changes that [`Report::Late`] held back.
+    pub fn flush(&self) {
+        self.session.with(|session| session.flush());
+    }
+
+    pub fn set_report(&self, report: Report) {
+        self.session.with(|session| session.setup.habits.report = report);
+    }
+
+    /// Passes each buffer through `formatter` when it is saved.
+    pub fn format_on_save(&self, formatter: fn(&str) -> String) {
+        self.session.with(|session| session.formatter = Some(formatter));
+    }
+
+    /// Makes `tandem/save` fail.
+    pub fn fail_saves(&self, reason: &str) {
+        self.session.with(|session| session.save_failure = Some(reason.into()));
+    }
+
+    /// Leaves edits unanswered from now on, like a confirmation prompt or a busy editor.
+    pub fn hold_edits(&self) {
+        self.session.with(|session| session.held = Some(Default::default()));
+    }
+
+    #[track_caller]
+    pub fn wait_for_held_edit(&self) {
+        self.wait("an edit", |session| session.held.as_ref()?.front().map(drop));
+    }
+
+    /// Waits for a held edit, and treats it against the buffer as it is now.
+    #[track_caller]
+    pub fn answer_held_edit(&self) {
+        let treated = self.wait("an edit", |session| {
+            let request = session.held.as_mut()?.pop_front()?;
+            Some(session.apply_edit(&request))
+        });
+        treated.expect("the edit is well-formed");
+    }
+
+    /// Answers the held edits and holds no more.
+    #[track_caller]
+    pub fn release_edits(&self) {
+        let treated = self.session.with(|session| {
+            session.held.take().iter().flatten().try_for_each(|request| session.apply_edit(request))
+        });
+        treated.expect("the edits are well-formed");
+    }
+
+    /// Each `TextDocumentEdit` that changed a buffer. One is one undo step.
+    pub fn applied_edits(&self) -> Vec<Value> {
+        self.session.with(|session| session.applied.clone())
+    }
+
+    fn splice(&self, name: &str, text: &str, place: impl FnOnce(&str) -> Range<usize>) {
+        let uri = self.project.uri(name);
+        self.session.with(|session| {
+            let bytes = place(&session.buffers[&uri].text);
+            session.change(&uri, [(bytes, text.to_owned())]);
+            session.flush();
+        });
+    }
+}
+
+fn find(buffer: &str, text: &str) -> Range<usize> {
+    let start = buffer.find(text).unwrap_or_else(|| panic!("{text:?} is not in {buffer:?}"));
+    start..start + text.len()
+}

@@ -1,0 +1,176 @@
+//! A scripted model on loopback that is as strict as the real APIs.
+
+mod chat;
+mod gate;
+mod http;
+mod messages;
+mod reply;
+mod request;
+mod rules;
+mod signature;
+
+use std::collections::VecDeque;
+use std::io;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::thread;
+
+pub use gate::Gate;
+pub use reply::{Reply, Stop};
+pub use request::{Request, ToolResult};
+
+use crate::wait::{Faults, Watched};
+use http::Connection;
+
+/// A wire protocol. The model answers each request in the protocol of its path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Messages,
+    Chat,
+}
+
+impl Protocol {
+    pub const ALL: [Self; 2] = [Self::Messages, Self::Chat];
+
+    /// The only key that the model accepts.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Messages => "scripted-messages-key",
+            Self::Chat => "scripted-chat-key",
+        }
+    }
+
+    /// A value for `--model`.
+    pub fn model_name(self) -> &'static str {
+        match self {
+            Self::Messages => "anthropic/claude-sonnet-5-6",
+            Self::Chat => "chat/scripted",
+        }
+    }
+}
+
+/// Answers requests with scripted replies, in order.
+///
+/// The test fails on a request that the real API would reject, that has no reply, or that does not
+/// extend the one before it (see [`Reply::fresh_prefix`]), and on a reply that is never asked for.
+pub struct Model {
+    address: SocketAddr,
+    script: Arc<Watched<Script>>,
+}
+
+type Responder = Box<dyn FnMut(&Request) -> Reply + Send>;
+
+#[derive(Default)]
+struct Script {
+    replies: VecDeque<Reply>,
+    fallback: Option<Responder>,
+    requests: Vec<Request>,
+    stopped: bool,
+}
+
+impl Model {
+    pub(crate) fn start(faults: &Faults) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("a loopback port");
+        let address = listener.local_addr().expect("it is bound");
+        let script = Watched::new(Script::default(), faults);
+        let model = Self { address, script: script.clone() };
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                if script.with(|script| script.stopped) {
+                    break;
+                }
+                let script = script.clone();
+                // An I/O error means that the client hung up, which it may do at any time.
+                thread::spawn(move || serve(stream, &script));
+            }
+        });
+        model
+    }
+
+    /// The address, with no path.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.address)
+    }
+
+    /// Adds replies to the end of the script.
+    pub fn script(&self, replies: impl IntoIterator<Item = Reply>) {
+        self.script.with(|script| script.replies.extend(replies));
+    }
+
+    /// Computes the reply to any request that comes when the script is used up.
+    pub fn otherwise(&self, respond: impl FnMut(&Request) -> Reply + Send + 'static) {
+        self.script.with(|script| script.fallback = Some(Box::new(respond)));
+    }
+
+    /// A closed gate, for [`Reply::held`] and [`Reply::and_wait`].
+    pub fn gate(&self) -> Gate {
+        Gate::new(&self.script.faults)
+    }
+
+    /// Waits for the request with this index, counted from 0.
+    #[track_caller]
+    pub fn request(&self, index: usize) -> Request {
+        let what = format!("request {index} to the model");
+        self.script.wait(&what, |script| script.requests.get(index).cloned())
+    }
+
+    /// The requests so far.
+    pub fn requests(&self) -> Vec<Request> {
+        self.script.with(|script| script.requests.clone())
+    }
+
+    /// Waits until the whole script has been asked for, and returns the latest request.
+    #[track_caller]
+    pub fn last_request(&self) -> Request {
+        self.script.wait("the model's last request", |script| {
+            script.requests.last().filter(|_| script.replies.is_empty()).cloned()
+        })
+    }
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        let unused = self.script.with(|script| {
+            script.stopped = true;
+            script.replies.len()
+        });
+        // Wakes the listener, so that it sees `stopped`.
+        let _ = TcpStream::connect(self.address);
+        if unused > 0 {
+            self.script.faults.add(format!("{unused} scripted replies were never asked for"));
+        }
+        self.script.faults.check();
+    }
+}
+
+fn serve(stream: TcpStream, script: &Watched<Script>) -> io::Result<()> {
+    let mut connection = Connection::new(stream)?;
+    let received = connection.receive()?;
+    match Request::parse(received).and_then(|request| script.with(|script| script.take(request))) {
+        Ok((request, reply)) => reply.send(&request, &mut connection),
+        Err(fault) => {
+            script.faults.add(format!("the model rejected a request: {fault}"));
+            connection.respond(400, &[], &reply::error_body("invalid_request_error", &fault))
+        }
+    }
+}
+
+impl Script {
+    /// Records a request and picks its reply.
+    fn take(&mut self, mut request: Request) -> Result<(Request, Reply), String> {
+        let index = self.requests.len();
+        let numbered = |fault: String| format!("request {index}: {fault}");
+        request.index = index;
+        self.requests.push(request.clone());
+        rules::check(&request).map_err(numbered)?;
+        let reply = self.replies.pop_front().or_else(|| Some(self.fallback.as_mut()?(&request)));
+        let reply =
+            reply.ok_or_else(|| numbered(format!("no reply is scripted for {request:?}")))?;
+        if let [.., previous, _] = &self.requests[..]
+            && !reply.fresh_prefix
+        {
+            rules::check_extends(previous, &request).map_err(numbered)?;
+        }
+        Ok((request, reply))
+    }
+}

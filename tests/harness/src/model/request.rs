@@ -1,0 +1,197 @@
+//! A recorded request, seen the same way in both protocols.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Protocol;
+use super::http::Received;
+
+#[derive(Clone)]
+pub struct Request {
+    pub protocol: Protocol,
+    /// Names are in lower case.
+    pub headers: BTreeMap<String, String>,
+    pub body: Arc<Value>,
+    /// The length of the body in bytes.
+    pub size: usize,
+    pub(super) index: usize,
+}
+
+/// The result of one tool call, as the model gets it.
+#[derive(Clone, Debug)]
+pub struct ToolResult {
+    pub id: String,
+    pub text: String,
+    /// Chat Completions has no such flag, so there it is always false.
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    /// The text of a call that must have succeeded.
+    #[track_caller]
+    pub fn ok(&self) -> &str {
+        assert!(!self.is_error, "the call failed: {}", self.text);
+        &self.text
+    }
+
+    /// The text of a call that must have failed.
+    #[track_caller]
+    pub fn error(&self) -> &str {
+        assert!(self.is_error, "the call succeeded: {}", self.text);
+        &self.text
+    }
+}
+
+impl Request {
+    pub(super) fn parse(received: Received) -> Result<Self, String> {
+        let protocol = match received.target.as_str() {
+            "POST /v1/messages" => Protocol::Messages,
+            "POST /v1/chat/completions" => Protocol::Chat,
+            other => return Err(format!("there is no endpoint {other}")),
+        };
+        let body = serde_json::from_slice(&received.body)
+            .map_err(|error| format!("the body is not JSON: {error}"))?;
+        let size = received.body.len();
+        Ok(Self { protocol, headers: received.headers, body: Arc::new(body), size, index: 0 })
+    }
+
+    pub fn messages(&self) -> &[Value] {
+        list(&self.body["messages"])
+    }
+
+    pub fn system(&self) -> String {
+        match self.protocol {
+            Protocol::Messages => text_of(&self.body["system"]),
+            Protocol::Chat => text_by(&["system", "developer"], self.messages()),
+        }
+    }
+
+    pub fn tool_names(&self) -> Vec<&str> {
+        let tools = list(&self.body["tools"]).iter();
+        tools.map(|tool| string(&tool.get("function").unwrap_or(tool)["name"])).collect()
+    }
+
+    /// The limit on output tokens.
+    pub fn max_tokens(&self) -> Option<u64> {
+        self.body["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64())
+    }
+
+    /// The user text since the last assistant message: prompts, attachments and notes.
+    pub fn user_text(&self) -> String {
+        text_by(&["user"], self.news())
+    }
+
+    /// The text of every assistant message.
+    pub fn assistant_text(&self) -> String {
+        text_by(&["assistant"], self.messages())
+    }
+
+    /// The tool results since the last assistant message.
+    pub fn results(&self) -> Vec<ToolResult> {
+        self.news().iter().flat_map(results_in).collect()
+    }
+
+    /// The one tool result since the last assistant message.
+    #[track_caller]
+    pub fn result(&self) -> ToolResult {
+        let mut results = self.results();
+        assert_eq!(results.len(), 1, "expected one tool result in {self:?}");
+        results.remove(0)
+    }
+
+    /// Every tool result of the conversation.
+    pub fn all_results(&self) -> Vec<ToolResult> {
+        self.messages().iter().flat_map(results_in).collect()
+    }
+
+    /// Everything that the model is told since the last assistant message: results, then text.
+    pub fn told(&self) -> String {
+        self.results().into_iter().map(|result| result.text + "\n").collect::<String>()
+            + &self.user_text()
+    }
+
+    /// Whether `text` is anywhere in the body.
+    pub fn mentions(&self, text: &str) -> bool {
+        let quoted = json!(text).to_string();
+        self.body.to_string().contains(&quoted[1..quoted.len() - 1])
+    }
+
+    fn news(&self) -> &[Value] {
+        let messages = self.messages();
+        let last_reply = messages.iter().rposition(|message| message["role"] == "assistant");
+        &messages[last_reply.map_or(0, |index| index + 1)..]
+    }
+
+    /// What caches and signatures depend on, up to a number of messages, as comparable pieces.
+    ///
+    /// Cache breakpoints are left out, and so are the borders between messages of one role, which
+    /// the API merges.
+    pub(super) fn prefix(&self, messages: usize) -> Vec<String> {
+        let piece = |label: &str, mut value: Value| {
+            if let Some(object) = value.as_object_mut() {
+                object.shift_remove("cache_control");
+            }
+            format!("{label}: {value}")
+        };
+        let tools = list(&self.body["tools"]).iter().map(|tool| piece("tool", tool.clone()));
+        let system = blocks(&self.body["system"]).into_iter().map(|block| piece("system", block));
+        let mut pieces: Vec<_> = tools.chain(system).collect();
+        for message in self.messages().iter().take(messages) {
+            let parts = match self.protocol {
+                Protocol::Messages => blocks(&message["content"]),
+                Protocol::Chat => vec![message.clone()],
+            };
+            pieces.extend(parts.into_iter().map(|part| piece(string(&message["role"]), part)));
+        }
+        pieces
+    }
+}
+
+impl fmt::Debug for Request {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "a request that ends with {:.2000}", json!(self.news()).to_string())
+    }
+}
+
+pub(super) fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn string(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// Content as a list of blocks, for which a plain string is short.
+pub(super) fn blocks(content: &Value) -> Vec<Value> {
+    match content {
+        Value::String(text) => vec![json!({"type": "text", "text": text})],
+        other => list(other).to_vec(),
+    }
+}
+
+pub(super) fn results_in(message: &Value) -> Vec<ToolResult> {
+    let result = |holder: &Value, id: &str| ToolResult {
+        id: string(&holder[id]).into(),
+        text: text_of(&holder["content"]),
+        is_error: holder["is_error"] == true,
+    };
+    if message["role"] == "tool" {
+        return vec![result(message, "tool_call_id")];
+    }
+    let blocks = list(&message["content"]).iter().filter(|block| block["type"] == "tool_result");
+    blocks.map(|block| result(block, "tool_use_id")).collect()
+}
+
+fn text_of(content: &Value) -> String {
+    let blocks = blocks(content);
+    blocks.iter().filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
+}
+
+fn text_by(roles: &[&str], messages: &[Value]) -> String {
+    let chosen = messages.iter().filter(|message| roles.contains(&string(&message["role"])));
+    let texts = chosen.map(|message| text_of(&message["content"])).filter(|text| !text.is_empty());
+    texts.collect::<Vec<_>>().join("\n")
+}
