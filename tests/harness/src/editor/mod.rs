@@ -11,6 +11,8 @@ mod person;
 mod position;
 mod session;
 mod setup;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

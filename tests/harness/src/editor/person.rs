@@ -77,6 +77,10 @@ impl Editor<'_> {
         self.session.with(|session| session.held = Some(Default::default()));
     }
 
+    pub fn has_held_edit(&self) -> bool {
+        self.session.with(|session| session.held.iter().flatten().next().is_some())
+    }
+
     #[track_caller]
     pub fn wait_for_held_edit(&self) {
         self.wait("an edit", |session| session.held.as_ref()?.front().map(drop));

@@ -8,6 +8,8 @@ mod reply;
 mod request;
 mod rules;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 use std::collections::VecDeque;
 use std::io;
