@@ -1,0 +1,113 @@
+//! The arguments, input, output and exit status of `tandem run`.
+
+use serde_json::json;
+use tandem_harness::Reply;
+
+use crate::scenario::*;
+
+#[test]
+fn text_output_has_the_reply_on_stdout_and_progress_on_stderr() {
+    let project = project_with("one\n");
+    project.model.script([Reply::read("a.txt"), Reply::edit("a.txt", "one", "two"), done()]);
+    let run = succeeds(project.run(&["Go.", "--mode", "acceptEdits"]));
+    assert_eq!(run.stdout, "Done.\n");
+    assert_has(&run.stderr, &["Read", "Edit", "a.txt", "-one", "+two"]);
+    assert_lacks(&run.stderr, &["\x1b"]);
+}
+
+#[test]
+fn json_output_is_one_object_with_the_totals() {
+    in_both_protocols(|project| {
+        project.model.script([Reply::read("a.txt").usage(3000, 20), done().usage(4000, 5)]);
+        let run = succeeds(project.run(&["Go.", "--output", "json"]));
+        let result = run.result();
+        assert_eq!(run.lines().len(), 1);
+        assert_eq!([&result["reason"], &result["text"]], ["done", "Done."]);
+        assert_eq!(result["steps"], 2);
+        assert_eq!(
+            result["usage"],
+            json!({"input": 7000, "output": 25, "cacheRead": 0, "cacheWrite": 0})
+        );
+        assert!(project.logs()[0].parent().unwrap().ends_with(string(&result["conversation"])));
+    });
+}
+
+#[test]
+fn streamed_json_tells_the_turn_in_order() {
+    let project = project();
+    let run = succeeds(stream(&project, [Reply::write("n.txt", "new\n"), done()]));
+    let mut kinds = column(&run.lines(), "type");
+    kinds.retain(|kind| !["status", "conversation"].contains(&kind.as_str()));
+    kinds.dedup();
+    let expected =
+        "turnStarted user replyEnded toolStarted toolEnded text replyEnded turnEnded result";
+    assert_eq!(kinds.join(" "), expected);
+
+    let (started, ended) = (&run.events("toolStarted")[0], &run.events("toolEnded")[0]);
+    assert_eq!([&started["name"], &started["title"]], ["Write", "n.txt"]);
+    assert_eq!(ended["id"], started["id"]);
+    assert_eq!(ended["output"], project.model.last_request().result().ok());
+    assert_has(string(&ended["diff"]), &["+new"]);
+}
+
+#[test]
+fn the_prompt_can_come_from_stdin() {
+    for args in [&["run"][..], &["run", "-"]] {
+        let project = project();
+        project.model.script([done()]);
+        succeeds(project.start(project.tandem().args(args), "Line one é\nline two\n").finish());
+        assert_has(&project.model.request(0).user_text(), &["Line one é\nline two"]);
+    }
+}
+
+#[test]
+fn bad_usage_is_status_2_with_the_cause() {
+    let project = project();
+    for (args, cause) in [
+        (&["Go.", "--no-such-flag"][..], "--no-such-flag"),
+        (&["Go.", "--mode", "reckless"], "acceptEdits"),
+        (&["Go.", "--output", "xml"], "stream-json"),
+        (&["Go.", "--max-turns", "many"], "--max-turns"),
+        (&["Go.", "--max-budget-usd=-1"], "--max-budget-usd"),
+        (&["Go.", "--continue", "--resume", "x"], "--resume"),
+        (&[" "], "prompt"),
+        (&[], "prompt"),
+    ] {
+        let run = project.run(args);
+        assert_eq!((run.code, run.stdout.as_str()), (Some(2), ""), "{args:?}");
+        assert_has(&run.stderr, &[cause]);
+    }
+}
+
+#[test]
+fn a_model_name_without_a_provider_says_how_to_write_one() {
+    let run = project().run(&["Go.", "--model", "sonnet"]);
+    assert_ne!(run.code, Some(0));
+    assert_has(&run.stderr, &["anthropic/ID"]);
+}
+
+#[test]
+fn a_slash_command_is_answered_without_the_model_but_a_path_is_a_prompt() {
+    let project = project();
+    assert_has(&succeeds(project.run(&["/help"])).stdout, &["/mode", "/model", "/new", "/resume"]);
+    let unknown = project.run(&["/nonsense"]);
+    assert_ne!(unknown.code, Some(0));
+    assert_has(&unknown.stderr, &["/nonsense"]);
+
+    project.model.script([done()]);
+    succeeds(project.run(&["/src/main.rs is broken"]));
+    assert_has(&project.model.request(0).user_text(), &["/src/main.rs is broken"]);
+}
+
+#[test]
+fn settings_may_have_comments_and_a_broken_file_is_named() {
+    let project = project();
+    let file = "../home/.config/tandem/settings.json";
+    project.write(file, "// mine\n{\"permissions\": {\"defaultMode\": \"acceptEdits\"}}\n");
+    project.model.script([Reply::write("n.txt", "new\n"), done()]);
+    succeeds(project.run(&["Go."]));
+    assert!(project.exists("n.txt"));
+
+    project.write(file, "{\"permissions\": ");
+    assert_has(&project.run(&["/help"]).stderr, &["settings.json"]);
+}

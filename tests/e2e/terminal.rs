@@ -1,0 +1,85 @@
+//! `tandem run` on a real terminal.
+
+use tandem_harness::{Project, Reply, Terminal};
+
+use crate::scenario::*;
+use crate::todos_and_questions::ask;
+
+fn run_on_terminal(project: &Project, script: impl IntoIterator<Item = Reply>) -> Terminal<'_> {
+    project.model.script(script);
+    Terminal::start(project, project.binary(), &["run", "Go."])
+}
+
+#[test]
+fn a_diff_and_a_command_are_shown_and_answered() {
+    let project = project_with("one\ntwo\n");
+    let script = [
+        Reply::read("a.txt"),
+        Reply::edit("a.txt", "two", "TWO"),
+        Reply::bash("touch ran"),
+        done(),
+    ];
+    let terminal = run_on_terminal(&project, script);
+    assert_has(&wait_for_prompt(&terminal, 1), &["Read", "a.txt", "-two", "+TWO"]);
+    assert_eq!(project.read("a.txt"), "one\ntwo\n");
+    terminal.type_line("y");
+    assert_has(&wait_for_prompt(&terminal, 2), &["touch ran"]);
+    terminal.type_line("n");
+
+    assert_eq!(terminal.exit_code(), 0);
+    terminal.wait_for("Done.");
+    assert_eq!(project.read("a.txt"), "one\nTWO\n");
+    assert!(!project.exists("ran"));
+}
+
+#[test]
+fn a_question_is_answered_by_number() {
+    let project = project();
+    let terminal = run_on_terminal(&project, [ask(&["Which store?"]), done()]);
+    assert_has(&wait_for_prompt(&terminal, 1), &["Which store?", "SQLite", "Postgres"]);
+    terminal.type_line("2");
+    assert_eq!(terminal.exit_code(), 0);
+    assert_has(project.model.last_request().result().ok(), &["Postgres"]);
+}
+
+#[test]
+fn neither_typing_ahead_nor_a_bare_enter_approves() {
+    let project = project();
+    let gate = project.model.gate();
+    let terminal = run_on_terminal(&project, [Reply::bash("touch ran").held(&gate), done()]);
+    gate.reached();
+    terminal.type_line("y");
+    terminal.type_line("typed ahead");
+    terminal.wait_for("typed ahead");
+    gate.open();
+    wait_for_prompt(&terminal, 1);
+    terminal.type_line("");
+    terminal.type_line("n");
+    assert_eq!(terminal.exit_code(), 0);
+    assert!(!project.exists("ran"));
+}
+
+#[test]
+fn control_c_at_an_approval_interrupts_the_run() {
+    let project = project();
+    let terminal = run_on_terminal(&project, [Reply::bash("touch ran")]);
+    wait_for_prompt(&terminal, 1);
+    terminal.press(&["C-c"]);
+    assert_eq!(terminal.exit_code(), 130);
+    assert!(!project.exists("ran"));
+}
+
+#[test]
+fn the_model_cannot_drive_the_terminal() {
+    let project = project();
+    let terminal = run_on_terminal(&project, [Reply::text("Kept in view.\r\x1b[2KAfter.")]);
+    assert_has(&terminal.wait_for("After."), &["Kept in view."]);
+}
+
+/// Waits until so many approvals have offered their choices, and returns the screen.
+#[track_caller]
+fn wait_for_prompt(terminal: &Terminal, count: usize) -> String {
+    tandem_harness::eventually("an approval on the screen", || {
+        Some(terminal.screen()).filter(|screen| screen.matches("Deny").count() >= count)
+    })
+}
