@@ -1,0 +1,138 @@
+//! A conversation in the form that every wire protocol is written from. It is also what is stored.
+
+use std::ops::AddAssign;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::wire::Protocol;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Message {
+    pub role: Role,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Role {
+    User,
+    Assistant,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Block {
+    Text {
+        text: String,
+    },
+    Call(ToolCall),
+    Result(ToolResult),
+    /// Reasoning, or anything else that only its own protocol understands. Replayed verbatim.
+    Opaque {
+        protocol: Protocol,
+        block: Value,
+    },
+}
+
+impl Block {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text { text } => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn call(&self) -> Option<&ToolCall> {
+        match self {
+            Self::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    /// The readable part of a reasoning block.
+    pub fn thinking(&self) -> Option<&str> {
+        let Self::Opaque { block, .. } = self else { return None };
+        ["thinking", "reasoning_content", "reasoning"].iter().find_map(|key| block[key].as_str())
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// As the model wrote them, so not always JSON.
+    pub arguments: String,
+    /// The provider's other keys, such as a signature.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+}
+
+impl ToolCall {
+    /// The arguments as providers accept them in a history: an object, empty if they were broken.
+    pub(crate) fn input(&self) -> &RawValue {
+        let object = serde_json::from_str::<&RawValue>(&self.arguments).ok();
+        object
+            .filter(|raw| raw.get().starts_with('{'))
+            .unwrap_or_else(|| serde_json::from_str("{}").expect("an empty object is JSON"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub id: String,
+    pub content: String,
+    pub ok: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    pub schema: Value,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Reply {
+    pub blocks: Vec<Block>,
+    pub stop: Stop,
+    pub usage: Usage,
+}
+
+/// Whether there are calls to run is read from the blocks: providers misreport it.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Stop {
+    #[default]
+    Finished,
+    /// Cut by the output limit.
+    Cut,
+    /// The provider wants the same conversation sent again.
+    Paused,
+    Refused(Option<String>),
+}
+
+/// Token counts. `input` leaves out what was read from or written to the cache.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+impl Usage {
+    pub fn prompt(&self) -> u64 {
+        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+        self.cache_read = self.cache_read.saturating_add(other.cache_read);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
+    }
+}
