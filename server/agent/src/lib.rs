@@ -1,0 +1,43 @@
+//! The agent: conversations, the turn loop, tools, approvals and the workspace.
+//!
+//! It does no I/O of its own and knows nothing of LSP or terminals. Prompts and answers go in
+//! through [`Agent`], [`Event`]s come out, and the world is reached through [`ports`].
+
+mod agent;
+mod approvals;
+mod commands;
+pub mod conversation;
+mod event;
+mod inbox;
+mod pipeline;
+pub mod ports;
+mod prompt;
+mod session;
+mod settings;
+mod tasks;
+mod tools;
+mod turn;
+pub mod workspace;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use agent::{Agent, Setup};
+pub use approvals::{Answer, Approval, ApprovalKind, Choice};
+pub use event::{Ending, Event, Level, Reason, Status, Todo, TodoStatus};
+pub use prompt::{Attachment, Prompt};
+pub use settings::{Limits, SaveBeforeCommands, Settings};
+
+/// A tool that panics while it holds a lock costs that call, not every later one.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `1 line`, `2 lines`.
+pub fn count(number: usize, noun: &str) -> String {
+    let suffix = match number {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{suffix}")
+}

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use ropey::Rope;
 use similar::DiffTag;
+
+use crate::same_lines;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum EncodingError {
@@ -49,6 +52,15 @@ impl Stored {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// Whether an editor that loaded this file could show it as `buffer`.
+    pub fn loads_as(&self, buffer: &Rope) -> bool {
+        // Editors that do not guess a legacy encoding take it for Latin-1.
+        let is_legacy = self.mark == 0 && self.encoding != UTF_8;
+        let as_latin1 = || Rope::from(encoding_rs::mem::decode_latin1(&self.bytes));
+        same_lines(&Rope::from_str(&self.text), buffer)
+            || (is_legacy && same_lines(&as_latin1(), buffer))
     }
 
     /// The bytes of this file with `new` as its text. What did not change keeps its bytes.

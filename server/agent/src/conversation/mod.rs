@@ -1,0 +1,136 @@
+//! A conversation is an append-only log of [`Record`]s. All else is derived from it, the same way
+//! live and on resume.
+
+mod record;
+pub(crate) mod view;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tandem_model::{Block, Message, Role, ToolResult, Usage};
+
+pub use record::{FORMAT, Prefix, Record};
+
+const INTERRUPTED: &str = "Tandem was stopped before this call finished. It may or may not have \
+    taken effect: check before you repeat it.";
+
+#[derive(Default)]
+pub(crate) struct Conversation {
+    pub prefix: Option<Arc<Prefix>>,
+    /// Shared with the request in flight.
+    pub messages: Arc<Vec<Message>>,
+    pub totals: Totals,
+    /// The last message has not been sent yet, so it may still grow.
+    is_last_open: bool,
+    is_in_turn: bool,
+    unanswered: Vec<String>,
+    call_ids: HashSet<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Totals {
+    pub usage: Usage,
+    pub context_tokens: u64,
+    pub cost_usd: f64,
+    pub has_unpriced: bool,
+}
+
+impl Conversation {
+    /// Any sequence of records gives a history that providers accept, so a damaged log still opens.
+    pub fn apply(&mut self, record: Record) {
+        match record {
+            Record::Prefix(prefix) => self.prefix = Some(Arc::new(prefix)),
+            Record::User { text, context, .. } => {
+                self.is_in_turn = true;
+                context.into_iter().for_each(|note| self.add_note(&note));
+                self.add_text(text);
+            }
+            Record::Note { text } => self.add_note(&text),
+            Record::Reply { blocks } => self.add_reply(blocks),
+            Record::Result { result, .. } => {
+                if let Some(at) = self.unanswered.iter().position(|id| *id == result.id) {
+                    self.unanswered.remove(at);
+                    self.add_user_block(Block::Result(result));
+                }
+            }
+            Record::Usage { usage, cost_usd, .. } => {
+                self.totals.usage += usage;
+                self.totals.context_tokens = usage.prompt().saturating_add(usage.output);
+                self.totals.cost_usd += cost_usd.unwrap_or_default();
+                self.totals.has_unpriced |= cost_usd.is_none();
+            }
+            Record::ThinkingDropped => {
+                for message in Arc::make_mut(&mut self.messages) {
+                    message.blocks.retain(|block| !matches!(block, Block::Opaque { .. }));
+                }
+            }
+            Record::TurnEnded(_) => {
+                self.answer_the_rest();
+                (self.is_last_open, self.is_in_turn) = (false, false);
+            }
+            Record::Header { .. } | Record::Todos { .. } | Record::Checkpoint { .. } => {}
+        }
+    }
+
+    pub fn is_in_turn(&self) -> bool {
+        self.is_in_turn
+    }
+
+    pub fn calls_made(&self) -> usize {
+        self.call_ids.len()
+    }
+
+    /// Gives each call an id that is new to this conversation and that every provider accepts, and
+    /// a name that is not empty.
+    pub fn name_calls(&mut self, blocks: &mut [Block]) {
+        for block in blocks {
+            let Block::Call(call) = block else { continue };
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+            let mut usable = !call.id.is_empty() && call.id.chars().all(is_plain);
+            let mut number = self.call_ids.len();
+            while !(usable && self.call_ids.insert(call.id.clone())) {
+                number += 1;
+                (call.id, usable) = (format!("call_{number}"), true);
+            }
+            if call.name.is_empty() {
+                "unnamed".clone_into(&mut call.name);
+            }
+        }
+    }
+
+    fn add_reply(&mut self, blocks: Vec<Block>) {
+        self.answer_the_rest();
+        self.is_last_open = false;
+        let says_something = blocks.iter().any(|block| !matches!(block, Block::Opaque { .. }));
+        if says_something && !self.messages.is_empty() {
+            self.unanswered = blocks.iter().filter_map(|b| Some(b.call()?.id.clone())).collect();
+            self.call_ids.extend(self.unanswered.iter().cloned());
+            Arc::make_mut(&mut self.messages).push(Message { role: Role::Assistant, blocks });
+        }
+    }
+
+    fn add_note(&mut self, text: &str) {
+        self.add_text(format!("<note>\n{text}\n</note>"));
+    }
+
+    fn add_text(&mut self, text: String) {
+        self.answer_the_rest();
+        self.add_user_block(Block::Text { text });
+    }
+
+    fn answer_the_rest(&mut self) {
+        for id in std::mem::take(&mut self.unanswered) {
+            let result = ToolResult { id, content: INTERRUPTED.to_owned(), ok: false };
+            self.add_user_block(Block::Result(result));
+        }
+    }
+
+    fn add_user_block(&mut self, block: Block) {
+        let messages = Arc::make_mut(&mut self.messages);
+        match messages.last_mut() {
+            Some(last) if self.is_last_open => last.blocks.push(block),
+            _ => messages.push(Message { role: Role::User, blocks: vec![block] }),
+        }
+        self.is_last_open = true;
+    }
+}

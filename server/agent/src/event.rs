@@ -1,0 +1,160 @@
+//! What front ends show. `docs/protocol.md` describes the JSON of each event.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tandem_model::Usage;
+use tandem_policy::Mode;
+use tokio::sync::mpsc::UnboundedSender;
+
+use crate::Approval;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Event {
+    Conversation {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<String>,
+    },
+    Status(Status),
+    TurnStarted,
+    User {
+        text: String,
+        attached: Vec<String>,
+    },
+    Held {
+        text: String,
+        queued: bool,
+    },
+    Unsent {
+        text: String,
+    },
+    Text {
+        delta: String,
+    },
+    Thinking {
+        delta: String,
+    },
+    ReplyEnded {
+        kept: bool,
+    },
+    ToolStarted {
+        id: String,
+        name: String,
+        title: String,
+    },
+    ToolOutput {
+        id: String,
+        delta: String,
+    },
+    ToolEnded {
+        id: String,
+        ok: bool,
+        summary: String,
+        output: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        diff: Option<String>,
+    },
+    Approval(Approval),
+    ApprovalEnded {
+        id: u64,
+    },
+    Todos {
+        todos: Vec<Todo>,
+    },
+    Notice {
+        level: Level,
+        text: String,
+    },
+    TurnEnded(Ending),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    pub mode: Mode,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    pub context_tokens: u64,
+    pub context_window: u64,
+    /// The conversation's totals.
+    pub usage: Usage,
+    /// `None` once a model with no known price has been used.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ending {
+    pub reason: Reason,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reason {
+    Done,
+    Cancelled,
+    ModelError,
+    Refusal,
+    TurnCap,
+    Budget,
+    /// Tandem's own trouble, such as a log that cannot be written.
+    Failed,
+}
+
+impl Reason {
+    pub fn because(self, message: impl Into<String>) -> Ending {
+        Ending { reason: self, message: Some(message.into()) }
+    }
+}
+
+impl From<Reason> for Ending {
+    fn from(reason: Reason) -> Self {
+        Self { reason, message: None }
+    }
+}
+
+impl From<std::io::Error> for Ending {
+    fn from(error: std::io::Error) -> Self {
+        Reason::Failed.because(format!("The conversation cannot be stored: {error}"))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Todo {
+    pub content: String,
+    pub status: TodoStatus,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum TodoStatus {
+    Pending,
+    InProgress,
+    Completed,
+}
+
+/// The way out for events. A front end that has gone away is not an error.
+#[derive(Clone)]
+pub(crate) struct Events(pub UnboundedSender<Event>);
+
+impl Events {
+    pub fn send(&self, event: Event) {
+        let _ = self.0.send(event);
+    }
+
+    pub fn notice(&self, level: Level, text: impl Into<String>) {
+        self.send(Event::Notice { level, text: text.into() });
+    }
+}

@@ -1,0 +1,77 @@
+//! What the model is told: the fixed start of a conversation, and what goes with each prompt.
+
+mod attachment;
+
+use std::fmt::Write;
+
+use tandem_text::shorten;
+
+use crate::conversation::Prefix;
+use crate::session::Services;
+use crate::workspace::Workspace;
+use crate::{Level, tools};
+pub use attachment::{Attachment, Prompt};
+
+const SYSTEM: &str = include_str!("system.md");
+const GIT_SNAPSHOT_LIMIT: usize = 2000;
+const INSTRUCTIONS_LIMIT: usize = 64_000;
+/// The first of these that a project folder has is used.
+const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
+
+pub(crate) async fn prefix(services: &Services) -> Prefix {
+    let (machine, roots) = (&services.ports.machine, services.workspace.roots());
+    let root = services.workspace.root();
+    let (git, instructions) = tokio::join!(machine.git_snapshot(&root), instructions(services));
+
+    let mut project = format!("Project: {} (relative paths start here)\n", root.display());
+    for other in roots.iter().skip(1) {
+        let _ = writeln!(project, "Also in the project: {}", other.display());
+    }
+    let _ = writeln!(project, "Platform: {}\nDate: {}", machine.platform(), machine.today());
+    match git {
+        Some(git) => {
+            let git = shorten(&git, GIT_SNAPSHOT_LIMIT);
+            let _ = writeln!(project, "\nGit, when this conversation began:\n{git}");
+        }
+        None => project.push_str("Not a git repository.\n"),
+    }
+    Prefix { system: vec![SYSTEM.to_owned(), project + &instructions], tools: tools::specs() }
+}
+
+async fn instructions(Services { workspace, events, .. }: &Services) -> String {
+    let mut all = String::new();
+    for root in workspace.roots() {
+        for name in INSTRUCTION_FILES {
+            let label = workspace.label(&root.join(name));
+            match read_instructions(workspace, &label).await {
+                Ok(text) if text.trim().is_empty() => continue,
+                Ok(text) => {
+                    if text.len() > INSTRUCTIONS_LIMIT {
+                        let cut = format!(
+                            "Only the first {INSTRUCTIONS_LIMIT} bytes of {label} are used."
+                        );
+                        events.notice(Level::Warning, cut);
+                    }
+                    let text = shorten(text.trim(), INSTRUCTIONS_LIMIT);
+                    let _ =
+                        writeln!(all, "\nFollow the project's instructions, from {label}:\n{text}");
+                    break;
+                }
+                Err(cause) => {
+                    events.notice(Level::Warning, format!("{label} is not used: {cause}."))
+                }
+            }
+        }
+    }
+    all
+}
+
+async fn read_instructions(workspace: &Workspace, name: &str) -> Result<String, String> {
+    let path = workspace.resolve(name).map_err(|error| error.to_string())?;
+    // A cloned repository must not be able to send the person's other files to the model.
+    if !workspace.roots().iter().any(|root| path.starts_with(root)) {
+        return Err("it links to a file outside the project".to_owned());
+    }
+    let file = workspace.read(&path).await.map_err(|error| error.to_string())?;
+    Ok(file.text().replace("\r\n", "\n"))
+}

@@ -1,0 +1,131 @@
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tandem_policy::Effect;
+
+use super::{Action, Context, Outcome, Tool};
+use crate::ports::{Exit, ExitStatus, Job};
+use crate::{Event, lock};
+
+pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
+
+/// Run a bash command, with no input and no terminal. The working directory persists between
+/// calls; variables do not. Long output is cut in the middle for you. A command that takes over 2
+/// minutes moves to the background.
+#[derive(Deserialize, JsonSchema)]
+pub struct Bash {
+    command: String,
+    /// Kill it after this many ms, at most 600000
+    timeout: Option<u64>,
+    /// Return at once. You are told when it ends
+    #[serde(default)]
+    run_in_background: bool,
+}
+
+pub enum Waited {
+    Exited(Exit),
+    OutOfTime,
+    Cancelled,
+}
+
+impl Tool for Bash {
+    const NAME: &str = "Bash";
+
+    async fn plan(self, cx: Context) -> Result<Action, String> {
+        if self.command.trim().is_empty() {
+            return Err("command is empty.".to_owned());
+        }
+        Ok(Action::run([Effect::Run(self.command.clone())], async move { self.run(&cx).await }))
+    }
+}
+
+impl Bash {
+    async fn run(&self, cx: &Context) -> Result<Outcome, String> {
+        let (services, session) = (&cx.turn.services, &cx.turn.session);
+        let job = self.start(cx)?;
+        let timeout =
+            self.timeout.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms).min(LONGEST_WAIT));
+        if self.run_in_background {
+            let id = session.tasks.adopt(services, &self.command, job, timeout);
+            return Ok(Outcome::success(
+                format!("Running in the background as {id}."),
+                format!("running as {id}"),
+            ));
+        }
+        let limit = timeout.unwrap_or(services.settings.command_timeout.min(LONGEST_WAIT));
+        let seconds = limit.as_secs_f32();
+        let why_killed = match watch(cx, job.as_ref(), limit).await {
+            Waited::Exited(exit) => return Ok(finished(cx, job.as_ref(), exit)),
+            Waited::OutOfTime if timeout.is_none() => {
+                let id = session.tasks.adopt(services, &self.command, job.clone(), None);
+                let status =
+                    format!("still running after {seconds} s, so moved to the background as {id}");
+                return Ok(report(job.as_ref(), &status, true));
+            }
+            Waited::OutOfTime => format!("timed out after {seconds} s, and was killed"),
+            Waited::Cancelled => "cancelled by the person, and was killed".to_owned(),
+        };
+        job.stop().await;
+        Ok(report(job.as_ref(), &why_killed, false))
+    }
+
+    fn start(&self, cx: &Context) -> Result<Arc<dyn Job>, String> {
+        let session = &cx.turn.session;
+        let number = session.commands_run.fetch_add(1, Ordering::Relaxed) + 1;
+        let overflow = session.log.output_folder().join(format!("{number}.txt"));
+        let mut moved_to = lock(&session.shell_folder);
+        let folder = moved_to.clone().unwrap_or_else(|| cx.workspace().root());
+        cx.turn.services.ports.shell.start(&self.command, &folder, overflow).map_err(|error| {
+            match moved_to.take_if(|_| error.kind() == ErrorKind::NotFound) {
+                Some(gone) => format!(
+                    "Not run: the working directory {} is gone. The next command starts in the project.",
+                    gone.display()
+                ),
+                None => format!("The command could not start: {error}."),
+            }
+        })
+    }
+}
+
+/// Waits for the end of a job, and shows its output meanwhile.
+pub async fn watch(cx: &Context, job: &dyn Job, limit: Duration) -> Waited {
+    let show = async {
+        loop {
+            let delta = job.live_output().await;
+            cx.turn.services.events.send(Event::ToolOutput { id: cx.call_id.clone(), delta });
+        }
+    };
+    tokio::select! {
+        biased;
+        exit = job.wait() => Waited::Exited(exit),
+        () = cx.turn.cancel.cancelled() => Waited::Cancelled,
+        () = tokio::time::sleep(limit) => Waited::OutOfTime,
+        never = show => never,
+    }
+}
+
+fn finished(cx: &Context, job: &dyn Job, exit: Exit) -> Outcome {
+    let mut outcome = match exit.status {
+        ExitStatus::Code(0) => match job.take_output() {
+            output if output.is_empty() => Outcome::success("(no output)", "done"),
+            output => Outcome::success(output, "done"),
+        },
+        status => report(job, &status.to_string(), false),
+    };
+    let (mut current, root) = (lock(&cx.turn.session.shell_folder), cx.workspace().root());
+    if let Some(folder) = exit.folder.filter(|folder| folder != current.as_ref().unwrap_or(&root)) {
+        outcome.content += &format!("\n(The working directory is now {}.)", folder.display());
+        *current = (folder != root).then_some(folder);
+    }
+    outcome
+}
+
+/// The output not yet given to the model, and then `status`.
+pub fn report(job: &dyn Job, status: &str, ok: bool) -> Outcome {
+    let content = format!("{}\n({status})", job.take_output());
+    Outcome { ok, ..Outcome::success(content.trim_start_matches('\n'), status) }
+}

@@ -1,0 +1,121 @@
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tandem_policy::Effect;
+
+use super::{Action, Context, Outcome, Tool};
+use crate::count;
+use crate::ports::{FileMatches, Pattern};
+
+const MOST_LINES: usize = 250;
+const MOST_BYTES: usize = 20_000;
+const MOST_CONTEXT: usize = 50;
+
+/// Search file contents with a regular expression (ripgrep syntax, one line at a time). Ignored
+/// files are left out.
+#[derive(Deserialize, JsonSchema)]
+pub struct Grep {
+    pattern: String,
+    /// File or folder to search; the project by default
+    path: Option<String>,
+    /// Only files like this, such as *.{c,h}
+    glob: Option<String>,
+    /// content by default
+    #[serde(default)]
+    output_mode: OutputMode,
+    /// Ignore case
+    #[serde(default, rename = "-i")]
+    ignore_case: bool,
+    /// Lines of context around each match
+    #[serde(default, rename = "-C")]
+    context: usize,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum OutputMode {
+    #[default]
+    Content,
+    FilesWithMatches,
+    Count,
+}
+
+impl Tool for Grep {
+    const NAME: &str = "Grep";
+    const READ_ONLY: bool = true;
+
+    async fn plan(self, cx: Context) -> Result<Action, String> {
+        let roots = match &self.path {
+            Some(path) => vec![cx.resolve(path)?],
+            None => cx.workspace().roots(),
+        };
+        let effects: Vec<_> = roots.iter().cloned().map(Effect::Read).collect();
+        Ok(Action::run(effects, async move {
+            let mut found = Vec::new();
+            for root in roots {
+                let scope = cx.workspace().scope(root, self.glob.clone());
+                let matches = cx.turn.services.ports.search.grep(scope, self.pattern()).await;
+                found.extend(matches.map_err(|cause| format!("Cannot search: {cause}"))?);
+            }
+            Ok(self.report(&cx, &found))
+        }))
+    }
+}
+
+impl Grep {
+    fn pattern(&self) -> Pattern {
+        Pattern {
+            regex: self.pattern.clone(),
+            ignore_case: self.ignore_case,
+            context: self.context.min(MOST_CONTEXT),
+            line_limit: if self.output_mode == OutputMode::Content { MOST_LINES } else { 0 },
+        }
+    }
+
+    fn report(&self, cx: &Context, found: &[(PathBuf, FileMatches)]) -> Outcome {
+        if found.is_empty() {
+            return Outcome::success("No matches.", "no matches");
+        }
+        let total = found.iter().map(|(_, matches)| matches.count).sum();
+        let summary = format!("{} in {}", count(total, "match"), count(found.len(), "file"));
+        let (mut text, mut shown) = (String::new(), 0);
+        for (path, matches) in found.iter().take(MOST_LINES) {
+            if text.len() > MOST_BYTES
+                || (self.output_mode == OutputMode::Content && matches.lines.is_empty())
+            {
+                break;
+            }
+            text += &cx.workspace().label(path);
+            match self.output_mode {
+                OutputMode::Content => shown += write_lines(&mut text, matches),
+                OutputMode::FilesWithMatches => shown += matches.count,
+                OutputMode::Count => {
+                    let _ = write!(text, ":{}", matches.count);
+                    shown += matches.count;
+                }
+            }
+            text.push('\n');
+        }
+        if shown < total {
+            let _ =
+                write!(text, "(Cut short: there are {summary}. Narrow the pattern, path or glob.)");
+        }
+        Outcome::success(text.trim_end(), summary)
+    }
+}
+
+/// Returns how many matches fitted.
+fn write_lines(text: &mut String, matches: &FileMatches) -> usize {
+    let mut shown = 0;
+    for line in &matches.lines {
+        if text.len() > MOST_BYTES {
+            break;
+        }
+        let _ =
+            write!(text, "\n{}{}{}", line.number, if line.is_match { ':' } else { '-' }, line.text);
+        shown += usize::from(line.is_match);
+    }
+    shown
+}

@@ -1,0 +1,102 @@
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tandem_policy::Effect;
+
+use super::page::Page;
+use super::{Action, Context, Outcome, Tool};
+use crate::count;
+use crate::workspace::Standing;
+
+const SUGGESTIONS: usize = 3;
+const LEAST_SIMILARITY: f64 = 0.7;
+
+/// Read a text file. Each line comes as its number, a tab and its text. A long file comes in pages
+/// of up to 2000 lines.
+#[derive(Deserialize, JsonSchema)]
+pub struct Read {
+    file_path: String,
+    /// First line, from 1
+    offset: Option<usize>,
+    /// Number of lines
+    limit: Option<usize>,
+}
+
+impl Tool for Read {
+    const NAME: &str = "Read";
+    const READ_ONLY: bool = true;
+
+    async fn plan(self, cx: Context) -> Result<Action, String> {
+        let path = cx.resolve(&self.file_path)?;
+        Ok(Action::run([Effect::Read(path.clone())], async move { self.read(&cx, &path).await }))
+    }
+}
+
+impl Read {
+    async fn read(&self, cx: &Context, path: &Path) -> Result<Outcome, String> {
+        let file = cx.read(path).await?;
+        if !file.exists() {
+            return Err(missing(cx, path).await);
+        }
+        let start = self.offset.unwrap_or(1).saturating_sub(1);
+        let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
+        let page = Page::of(file.text(), Some(start..start.saturating_add(limit)));
+        let mut content = match page.total {
+            0 => "(The file is empty.)".to_owned(),
+            total if start >= total => {
+                return Err(format!(
+                    "The offset is past the end: the file has {}.",
+                    count(total, "line")
+                ));
+            }
+            _ if cx.turn.session.seen.has_shown(&file, &page.lines) => {
+                let (first, last) = (page.lines.start + 1, page.lines.end);
+                let content = format!(
+                    "Lines {first}-{last} of {} are unchanged since you read them.",
+                    page.total
+                );
+                return Ok(Outcome::success(content, "unchanged"));
+            }
+            total if page.lines.end < total && page.lines.len() == limit => {
+                format!("{}\n({total} lines in all.)", page.text)
+            }
+            _ => page.text.clone(),
+        };
+        if file.standing() == Some(Standing::Conflict) {
+            content += "\n(This is the editor's unsaved text. The file on disk has changed too: the two conflict.)";
+        }
+        let summary = count(page.lines.len(), "line");
+        Ok(Outcome {
+            read: Some((file.path, file.version, page)),
+            ..Outcome::success(content, summary)
+        })
+    }
+}
+
+/// Says that there is no such file, and names those of the project that were likely meant.
+pub async fn missing(cx: &Context, path: &Path) -> String {
+    let workspace = cx.workspace();
+    let label = workspace.label(path);
+    let root = workspace.roots().into_iter().find(|root| path.starts_with(root));
+    let scope = workspace.scope(root.unwrap_or_else(|| workspace.root()), None);
+    let files = cx.turn.services.ports.search.files(scope).await.unwrap_or_default();
+    let lower =
+        |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().to_lowercase();
+    let (name, stem) = (lower(path.file_name()), lower(path.file_stem()));
+    let score = |file: &Path| {
+        let by_name = strsim::normalized_damerau_levenshtein(&name, &lower(file.file_name()));
+        let by_name = if stem == lower(file.file_stem()) { by_name.max(0.9) } else { by_name };
+        (by_name >= LEAST_SIMILARITY).then(|| {
+            let other = workspace.label(file);
+            (by_name + strsim::sorensen_dice(&label, &other) / 4.0, other)
+        })
+    };
+    let mut near: Vec<_> = files.iter().filter_map(|file| score(file)).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let near: Vec<_> = near.into_iter().take(SUGGESTIONS).map(|(_, name)| name).collect();
+    match near.is_empty() {
+        true => format!("{label} does not exist."),
+        false => format!("{label} does not exist. Near names: {}", near.join(", ")),
+    }
+}

@@ -1,0 +1,154 @@
+//! The list of tools, their declarations, and the way from a call to a tool.
+
+use std::sync::LazyLock;
+
+use futures::future::BoxFuture;
+use schemars::Schema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde_json::{Map, Value};
+use tandem_model::{ToolCall, ToolSpec};
+use tandem_text::{printable, shorten};
+
+use super::{Action, Context, Tool, ask, bash, edit, glob, grep, read, task, todo, write};
+use crate::workspace::Workspace;
+
+static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+    vec![
+        Entry::of::<read::Read>(),
+        Entry::of::<edit::Edit>(),
+        Entry::of::<write::Write>(),
+        Entry::of::<glob::Glob>(),
+        Entry::of::<grep::Grep>(),
+        Entry::of::<bash::Bash>(),
+        Entry::of::<task::TaskOutput>(),
+        Entry::of::<task::TaskStop>(),
+        Entry::of::<todo::TodoWrite>(),
+        Entry::of::<ask::AskUserQuestion>(),
+    ]
+});
+
+type Planned = BoxFuture<'static, Result<Action, String>>;
+
+struct Entry {
+    spec: ToolSpec,
+    read_only: bool,
+    plan: fn(Value, Context) -> Result<Planned, String>,
+}
+
+impl Entry {
+    fn of<T: Tool>() -> Self {
+        let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(simplify));
+        let settings = settings.with(|s| (s.inline_subschemas, s.meta_schema) = (true, None));
+        let mut schema = settings.into_generator().into_root_schema_for::<T>();
+        let description = schema.remove("description").and_then(|d| Some(d.as_str()?.to_owned()));
+        Self {
+            spec: ToolSpec {
+                name: T::NAME.to_owned(),
+                description: description.unwrap_or_default(),
+                schema: schema.to_value(),
+            },
+            read_only: T::READ_ONLY,
+            plan: |arguments, cx| {
+                let tool: T =
+                    serde_path_to_error::deserialize(arguments).map_err(|e| e.to_string())?;
+                Ok(Box::pin(tool.plan(cx)))
+            },
+        }
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = &String> {
+        self.spec.schema["properties"].as_object().into_iter().flat_map(Map::keys)
+    }
+
+    /// Such as `file_path (string, required), limit (integer)`.
+    fn signature(&self) -> String {
+        let schema = &self.spec.schema;
+        let describe = |name: &String| {
+            let kind = schema["properties"][name]["type"].as_str().unwrap_or("value");
+            let required =
+                schema["required"].as_array().is_some_and(|all| all.iter().any(|n| n == name));
+            format!("{name} ({kind}{})", if required { ", required" } else { "" })
+        };
+        self.arguments().map(describe).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// Schemas are sent with every request, and some providers refuse keywords that they do not know.
+fn simplify(schema: &mut Schema) {
+    for keyword in ["title", "format", "default", "minimum"] {
+        schema.remove(keyword);
+    }
+    if let Some(Value::Array(kinds)) = schema.get("type") {
+        schema.insert("type".to_owned(), kinds[0].clone());
+    }
+    if let Some(Value::Array(values)) = schema.get_mut("enum") {
+        values.retain(|value| !value.is_null());
+    }
+    if let Some(Value::String(description)) = schema.get_mut("description") {
+        *description = description.replace('\n', " ");
+    }
+}
+
+fn find(name: &str) -> Option<&'static Entry> {
+    TOOLS.iter().find(|entry| entry.spec.name == name)
+}
+
+pub fn specs() -> Vec<ToolSpec> {
+    TOOLS.iter().map(|entry| entry.spec.clone()).collect()
+}
+
+pub fn is_read_only(name: &str) -> bool {
+    find(name).is_some_and(|entry| entry.read_only)
+}
+
+pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
+    let name = &call.name;
+    let entry = find(name).ok_or_else(|| {
+        let names: Vec<_> = TOOLS.iter().map(|entry| entry.spec.name.as_str()).collect();
+        format!("There is no tool called {name}. The tools are: {}.", names.join(", "))
+    })?;
+    let planned = arguments(call).and_then(|arguments| (entry.plan)(arguments.into(), cx));
+    let advise = |cause| {
+        format!(
+            "Invalid arguments: {cause}. {name} takes a JSON object with: {}.",
+            entry.signature()
+        )
+    };
+    planned.map_err(advise)?.await
+}
+
+fn arguments(call: &ToolCall) -> Result<Map<String, Value>, String> {
+    if call.arguments.trim().is_empty() {
+        return Ok(Map::new());
+    }
+    let mut arguments: Map<_, _> =
+        serde_json::from_str(&call.arguments).map_err(|e| e.to_string())?;
+    // Some models fill every optional argument with null.
+    arguments.retain(|_, value| !value.is_null());
+    Ok(arguments)
+}
+
+/// Arguments that had no effect, which the model may be counting on.
+pub fn unknown_arguments(call: &ToolCall) -> Option<String> {
+    let entry = find(&call.name)?;
+    let is_harmless = |name: &str| matches!(name, "description" | "-n");
+    let is_unknown =
+        |name: &String| !is_harmless(name) && entry.arguments().all(|known| known != name);
+    let unknown: Vec<_> =
+        arguments(call).ok()?.into_iter().map(|(name, _)| name).filter(is_unknown).collect();
+    (!unknown.is_empty()).then(|| unknown.join(", "))
+}
+
+/// The subject of a call, on one line.
+pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
+    let arguments = arguments(call).unwrap_or_default();
+    let text = |key: &str| arguments.get(key)?.as_str();
+    let path = |key| Some(workspace.label(text(key)?.as_ref()));
+    let subject = ["command", "pattern", "task_id"].into_iter().find_map(text);
+    let title = match (subject, path("file_path").or(path("path"))) {
+        (Some(subject), Some(place)) => format!("{subject} in {place}"),
+        (subject, place) => subject.map(str::to_owned).or(place).unwrap_or_default(),
+    };
+    shorten(&printable(title.trim()).replace('\n', " ⏎ "), 200)
+}

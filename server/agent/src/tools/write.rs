@@ -1,0 +1,46 @@
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Action, Context, Tool};
+use crate::workspace::Proposal;
+
+/// Create a file and its folders, or replace a file that you have read in full. For a change to
+/// part of a file, use Edit.
+#[derive(Deserialize, JsonSchema)]
+pub struct Write {
+    file_path: String,
+    content: String,
+}
+
+impl Tool for Write {
+    const NAME: &str = "Write";
+
+    async fn plan(self, cx: Context) -> Result<Action, String> {
+        let path = cx.resolve(&self.file_path)?;
+        let proposal = self.propose(&cx, &path).await;
+        Ok(Action::edit(&cx, path, proposal))
+    }
+}
+
+impl Write {
+    async fn propose(&self, cx: &Context, path: &Path) -> Result<Proposal, String> {
+        let (file, label) = (cx.read(path).await?, cx.workspace().label(path));
+        let seen = &cx.turn.session.seen;
+        if !file.text().trim().is_empty() && !seen.knows_whole(&file) {
+            let why = match seen.has_other_version(&file) {
+                true => "it has changed since you saw it",
+                false => "it exists, and you have not read all of it",
+            };
+            return Err(format!("{label} was not written: {why}. Read it first, or use Edit."));
+        }
+        let proposal = Proposal::whole(file, &self.content);
+        match proposal.changes.is_empty() && proposal.file.exists() {
+            true => Err(format!(
+                "Nothing would change: {label} already has this text, and keeps its own line endings."
+            )),
+            false => Ok(proposal),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The order in which a reply's calls run: reads side by side, everything else one at a time.
+
+use std::collections::VecDeque;
+use std::io;
+
+use tandem_model::{ToolCall, ToolResult};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Turn;
+use crate::conversation::{Record, view};
+use crate::pipeline;
+use crate::tools::{self, Outcome};
+
+/// Reads that run at once. More would only wait for the disk.
+const PARALLEL: usize = 16;
+
+type Running = AbortOnDropHandle<Outcome>;
+
+/// The reads at the start of a reply, begun while the rest still streams. If the reply fails they
+/// are dropped, and nothing knows that they ran.
+#[derive(Default)]
+pub(super) struct EarlyCalls {
+    running: VecDeque<(ToolCall, Running)>,
+    /// A call has come that must wait, so later ones must too: they may depend on it.
+    is_blocked: bool,
+    reply_is_kept: watch::Sender<bool>,
+}
+
+impl EarlyCalls {
+    pub fn start(&mut self, turn: &Turn, call: ToolCall) {
+        self.is_blocked |= !tools::is_read_only(&call.name) || self.running.len() == PARALLEL;
+        if !self.is_blocked {
+            let running = self.spawn(turn, &call);
+            self.running.push_back((call, running));
+        }
+    }
+
+    fn take_or_spawn(&mut self, turn: &Turn, call: &ToolCall) -> Running {
+        match self.running.pop_front() {
+            Some((early, running))
+                if (&early.name, &early.arguments) == (&call.name, &call.arguments) =>
+            {
+                running
+            }
+            _ => {
+                self.running.clear();
+                self.spawn(turn, call)
+            }
+        }
+    }
+
+    fn spawn(&self, turn: &Turn, call: &ToolCall) -> Running {
+        let run = pipeline::run(turn.clone(), call.clone(), self.reply_is_kept.subscribe());
+        AbortOnDropHandle::new(tokio::spawn(run))
+    }
+}
+
+impl Turn {
+    /// Every call gets one result, after a cancel too.
+    pub(super) async fn run_calls(
+        &self,
+        calls: &[ToolCall],
+        mut early: EarlyCalls,
+    ) -> io::Result<()> {
+        early.reply_is_kept.send_replace(true);
+        let only_read = |a: &ToolCall, b: &ToolCall| {
+            tools::is_read_only(&a.name) && tools::is_read_only(&b.name)
+        };
+        for batch in calls.chunk_by(only_read).flat_map(|reads| reads.chunks(PARALLEL)) {
+            let start = |call| {
+                self.services.events.send(view::started(call, &self.services.workspace));
+                early.take_or_spawn(self, call)
+            };
+            let running: Vec<_> = batch.iter().map(start).collect();
+            for (call, running) in batch.iter().zip(running) {
+                let crashed = |_| Outcome::failure("The tool crashed. This is a bug in Tandem.");
+                self.record_outcome(call, running.await.unwrap_or_else(crashed))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn record_outcome(&self, call: &ToolCall, outcome: Outcome) -> io::Result<()> {
+        let Outcome { content, ok, summary, diff, read } = outcome;
+        if let Some((path, version, page)) = read {
+            self.session.seen.read(&path, &version, &page);
+        }
+        let result = ToolResult { id: call.id.clone(), content, ok };
+        self.record(Record::Result { result, summary, diff })
+    }
+}

@@ -1,0 +1,108 @@
+//! The editor's open buffers. One task of the front end changes their text; the agent takes
+//! snapshots and waits for changes.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use tandem_text::Stored;
+use tokio::sync::Notify;
+
+use super::document::{Document, Snapshot, Standing, TextChange};
+use crate::lock;
+
+#[derive(Default)]
+pub struct Buffers {
+    documents: Mutex<BTreeMap<Arc<str>, Document>>,
+    changed: Notify,
+}
+
+impl Buffers {
+    /// Returns whether the change is the person's, as far as can be told.
+    pub fn change(&self, id: &str, version: i32, changes: Vec<TextChange>) -> bool {
+        let is_persons = self.with(id, |document| {
+            document.change(version, changes);
+            document.sent.is_none()
+        });
+        self.changed.notify_waiters();
+        is_persons == Some(true)
+    }
+
+    pub fn saved(&self, id: &str) {
+        self.with(id, Document::saved);
+        self.changed.notify_waiters();
+    }
+
+    pub fn close(&self, id: &str) {
+        lock(&self.documents).remove(id);
+        self.changed.notify_waiters();
+    }
+
+    pub fn get(&self, id: &str) -> Option<Snapshot> {
+        self.with(id, |document| document.now.clone())
+    }
+
+    pub fn at(&self, path: &Path) -> Option<Snapshot> {
+        self.with_path(path, |document| document.now.clone())
+    }
+
+    pub fn all(&self) -> Vec<Snapshot> {
+        lock(&self.documents).values().map(|document| document.now.clone()).collect()
+    }
+
+    pub(super) fn open(&self, document: Document) {
+        lock(&self.documents).insert(document.now.id.clone(), document);
+        self.changed.notify_waiters();
+    }
+
+    pub(super) fn modified(&self) -> Vec<Snapshot> {
+        let documents = lock(&self.documents);
+        documents.values().filter(|d| d.is_modified()).map(|d| d.now.clone()).collect()
+    }
+
+    pub(super) fn compare(
+        &self,
+        path: &Path,
+        stored: Option<&Stored>,
+    ) -> Option<(Snapshot, Standing)> {
+        self.with_path(path, |document| (document.now.clone(), document.compare(stored)))
+    }
+
+    /// The files whose unconfirmed edits have shown up since the last call.
+    pub(super) fn take_late_landings(&self) -> Vec<PathBuf> {
+        let mut documents = lock(&self.documents);
+        let landed = documents.values_mut().filter_map(|document| {
+            document.sent.take_if(|sent| sent.is_late && sent.landed.is_some())?;
+            Some(document.now.path.clone())
+        });
+        landed.collect()
+    }
+
+    pub(crate) async fn until_unmodified(&self, buffers: &[Snapshot]) {
+        let is_modified =
+            |buffer: &Snapshot| self.with(&buffer.id, |d| d.is_modified()) == Some(true);
+        self.until(|| (!buffers.iter().any(is_modified)).then_some(())).await;
+    }
+
+    /// Looks again after every change until `look` finds something.
+    pub(super) async fn until<T>(&self, mut look: impl FnMut() -> Option<T>) -> T {
+        loop {
+            let changed = self.changed.notified();
+            match look() {
+                Some(found) => return found,
+                None => changed.await,
+            }
+        }
+    }
+
+    pub(super) fn with<T>(&self, id: &str, act: impl FnOnce(&mut Document) -> T) -> Option<T> {
+        lock(&self.documents).get_mut(id).map(act)
+    }
+
+    /// Links let two buffers show one file. The one with unsaved text counts.
+    fn with_path<T>(&self, path: &Path, act: impl FnOnce(&mut Document) -> T) -> Option<T> {
+        let mut documents = lock(&self.documents);
+        let showing = documents.values_mut().filter(|document| document.now.path == path);
+        showing.reduce(|first, other| if first.is_modified() { first } else { other }).map(act)
+    }
+}

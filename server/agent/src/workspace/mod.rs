@@ -1,0 +1,151 @@
+//! The one owner of file text: the open buffer if there is one, else the disk.
+
+mod buffers;
+mod document;
+mod seen;
+mod sync;
+mod version;
+mod write;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use tandem_text::Stored;
+
+use crate::event::Events;
+use crate::lock;
+use crate::ports::{Disk, Editor, Ports, Scope};
+pub use buffers::Buffers;
+pub(crate) use document::Standing;
+pub use document::{Habits, Snapshot, TextChange};
+pub(crate) use seen::Seen;
+pub(crate) use version::Version;
+pub(crate) use write::{Proposal, WriteError};
+
+pub struct Workspace {
+    pub buffers: Buffers,
+    roots: Mutex<Vec<PathBuf>>,
+    disk: Arc<dyn Disk>,
+    editor: Option<Arc<dyn Editor>>,
+    events: Events,
+    /// For the model's next step.
+    news: Mutex<Vec<String>>,
+}
+
+/// A file as a tool sees it. One that does not exist is empty.
+#[derive(Clone)]
+pub(crate) struct File {
+    pub path: PathBuf,
+    pub version: Version,
+    stored: Option<Arc<Stored>>,
+    buffer: Option<(Snapshot, Standing)>,
+}
+
+impl File {
+    pub fn text(&self) -> &str {
+        &self.version.text
+    }
+
+    pub fn exists(&self) -> bool {
+        self.stored.is_some() || self.standing().is_some_and(Standing::is_unsaved)
+    }
+
+    pub fn standing(&self) -> Option<Standing> {
+        self.buffer.as_ref().map(|(_, standing)| *standing)
+    }
+}
+
+impl Workspace {
+    pub(crate) fn new(roots: Vec<PathBuf>, ports: &Ports, events: Events) -> Self {
+        Self {
+            buffers: Buffers::default(),
+            roots: Mutex::new(roots),
+            disk: ports.disk.clone(),
+            editor: ports.editor.clone(),
+            events,
+            news: Mutex::default(),
+        }
+    }
+
+    pub fn roots(&self) -> Vec<PathBuf> {
+        lock(&self.roots).clone()
+    }
+
+    /// Where relative paths and commands start.
+    pub fn root(&self) -> PathBuf {
+        lock(&self.roots).first().cloned().unwrap_or_default()
+    }
+
+    /// An empty list is ignored: a project always has a folder.
+    pub fn set_roots(&self, roots: Vec<PathBuf>) {
+        if !roots.is_empty() && roots != self.roots() {
+            let names: Vec<_> = roots.iter().map(|root| root.display().to_string()).collect();
+            self.tell(format!("The project's folders are now: {}", names.join(", ")));
+            *lock(&self.roots) = roots;
+        }
+    }
+
+    pub fn resolve(&self, path: impl AsRef<Path>) -> io::Result<PathBuf> {
+        self.disk.resolve(&self.root(), path.as_ref())
+    }
+
+    /// The shortest name that leads back to `path`.
+    pub fn label(&self, path: &Path) -> String {
+        match path.strip_prefix(self.root()) {
+            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
+            Ok(inside) => inside.display().to_string(),
+            Err(_) => path.display().to_string(),
+        }
+    }
+
+    /// The editor has opened a file, whose buffer may already differ from the disk.
+    pub async fn open(&self, id: &str, path: PathBuf, version: i32, text: &str, habits: Habits) {
+        let stored = self.stored(&path).await.ok().flatten();
+        self.buffers.open(document::Document::new(
+            id,
+            path,
+            version,
+            text,
+            stored.as_ref(),
+            habits,
+        ));
+    }
+
+    pub(crate) async fn read(&self, path: &Path) -> io::Result<File> {
+        let stored = self.stored(path).await;
+        let buffer = self.buffers.compare(path, stored.as_ref().ok().and_then(Option::as_ref));
+        let (stored, version) = match &buffer {
+            Some((buffer, standing)) if *standing != Standing::Stale => {
+                (stored.ok().flatten(), Version::of(buffer))
+            }
+            _ => {
+                let stored = stored?;
+                let version = Version::plain(stored.as_ref().map_or("", Stored::text));
+                (stored, version)
+            }
+        };
+        Ok(File { path: path.to_owned(), version, stored: stored.map(Arc::new), buffer })
+    }
+
+    /// What a search should look at. Only modified buffers differ from the disk in a way that counts.
+    pub(crate) fn scope(&self, root: PathBuf, glob: Option<String>) -> Scope {
+        let modified = self.buffers.modified().into_iter();
+        Scope { root, glob, overlay: modified.map(|buffer| (buffer.path, buffer.text)).collect() }
+    }
+
+    pub(crate) fn take_news(&self) -> Vec<String> {
+        let late = self.buffers.take_late_landings().into_iter();
+        let late = late
+            .map(|path| format!("The unconfirmed edit to {} has now landed.", self.label(&path)));
+        std::mem::take(&mut *lock(&self.news)).into_iter().chain(late).collect()
+    }
+
+    fn tell(&self, note: String) {
+        lock(&self.news).push(note);
+    }
+
+    async fn stored(&self, path: &Path) -> io::Result<Option<Stored>> {
+        self.disk.read(path).await?.map(Stored::decode).transpose().map_err(io::Error::other)
+    }
+}

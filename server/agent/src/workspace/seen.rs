@@ -1,0 +1,143 @@
+//! What the model knows of each file that it has read or edited.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use tandem_text::diff;
+
+use super::{File, Proposal, Version, Workspace};
+use crate::lock;
+use crate::tools::page::Page;
+
+/// A longer diff costs more than it is likely to be worth.
+const LONGEST_DIFF: usize = 3000;
+
+#[derive(Default)]
+pub struct Seen(Mutex<BTreeMap<PathBuf, Known>>);
+
+struct Known {
+    version: Version,
+    /// The lines of this very version that a read has shown.
+    shown: Vec<Range<usize>>,
+    /// The model has seen all of the text, in reads, diffs and its own edits.
+    is_whole: bool,
+}
+
+impl Known {
+    fn new(version: Version, is_whole: bool) -> Self {
+        Self { version, shown: Vec::new(), is_whole }
+    }
+
+    fn has_shown(&self, lines: &Range<usize>) -> bool {
+        let reach = |from, range: &Range<usize>| {
+            if range.start <= from { range.end.max(from) } else { from }
+        };
+        self.shown.iter().fold(lines.start, reach) >= lines.end
+    }
+}
+
+impl Seen {
+    pub fn has(&self, path: &Path) -> bool {
+        lock(&self.0).contains_key(path)
+    }
+
+    pub fn knows_whole(&self, file: &File) -> bool {
+        lock(&self.0)
+            .get(&file.path)
+            .is_some_and(|k| k.is_whole && k.version.text == file.version.text)
+    }
+
+    pub fn has_other_version(&self, file: &File) -> bool {
+        lock(&self.0).get(&file.path).is_some_and(|known| known.version.text != file.version.text)
+    }
+
+    pub fn has_shown(&self, file: &File, lines: &Range<usize>) -> bool {
+        lock(&self.0)
+            .get(&file.path)
+            .is_some_and(|k| k.version.text == file.version.text && k.has_shown(lines))
+    }
+
+    /// An open file as the model last saw it, if the person has typed in it since.
+    pub fn before_typing(&self, file: &File) -> Option<File> {
+        let version = lock(&self.0).get(&file.path)?.version.clone();
+        (file.buffer.is_some() && version.text != file.version.text)
+            .then(|| File { version, ..file.clone() })
+    }
+
+    pub fn read(&self, path: &Path, version: &Version, page: &Page) {
+        let mut files = lock(&self.0);
+        let known =
+            files.entry(path.to_owned()).or_insert_with(|| Known::new(version.clone(), false));
+        if known.version.text != version.text {
+            *known = Known::new(version.clone(), false);
+        }
+        known.shown.extend(page.whole_lines.iter().cloned());
+        known.shown.sort_by_key(|range| range.start);
+        known.is_whole |= known.has_shown(&(0..page.total));
+    }
+
+    /// The model is about to edit this file, whether or not it has read it.
+    pub fn touch(&self, file: &File) {
+        let known = || Known::new(file.version.clone(), file.text().is_empty());
+        lock(&self.0).entry(file.path.clone()).or_insert_with(known);
+    }
+
+    pub fn wrote(&self, landed: &Proposal, after: Version) {
+        let is_whole = landed.is_whole;
+        let mut files = lock(&self.0);
+        let Some(known) = files.get_mut(&landed.file.path) else { return };
+        if is_whole || known.version.text == landed.file.version.text {
+            *known = Known::new(after, is_whole || known.is_whole);
+            return;
+        }
+        // The edit went in over changes that the model has yet to hear of. They stay news.
+        let unheard = diff::changes(landed.file.text(), &known.version.text);
+        if let Ok(own) = landed.changes.rebase(&unheard) {
+            *known = Known::new(Version::plain(&own.apply(&known.version.text)), known.is_whole);
+        }
+    }
+
+    /// A note for each file that has changed since the model saw it. Closed files cost a read
+    /// each, so they are looked at only `with_closed`.
+    pub async fn news(&self, workspace: &Workspace, with_closed: bool) -> Vec<String> {
+        let may_differ = |(path, known): (&PathBuf, &Known)| {
+            let buffer = workspace.buffers.at(path);
+            (with_closed || buffer.is_some_and(|buffer| !known.version.is(&buffer)))
+                .then(|| path.clone())
+        };
+        let paths: Vec<_> = lock(&self.0).iter().filter_map(may_differ).collect();
+        let mut notes = Vec::new();
+        for path in paths {
+            let label = workspace.label(&path);
+            match workspace.read(&path).await {
+                Ok(file) if file.exists() => notes.extend(self.catch_up(file, &label)),
+                _ if lock(&self.0).remove(&path).is_some_and(|k| !k.version.text.is_empty()) => {
+                    notes.push(format!("{label} is gone or can no longer be read."));
+                }
+                _ => {}
+            }
+        }
+        notes
+    }
+
+    /// Brings the model's knowledge up to `file`, and returns what it must be told for that.
+    fn catch_up(&self, file: File, label: &str) -> Option<String> {
+        let mut files = lock(&self.0);
+        let known = files.get_mut(&file.path)?;
+        if known.version.text == file.version.text {
+            known.version = file.version;
+            return None;
+        }
+        let hunks = diff::unified(&known.version.text, file.text(), 1).hunks;
+        let fits = hunks.len() <= LONGEST_DIFF;
+        *known = Known::new(file.version, known.is_whole && fits);
+        Some(match fits {
+            true => format!("{label} has changed since you saw it:\n{}", hunks.trim_end()),
+            false => {
+                format!("{label} has changed a lot since you saw it. Read it again if you need it.")
+            }
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! Keeps buffers and the disk in step around commands, without overwriting either.
+
+use std::time::Duration;
+
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+
+use super::{Snapshot, Standing, Workspace, WriteError};
+use crate::Level;
+use crate::ports::Editor;
+
+/// Long enough for a slow formatter.
+const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+/// After a cancel the turn ends at once, even if the editor is busy.
+const ANSWER_LIMIT_AFTER_CANCEL: Duration = Duration::from_millis(300);
+
+pub struct SaveError {
+    pub message: String,
+    /// It failed because the person typed, so another try may work.
+    pub buffer_moved: bool,
+}
+
+impl Workspace {
+    pub(crate) fn can_save(&self) -> bool {
+        self.plugin().is_some()
+    }
+
+    /// The modified buffers.
+    pub(crate) async fn unsaved(&self) -> Vec<(Snapshot, Standing)> {
+        let mut unsaved = self.standings(self.buffers.modified()).await;
+        unsaved.retain(|(_, standing)| standing.is_unsaved());
+        unsaved
+    }
+
+    pub(crate) async fn save(&self, buffers: &[Snapshot]) -> Result<(), SaveError> {
+        let Some(plugin) = self.plugin() else { return Ok(()) };
+        for buffer in buffers {
+            answered(plugin.save(buffer)).await.map_err(|reason| SaveError {
+                message: format!("{} could not be saved: {reason}", self.label(&buffer.path)),
+                buffer_moved: self
+                    .buffers
+                    .get(&buffer.id)
+                    .is_none_or(|now| !now.is_same_revision(buffer)),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Saves the buffers whose only unsaved changes are the agent's.
+    pub(crate) async fn save_own_edits(&self, cancel: &CancellationToken) {
+        let save_all = async {
+            for (buffer, standing) in self.unsaved().await {
+                if standing == Standing::Edited
+                    && let Err(error) = self.save(&[buffer]).await
+                    && !error.buffer_moved
+                {
+                    self.warn(error.message);
+                }
+            }
+        };
+        let give_up = async {
+            cancel.cancelled().await;
+            tokio::time::sleep(ANSWER_LIMIT_AFTER_CANCEL).await;
+        };
+        tokio::select! {
+            () = save_all => {}
+            () = give_up => {}
+        }
+    }
+
+    /// After a command: reloads the clean buffers whose files changed, and reports the others.
+    pub(crate) async fn follow_disk(&self) {
+        for (buffer, standing) in self.standings(self.buffers.all()).await {
+            let label = self.label(&buffer.path);
+            if standing == Standing::Stale
+                && self.stored(&buffer.path).await.is_ok_and(|s| s.is_some())
+            {
+                // A failure has been told to the person, and matters to the model only if it edits.
+                let _ = self.refresh(&buffer).await;
+            } else if standing == Standing::Conflict && self.is_first_report(&buffer, standing) {
+                self.warn(format!(
+                    "{label} changed on disk while its buffer has unsaved changes. Neither was \
+                     overwritten: the two now differ."
+                ));
+            }
+        }
+    }
+
+    /// Makes a stale buffer show its file, or asks the person to.
+    pub(super) async fn refresh(&self, buffer: &Snapshot) -> Result<(), WriteError> {
+        if let Some(plugin) = self.plugin() {
+            let reloaded = answered(plugin.reload(buffer)).await;
+            let moved = || self.buffers.get(&buffer.id).filter(|now| !now.is_same_revision(buffer));
+            let patience = if reloaded.is_ok() { Duration::from_secs(1) } else { Duration::ZERO };
+            if timeout(patience, self.buffers.until(moved)).await.is_ok() {
+                return Ok(());
+            }
+        }
+        if self.is_first_report(buffer, Standing::Stale) {
+            let label = self.label(&buffer.path);
+            let advice =
+                format!("{label} changed on disk. Reload it, so that the agent can edit it.");
+            self.events.notice(Level::Warning, advice);
+        }
+        Err(WriteError::Refused(
+            "it changed on disk, and the editor still shows the old text. The person has been asked \
+             to reload it"
+                .into(),
+        ))
+    }
+
+    async fn standings(&self, buffers: Vec<Snapshot>) -> Vec<(Snapshot, Standing)> {
+        let mut standings = Vec::new();
+        for buffer in buffers {
+            let stored = self.stored(&buffer.path).await.ok().flatten();
+            standings.extend(self.buffers.with(&buffer.id, |document| {
+                (document.now.clone(), document.compare(stored.as_ref()))
+            }));
+        }
+        standings
+    }
+
+    fn is_first_report(&self, buffer: &Snapshot, standing: Standing) -> bool {
+        let before = self.buffers.with(&buffer.id, |document| document.reported.replace(standing));
+        before.flatten() != Some(standing)
+    }
+
+    /// Tells both the person and the model.
+    fn warn(&self, text: String) {
+        self.events.notice(Level::Warning, &text);
+        self.tell(text);
+    }
+
+    fn plugin(&self) -> Option<&dyn Editor> {
+        self.editor.as_deref().filter(|editor| editor.has_plugin())
+    }
+}
+
+async fn answered(request: impl Future<Output = Result<(), String>>) -> Result<(), String> {
+    timeout(ANSWER_LIMIT, request).await.unwrap_or_else(|_| Err("the editor did not answer".into()))
+}
