@@ -1,0 +1,46 @@
+//! The agent's ports made real: the disk, search, processes, git, stored data and settings files.
+//!
+//! Knows nothing of LSP or terminals.
+
+mod disk;
+mod git;
+mod machine;
+mod places;
+mod search;
+pub mod settings;
+mod shell;
+mod store;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use tandem_agent::ports::{Editor, Ports};
+
+pub use disk::resolve;
+pub use places::Places;
+pub use shell::Processes;
+
+/// The ports for the project at `root`. End `processes` before the program exits.
+pub fn ports(
+    places: &Places,
+    root: &Path,
+    processes: Arc<Processes>,
+    editor: Option<Arc<dyn Editor>>,
+) -> Ports {
+    Ports {
+        disk: Arc::new(disk::RealDisk::new(places.journal())),
+        search: Arc::new(search::TreeSearch),
+        shell: Arc::new(shell::Bash(processes)),
+        store: Arc::new(store::FileStore::new(places.project(root), root)),
+        machine: Arc::new(machine::ThisMachine),
+        editor,
+    }
+}
+
+/// Runs file work off the async threads.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::other)?
+}

@@ -1,0 +1,148 @@
+//! Reads files that are safe to read, and writes them so that a crash cannot tear them.
+
+mod journal;
+
+use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
+use std::path::{Component, Path, PathBuf};
+
+use async_trait::async_trait;
+use tandem_agent::ports::Disk;
+use tempfile::NamedTempFile;
+
+use crate::blocking;
+use journal::Journal;
+
+const LARGEST_FILE: u64 = 64 << 20;
+const MOST_LINKS: usize = 40;
+
+pub struct RealDisk {
+    journal: Journal,
+}
+
+impl RealDisk {
+    /// Repairs what an earlier crash has torn.
+    pub fn new(journal_folder: PathBuf) -> Self {
+        let journal = Journal(journal_folder);
+        journal.repair();
+        Self { journal }
+    }
+}
+
+#[async_trait]
+impl Disk for RealDisk {
+    fn resolve(&self, base: &Path, path: &Path) -> io::Result<PathBuf> {
+        resolve(base, path)
+    }
+
+    async fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        let path = path.to_owned();
+        blocking(move || read(&path)).await
+    }
+
+    async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
+        let (path, journal) = (path.to_owned(), self.journal.clone());
+        blocking(move || write(&path, &bytes, &journal)).await
+    }
+}
+
+/// Like `fs::canonicalize`, but for files that do not exist yet too, and links to them.
+pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
+    let mut rest = match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(inside), Some(home)) => home.join(inside),
+        _ => base.join(path),
+    };
+    'restart: for _ in 0..MOST_LINKS {
+        let mut resolved = PathBuf::new();
+        let mut components = rest.components();
+        while let Some(component) = components.next() {
+            if component == Component::ParentDir {
+                resolved.pop();
+                continue;
+            }
+            resolved.push(component);
+            if let Ok(target) = fs::read_link(&resolved) {
+                resolved.pop();
+                rest = resolved.join(target).join(components.as_path());
+                continue 'restart;
+            }
+        }
+        return Ok(resolved);
+    }
+    Err(io::Error::other("its links lead in a circle"))
+}
+
+pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let metadata = match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        metadata => metadata?,
+    };
+    let kind = metadata.file_type();
+    let refusal = if kind.is_dir() {
+        "it is a folder; Glob lists its files"
+    } else if kind.is_fifo() || kind.is_socket() {
+        "it is a pipe or socket, not a regular file"
+    } else if !kind.is_file() {
+        "it is a device, not a regular file"
+    } else if metadata.len() > LARGEST_FILE {
+        "it is larger than 64 MiB; use Grep or a command"
+    } else {
+        // Not blocking, in case it has just been swapped for a pipe.
+        let flags = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
+        let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+        return Ok(Some(bytes));
+    };
+    Err(io::Error::other(refusal))
+}
+
+fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<()> {
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let old = match fs::metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            fs::create_dir_all(folder)?;
+            let file = fill(sibling(folder, 0o666)?, bytes)?;
+            return Ok(file.persist_noclobber(path).map(drop)?);
+        }
+        metadata => metadata?,
+    };
+    if old.permissions().readonly() {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    let file = OpenOptions::new().read(true).write(true).open(path)?;
+    match twin(folder, &file, &old)? {
+        Some(twin) => Ok(fill(twin, bytes)?.persist(path).map(drop)?),
+        None => journal.write_in_place(path, file, bytes),
+    }
+}
+
+/// An empty file that can take the place of `file`. There is none if that would lose its other
+/// names, its attributes or its owner.
+fn twin(folder: &Path, file: &File, old: &Metadata) -> io::Result<Option<NamedTempFile>> {
+    let has_attributes = rustix::fs::flistxattr(file, &mut [0u8; 0]).is_ok_and(|size| size > 0);
+    if old.nlink() > 1 || has_attributes {
+        return Ok(None);
+    }
+    let twin = sibling(folder, 0o600).and_then(|twin| {
+        fchown(twin.as_file(), Some(old.uid()), Some(old.gid()))?;
+        twin.as_file().set_permissions(old.permissions())?;
+        Ok(twin)
+    });
+    match twin {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
+        twin => twin.map(Some),
+    }
+}
+
+fn sibling(folder: &Path, mode: u32) -> io::Result<NamedTempFile> {
+    let permissions = Permissions::from_mode(mode);
+    tempfile::Builder::new().prefix(".tandem-").permissions(permissions).tempfile_in(folder)
+}
+
+fn fill(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}

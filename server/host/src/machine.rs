@@ -1,0 +1,27 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tandem_agent::ports::Machine;
+use tandem_model::Model;
+
+pub struct ThisMachine;
+
+#[async_trait]
+impl Machine for ThisMachine {
+    fn model(&self, name: Option<&str>) -> Result<Arc<dyn Model>, String> {
+        tandem_model::connect(name, &|variable| std::env::var(variable).ok())
+    }
+
+    fn platform(&self) -> String {
+        format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)
+    }
+
+    fn today(&self) -> String {
+        jiff::ZonedDateTime::now().date().to_string()
+    }
+
+    async fn git_snapshot(&self, folder: &Path) -> Option<String> {
+        crate::git::snapshot(folder).await
+    }
+}

@@ -1,0 +1,52 @@
+//! Where Tandem keeps things, and files that only their owner can read.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use etcetera::{BaseStrategy, choose_base_strategy};
+
+#[derive(Debug, Clone)]
+pub struct Places {
+    pub config: PathBuf,
+    data: PathBuf,
+}
+
+impl Places {
+    pub fn find() -> io::Result<Self> {
+        let base = choose_base_strategy().map_err(io::Error::other)?;
+        let data = crate::resolve(Path::new("/"), &base.data_dir().join("tandem"))?;
+        Ok(Self { config: base.config_dir().join("tandem"), data })
+    }
+
+    /// Named so that a person can find it, and so that no two projects share it.
+    pub(crate) fn project(&self, root: &Path) -> PathBuf {
+        let name = root.file_name().unwrap_or_default().to_string_lossy();
+        let name: String =
+            name.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
+        let hash = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+        self.data.join("projects").join(format!("{name}-{}", &hash[..12]))
+    }
+
+    pub(crate) fn journal(&self) -> PathBuf {
+        self.data.join("journal")
+    }
+
+    /// Writes a file for an editor to show, and returns its path.
+    pub fn view(&self, root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
+        let path = self.project(root).join("views").join(name);
+        io::Write::write_all(&mut create_private(&path)?, text.as_bytes())?;
+        Ok(path)
+    }
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// An empty file, in folders that are made as needed.
+pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+    path.parent().map(create_private_folder).transpose()?;
+    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)
+}

@@ -1,0 +1,162 @@
+//! Runs commands in bash, each in a session of its own.
+
+mod output;
+mod processes;
+
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use rustix::process::Signal;
+use tandem_agent::lock;
+use tandem_agent::ports::{Exit, ExitStatus, Job, Shell};
+use tandem_model::KEY_VARIABLES;
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe::Receiver;
+use tokio::sync::{Notify, watch};
+use tokio::time::{sleep, timeout};
+
+use output::Output;
+use processes::Group;
+pub use processes::Processes;
+
+/// Standard input is really the way back for the working directory. The script moves it aside, so
+/// that the command has no input, and clears its own argument.
+const SCRIPT: &str =
+    r#"exec 219>&0 </dev/null; trap '{ pwd -P >&219; } 2>/dev/null' EXIT; eval "set --;$1""#;
+/// Nothing can answer a prompt or page through output.
+const UNATTENDED: [(&str, &str); 5] = [
+    ("TERM", "dumb"),
+    ("PAGER", "cat"),
+    ("GIT_PAGER", "cat"),
+    ("GIT_EDITOR", "true"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+];
+/// How long to wait for output after the shell has exited, if a child still holds the pipe.
+const DRAIN_TIME: Duration = Duration::from_millis(150);
+/// Between asking a command to end and killing it.
+const GRACE_TIME: Duration = Duration::from_millis(300);
+const LIVE_INTERVAL: Duration = Duration::from_millis(40);
+
+pub struct Bash(pub Arc<Processes>);
+
+struct Command {
+    group: Arc<Group>,
+    captured: Arc<Captured>,
+    exit: watch::Receiver<Option<Exit>>,
+}
+
+struct Captured {
+    output: Mutex<Output>,
+    grew: Notify,
+}
+
+impl Shell for Bash {
+    fn start(&self, command: &str, folder: &Path, overflow: PathBuf) -> io::Result<Arc<dyn Job>> {
+        let ((output, output_end), (report, report_end)) = (io::pipe()?, io::pipe()?);
+        let mut bash = tokio::process::Command::new("bash");
+        bash.args(["-c", SCRIPT, "bash", command]).current_dir(folder).envs(UNATTENDED);
+        for variable in KEY_VARIABLES {
+            bash.env_remove(variable);
+        }
+        bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);
+        // A session, not just a group, so that it cannot reach the person's terminal.
+        let child = CommandWrap::from(bash).wrap(ProcessSession).spawn()?;
+        let group = Arc::new(self.0.adopt(child.id())?);
+
+        let captured =
+            Arc::new(Captured { output: Mutex::new(Output::new(overflow)), grew: Notify::new() });
+        let (output, report) =
+            (Receiver::from_owned_fd(output.into())?, Receiver::from_owned_fd(report.into())?);
+        let (exited, exit) = watch::channel(None);
+        tokio::spawn(supervise(child, group.clone(), output, report, captured.clone(), exited));
+        Ok(Arc::new(Command { group, captured, exit }))
+    }
+}
+
+/// Lives as long as anything in the group does: what a command leaves running may still write.
+async fn supervise(
+    mut child: Box<dyn ChildWrapper>,
+    group: Arc<Group>,
+    mut output: Receiver,
+    report: Receiver,
+    captured: Arc<Captured>,
+    exited: watch::Sender<Option<Exit>>,
+) {
+    let drained = Notify::new();
+    let capture = async {
+        let mut buffer = Vec::with_capacity(32 * 1024);
+        while let Ok(1..) = output.read_buf(&mut buffer).await {
+            lock(&captured.output).push(&buffer);
+            captured.grew.notify_one();
+            buffer.clear();
+        }
+        drained.notify_one();
+    };
+    let wait = async {
+        // The wrapper's own `wait` is for the whole group.
+        let status = child.inner_mut().wait().await.ok();
+        let _ = timeout(DRAIN_TIME, drained.notified()).await;
+        let status = match status.and_then(|status| status.signal()) {
+            Some(signal) => ExitStatus::Signal(signal),
+            None => ExitStatus::Code(status.and_then(|status| status.code()).unwrap_or(-1)),
+        };
+        exited.send_replace(Some(Exit { status, folder: reported_folder(&report) }));
+        group.until_empty().await;
+    };
+    tokio::join!(capture, wait);
+}
+
+fn reported_folder(report: &Receiver) -> Option<PathBuf> {
+    let mut line = [0; 4097];
+    let length = rustix::io::read(report, &mut line).ok()?;
+    Some(std::ffi::OsStr::from_bytes(line[..length].strip_suffix(b"\n")?).into())
+}
+
+#[async_trait]
+impl Job for Command {
+    async fn wait(&self) -> Exit {
+        let exit = self.exit.clone().wait_for(Option::is_some).await.map(|exit| exit.clone());
+        exit.ok().flatten().unwrap_or(Exit { status: ExitStatus::Code(-1), folder: None })
+    }
+
+    fn exit(&self) -> Option<Exit> {
+        self.exit.borrow().clone()
+    }
+
+    async fn stop(&self) {
+        for signal in [Signal::TERM, Signal::KILL] {
+            self.group.signal(signal);
+            let _ = timeout(GRACE_TIME, self.wait()).await;
+        }
+    }
+
+    fn take_output(&self) -> String {
+        lock(&self.captured.output).take()
+    }
+
+    async fn live_output(&self) -> String {
+        loop {
+            self.captured.grew.notified().await;
+            sleep(LIVE_INTERVAL).await;
+            let text = lock(&self.captured.output).take_live();
+            if !text.is_empty() {
+                return text;
+            }
+        }
+    }
+}
+
+impl Drop for Command {
+    /// What a finished command left running, such as a server, stays until Tandem exits.
+    fn drop(&mut self) {
+        if self.exit().is_none() {
+            self.group.signal(Signal::KILL);
+        }
+    }
+}

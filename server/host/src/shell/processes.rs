@@ -1,0 +1,98 @@
+//! Makes sure that no process group outlives Tandem, however Tandem ends.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use tandem_agent::lock;
+
+/// Keeps the last list of groups that it is sent, and kills them when its input closes. That
+/// happens even if Tandem is killed.
+const UNDERTAKER: &str =
+    r#"while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups"#;
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+const EXIT_GRACE: Duration = Duration::from_millis(300);
+
+#[derive(Default)]
+pub struct Processes(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    groups: BTreeSet<i32>,
+    undertaker: Option<Child>,
+}
+
+pub(super) struct Group {
+    id: Pid,
+    processes: Arc<Processes>,
+}
+
+impl Processes {
+    pub(super) fn adopt(self: &Arc<Self>, leader: Option<u32>) -> io::Result<Group> {
+        let id =
+            leader.and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(io::ErrorKind::NotFound)?;
+        let mut state = lock(&self.0);
+        state.groups.insert(id.as_raw_pid());
+        state.announce();
+        Ok(Group { id, processes: self.clone() })
+    }
+
+    /// Asks every group to end, and kills those that do not.
+    pub async fn end_all(&self) {
+        let groups: Vec<_> =
+            lock(&self.0).groups.iter().filter_map(|&id| Pid::from_raw(id)).collect();
+        let signal_all = |signal| groups.iter().for_each(|&id| _ = kill_process_group(id, signal));
+        signal_all(Signal::TERM);
+        let gone = async {
+            while groups.iter().any(|&id| test_kill_process_group(id).is_ok()) {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+        };
+        if tokio::time::timeout(EXIT_GRACE, gone).await.is_err() {
+            signal_all(Signal::KILL);
+        }
+        let mut state = lock(&self.0);
+        state.groups.clear();
+        if let Some(mut undertaker) = state.undertaker.take() {
+            let _ = undertaker.kill().and_then(|()| undertaker.wait());
+        }
+    }
+}
+
+impl State {
+    fn announce(&mut self) {
+        if self.undertaker.is_none() && !self.groups.is_empty() {
+            let mut sh = Command::new("/bin/sh");
+            sh.args(["-c", UNDERTAKER]).env_clear().current_dir("/").process_group(0);
+            sh.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            self.undertaker =
+                sh.spawn().inspect_err(|error| tracing::warn!("no /bin/sh: {error}")).ok();
+        }
+        if let Some(input) = self.undertaker.as_mut().and_then(|child| child.stdin.as_mut()) {
+            let line: String = self.groups.iter().map(|id| format!("-{id} ")).collect();
+            let _ = input.write_all((line + "\n").as_bytes());
+        }
+    }
+}
+
+impl Group {
+    /// Does nothing once the group has been empty, since its id may then be reused.
+    pub fn signal(&self, signal: Signal) {
+        if lock(&self.processes.0).groups.contains(&self.id.as_raw_pid()) {
+            let _ = kill_process_group(self.id, signal);
+        }
+    }
+
+    pub async fn until_empty(&self) {
+        while test_kill_process_group(self.id).is_ok() {
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+        let mut state = lock(&self.processes.0);
+        state.groups.remove(&self.id.as_raw_pid());
+        state.announce();
+    }
+}

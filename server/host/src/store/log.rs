@@ -1,0 +1,114 @@
+//! One conversation's log: a record a line, written by one process at a time.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use tandem_agent::conversation::{FORMAT, Record};
+use tandem_agent::ports::{Log, Opened};
+
+use crate::places::create_private;
+
+pub const LOG_NAME: &str = "log.jsonl";
+
+pub struct FileLog {
+    id: String,
+    folder: PathBuf,
+    /// Locked. The system lets go of the lock when the process ends, however it ends.
+    file: File,
+}
+
+impl FileLog {
+    pub fn create(id: String, folder: PathBuf) -> io::Result<Self> {
+        Self::lock(id, folder, OpenOptions::new().create_new(true).mode(0o600))
+    }
+
+    pub fn open(id: String, folder: PathBuf, replay: &mut dyn FnMut(Record)) -> io::Result<Opened> {
+        let log = Self::lock(id, folder, OpenOptions::new().read(true))?;
+        let (mut reader, mut line) = (BufReader::new(&log.file), Vec::new());
+        let (mut length, mut damaged_records) = (0, 0);
+        while reader.read_until(b'\n', &mut line)? > 0 {
+            if length == 0 {
+                check_format(&line)?;
+            }
+            match (serde_json::from_slice(&line), line.ends_with(b"\n")) {
+                (Ok(record), is_ended) => {
+                    replay(record);
+                    if !is_ended {
+                        (&log.file).write_all(b"\n")?;
+                    }
+                }
+                (Err(_), true) => damaged_records += 1,
+                // Torn by a crash. The next record must not continue it.
+                (Err(_), false) => log.file.set_len(length)?,
+            }
+            length += line.len() as u64;
+            line.clear();
+        }
+        Ok(Opened { log: Box::new(log), damaged_records })
+    }
+
+    fn lock(id: String, folder: PathBuf, options: &mut OpenOptions) -> io::Result<Self> {
+        let file = options.append(true).open(folder.join(LOG_NAME))?;
+        match file.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                Err(io::Error::other("it is in use by another Tandem process."))
+            }
+            locked => Ok(locked.map(|()| Self { id, folder, file })?),
+        }
+    }
+}
+
+impl Log for FileLog {
+    fn id(&self) -> &str {
+        &self.id
+    }
+
+    fn output_folder(&self) -> PathBuf {
+        self.folder.join("output")
+    }
+
+    fn append(&self, record: &Record) -> io::Result<()> {
+        let mut line = serde_json::to_vec(record)?;
+        line.push(b'\n');
+        let length = self.file.metadata()?.len();
+        // A full disk must not leave half a record for the next one to follow.
+        (&self.file).write_all(&line).inspect_err(|_| drop(self.file.set_len(length)))
+    }
+
+    fn keep(&self, bytes: &[u8]) -> io::Result<String> {
+        let hash = blake3::hash(bytes).to_hex().to_string();
+        let path = self.folder.join("checkpoints").join(&hash);
+        // A short one was cut off by a crash.
+        if !fs::metadata(&path).is_ok_and(|kept| kept.len() == bytes.len() as u64) {
+            create_private(&path)?.write_all(bytes)?;
+        }
+        Ok(hash)
+    }
+}
+
+/// Looks at the number alone, since a newer header may have any other shape.
+fn check_format(header: &[u8]) -> io::Result<()> {
+    let header: serde_json::Value = serde_json::from_slice(header).unwrap_or_default();
+    match header["format"].as_u64() {
+        Some(format) if format > u64::from(FORMAT) => Err(io::Error::other(format!(
+            "it is in format {format}, from a newer Tandem. This one reads format {FORMAT}."
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// `None` if nothing was ever asked. A newer format is listed, so that it is refused and not
+/// silently passed over.
+pub fn first_prompt(path: &Path) -> Option<String> {
+    let mut lines =
+        BufReader::new(File::open(path).ok()?).split(b'\n').map_while(Result::ok).peekable();
+    if let Err(newer) = check_format(lines.peek()?) {
+        return Some(format!("({newer})"));
+    }
+    lines.find_map(|line| match serde_json::from_slice(&line) {
+        Ok(Record::User { text, .. }) => Some(text),
+        _ => None,
+    })
+}
