@@ -1,0 +1,96 @@
+//! Approvals on a terminal.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal};
+
+use rustix::termios::{QueueSelector, tcflush};
+use tandem_agent::{Agent, Answer, Approval};
+use tokio::task::JoinHandle;
+
+use super::display::{BOLD, DIM, YELLOW, paint_diff};
+
+pub struct Terminal {
+    input: File,
+    /// The approval on the screen, and the line being read for it.
+    asking: Option<(Approval, JoinHandle<io::Result<String>>)>,
+}
+
+impl Terminal {
+    /// The terminal that shows the progress, even if the prompt came through a pipe.
+    pub fn open() -> Option<Self> {
+        io::stderr().is_terminal().then_some(())?;
+        let path = if io::stdin().is_terminal() { "/dev/stdin" } else { "/dev/tty" };
+        Some(Self { input: File::open(path).ok()?, asking: None })
+    }
+
+    fn read_line(&self) -> JoinHandle<io::Result<String>> {
+        // What was typed before the question must not answer it.
+        let _ = tcflush(&self.input, QueueSelector::IFlush);
+        let input = self.input.try_clone();
+        tokio::task::spawn_blocking(move || {
+            let mut line = String::new();
+            BufReader::new(input?).read_line(&mut line)?;
+            Ok(line)
+        })
+    }
+}
+
+/// The person's answer to the oldest approval. Waits for ever if none is pending now. Safe to
+/// drop and call again.
+pub async fn answer(terminal: &mut Option<Terminal>, agent: &Agent) -> (u64, Answer) {
+    let Some(terminal) = terminal else { return std::future::pending().await };
+    if terminal.asking.is_none()
+        && let Some(approval) = agent.approvals().into_iter().next()
+    {
+        let line = terminal.read_line();
+        anstream::eprint!("{}{}", describe(&approval), question(&approval));
+        terminal.asking = Some((approval, line));
+    }
+    loop {
+        let Some((_, line)) = &mut terminal.asking else { return std::future::pending().await };
+        let line = line.await.ok().and_then(Result::ok).unwrap_or_default();
+        let Some((approval, _)) = terminal.asking.take() else { continue };
+        if let Some(answer) = interpret(&approval, &line) {
+            return (approval.id, answer);
+        }
+        let line = terminal.read_line();
+        anstream::eprint!("{}", question(&approval));
+        terminal.asking = Some((approval, line));
+    }
+}
+
+fn describe(approval: &Approval) -> String {
+    let mut lines = vec![format!("{YELLOW}{BOLD}? {}{BOLD:#}", approval.title)];
+    lines.extend(approval.detail.iter().flat_map(|d| d.lines()).map(|line| format!("  {line}")));
+    lines.extend(approval.diff.iter().map(|diff| paint_diff(diff, usize::MAX)));
+    let numbered = approval.choices.iter().zip(1..);
+    lines.extend(
+        numbered.map(|(choice, number)| format!("  {BOLD}{number}{BOLD:#} {}", choice.label)),
+    );
+    lines.join("\n") + "\n"
+}
+
+fn question(approval: &Approval) -> String {
+    match approval.free_text {
+        true => format!("{DIM}A number, or your own answer:{DIM:#} "),
+        false => format!("{DIM}y, n, a number, or what to do instead:{DIM:#} "),
+    }
+}
+
+/// `None` means ask again. A bare Enter approves nothing.
+fn interpret(approval: &Approval, line: &str) -> Option<Answer> {
+    let choice = |number: usize| {
+        Some(Answer::Chose(approval.choices.get(number.checked_sub(1)?)?.id.clone()))
+    };
+    let text = line.trim();
+    match text.to_lowercase().as_str() {
+        _ if line.is_empty() => Some(Answer::Denied(None)),
+        "" => None,
+        _ if approval.free_text => {
+            text.parse().ok().and_then(choice).or(Some(Answer::Wrote(text.into())))
+        }
+        "y" | "yes" => choice(1),
+        "n" | "no" => Some(Answer::Denied(None)),
+        _ => text.parse().map_or(Some(Answer::Denied(Some(text.into()))), choice),
+    }
+}

@@ -1,0 +1,178 @@
+//! `tandem run`: one prompt, with no editor.
+
+mod ask;
+mod display;
+mod summary;
+
+use std::io::{IsTerminal, Write};
+use std::pin::pin;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use clap::{Args, ValueEnum};
+use futures::FutureExt;
+use serde::Serialize;
+use serde_json::json;
+use tandem_agent::{Agent, Answer, Event, Level, Limits, Prompt, Reason, Setup};
+use tandem_host::settings::{self, Chosen};
+use tandem_host::{Places, Processes};
+use tandem_policy::Mode;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use ask::Terminal;
+use display::Display;
+use summary::Summary;
+
+const BAD_USAGE: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+#[derive(Args)]
+pub struct Options {
+    /// What to do, or a slash command. Read from standard input if absent or "-"
+    prompt: Option<String>,
+    /// Such as anthropic/claude-sonnet-5-6, or chat/ID for a Chat Completions server
+    #[arg(long, value_name = "PROVIDER/ID")]
+    model: Option<String>,
+    /// What runs without asking: default, acceptEdits or bypassPermissions
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// Go on with this folder's latest conversation
+    #[arg(long = "continue", conflicts_with = "resume")]
+    continues: bool,
+    /// Go on with this conversation
+    #[arg(long, value_name = "ID")]
+    resume: Option<String>,
+    /// Stop after this many model replies
+    #[arg(long, value_name = "N", default_value_t = Limits::default().replies)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    max_turns: u32,
+    /// Send no further request once this many dollars are spent
+    #[arg(long, value_name = "N", value_parser = dollars)]
+    max_budget_usd: Option<f64>,
+    #[arg(long, value_enum, default_value = "text")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// The reply on standard output, progress on standard error
+    Text,
+    /// One object at the end
+    Json,
+    /// An event a line, then that object
+    StreamJson,
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|amount: &f64| *amount > 0.0).ok_or("expected a number above 0")
+}
+
+pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
+    let prompt = match options.prompt.as_deref() {
+        None if std::io::stdin().is_terminal() => String::new(),
+        None | Some("-") => std::io::read_to_string(std::io::stdin()).context("standard input")?,
+        Some(prompt) => prompt.to_owned(),
+    };
+    let prompt = prompt.trim_start_matches('\u{feff}').trim();
+    if prompt.is_empty() {
+        anstream::eprintln!("tandem: give a prompt, as an argument or on standard input.");
+        return Ok(BAD_USAGE.into());
+    }
+
+    let (places, root) =
+        (Places::find()?, std::env::current_dir().context("the working directory")?);
+    let values = json!({"model": options.model, "permissions": {"defaultMode": options.mode}});
+    let loaded = settings::load(&places, &root, Chosen { source: "command line", values });
+    let loaded = loaded.map_err(|cause| anyhow!(cause))?;
+    let processes = Arc::new(Processes::default());
+    let (agent, mut events) = Agent::start(Setup {
+        ports: tandem_host::ports(&places, &root, processes.clone(), None),
+        roots: vec![root],
+        settings: loaded.settings,
+        limits: Limits { replies: options.max_turns, budget_usd: options.max_budget_usd },
+    });
+    let mut run = Run::new(options.output);
+    if options.continues || options.resume.is_some() {
+        agent.resume(options.resume.as_deref()).map_err(|cause| anyhow!(cause))?;
+        while let Ok(earlier) = events.try_recv() {
+            run.summary.note_earlier(&earlier);
+        }
+    }
+    for text in loaded.warnings {
+        run.show(&agent, &Event::Notice { level: Level::Warning, text });
+    }
+    let stop = crate::stop_signal()?;
+    agent.submit(Prompt::new(prompt));
+    run.follow(&agent, &mut events, stop).await;
+    processes.end_all().await;
+    Ok(run.finish())
+}
+
+struct Run {
+    format: Format,
+    display: Display,
+    /// `None` if there is no one to ask.
+    terminal: Option<Terminal>,
+    summary: Summary,
+}
+
+impl Run {
+    fn new(format: Format) -> Self {
+        let (display, terminal) = (Display::new(), Terminal::open());
+        Self { format, display, terminal, summary: Summary::default() }
+    }
+
+    async fn follow(
+        &mut self,
+        agent: &Agent,
+        events: &mut UnboundedReceiver<Event>,
+        stop: impl Future<Output = ()>,
+    ) {
+        let (mut stop, mut settled) = (pin!(stop.fuse()), pin!(agent.settled()));
+        loop {
+            tokio::select! {
+                biased;
+                () = &mut stop => agent.cancel(),
+                Some(event) = events.recv() => self.show(agent, &event),
+                (id, answer) = ask::answer(&mut self.terminal, agent) => drop(agent.answer(id, answer)),
+                () = &mut settled => break,
+            }
+        }
+        while let Ok(event) = events.try_recv() {
+            self.show(agent, &event);
+        }
+    }
+
+    fn show(&mut self, agent: &Agent, event: &Event) {
+        self.summary.note(event);
+        let written = match self.format {
+            Format::Text => self.display.show(event),
+            Format::Json if matches!(event, Event::Notice { .. }) => self.display.show(event),
+            Format::Json => Ok(()),
+            Format::StreamJson => print_json(event),
+        };
+        if written.is_err() {
+            // No one is reading any more.
+            agent.cancel();
+        }
+        if let (Event::Approval(approval), None) = (event, &self.terminal) {
+            let _ = agent.answer(approval.id, Answer::Unattended);
+        }
+    }
+
+    fn finish(self) -> ExitCode {
+        if self.format != Format::Text && print_json(&self.summary).is_err() {
+            return ExitCode::FAILURE;
+        }
+        match self.summary.reason() {
+            Reason::Done => ExitCode::SUCCESS,
+            Reason::Cancelled => INTERRUPTED.into(),
+            _ => ExitCode::FAILURE,
+        }
+    }
+}
+
+fn print_json(value: &impl Serialize) -> std::io::Result<()> {
+    writeln!(std::io::stdout(), "{}", serde_json::to_string(value)?)
+}

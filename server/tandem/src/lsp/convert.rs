@@ -1,0 +1,45 @@
+//! Between LSP's URIs and positions and the paths and offsets used inside.
+
+use std::path::{Path, PathBuf};
+
+use tandem_agent::workspace::{Snapshot, TextChange};
+use tower_lsp_server::gen_lsp_types::{Position, Range, TextDocumentContentChangeEvent, Uri};
+
+/// `None` for anything but a file.
+pub fn path(uri: &Uri) -> Option<PathBuf> {
+    let path = uri.to_file_path().ok().filter(|_| uri.scheme() == "file")?;
+    tandem_host::resolve(Path::new("/"), &path).ok()
+}
+
+pub fn uri(buffer: &Snapshot) -> Uri {
+    Uri::parse(&buffer.id).expect("a buffer's id is its URI")
+}
+
+pub fn range(buffer: &Snapshot, bytes: &std::ops::Range<usize>) -> Range {
+    let position = |offset| {
+        let position = buffer.coordinates.position(&buffer.text, offset);
+        Position { line: position.line as u32, character: position.column as u32 }
+    };
+    Range { start: position(bytes.start), end: position(bytes.end) }
+}
+
+/// The lines that a selection touches. `None` for a bare cursor.
+pub fn lines(Range { start, end }: Range) -> Option<std::ops::Range<usize>> {
+    (start != end).then(|| start.line as usize..end.line as usize + usize::from(end.character > 0))
+}
+
+pub fn change(event: TextDocumentContentChangeEvent) -> TextChange {
+    let position = |at: Position| tandem_text::Position {
+        line: at.line as usize,
+        column: at.character as usize,
+    };
+    match event {
+        TextDocumentContentChangeEvent::TextDocumentContentChangePartial(part) => TextChange {
+            range: Some(position(part.range.start)..position(part.range.end)),
+            text: part.text,
+        },
+        TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(whole) => {
+            TextChange { range: None, text: whole.text }
+        }
+    }
+}

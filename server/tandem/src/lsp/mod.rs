@@ -1,0 +1,52 @@
+//! `tandem lsp`: the agent as a language server.
+//!
+//! [`handlers`] put what the editor says on one queue. One task, [`server`], works through that
+//! queue and the agent's events. [`editor`] is the agent's way to the editor.
+
+mod approvals;
+mod capabilities;
+mod commands;
+mod convert;
+mod editor;
+mod extensions;
+mod handlers;
+mod progress;
+mod server;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use tandem_host::{Places, Processes};
+use tokio::sync::mpsc::unbounded_channel;
+use tower_lsp_server::LspService;
+
+use handlers::{Handlers, InOrder};
+
+/// Handlers that wait for their answer must never stop the reader.
+const CONCURRENT_HANDLERS: usize = 256;
+
+pub async fn serve() -> anyhow::Result<ExitCode> {
+    let (places, processes) = (Places::find()?, Arc::new(Processes::default()));
+    let (queue, inputs) = unbounded_channel();
+    let (mut client, has_shut_down) = (None, Arc::new(AtomicBool::new(false)));
+    let (service, socket) = LspService::new(|handle| {
+        client = Some(handle);
+        Handlers { queue: queue.clone(), has_shut_down: has_shut_down.clone() }
+    });
+    let client = client.ok_or_else(|| anyhow::anyhow!("the LSP service made no client"))?;
+    let wiring = server::Wiring { client, queue, places, processes: processes.clone() };
+    let mut server = tokio::spawn(server::run(wiring, inputs));
+
+    let transport = tower_lsp_server::Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
+    tokio::select! {
+        () = transport.concurrency_level(CONCURRENT_HANDLERS).serve(InOrder(service)) => {}
+        () = crate::stop_signal()? => {}
+        _ = &mut server => {}
+    }
+    // The agent goes first, so that it starts nothing new.
+    server.abort();
+    processes.end_all().await;
+    // LSP asks for status 1 when the end comes without `shutdown`.
+    Ok(if has_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
