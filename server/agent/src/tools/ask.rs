@@ -60,10 +60,11 @@ impl Question {
         let mut approval = Approval::new(ApprovalKind::Question, &self.question);
         approval.free_text = true;
         for (index, option) in self.options.iter().enumerate() {
-            approval.offer(&(index + 1).to_string(), &option.label);
-            if let Some(description) = &option.description {
-                approval.explain(&format!("{}: {description}", option.label));
-            }
+            let description = option.description.as_ref().map(|text| format!(": {text}"));
+            approval.offer(
+                &(index + 1).to_string(),
+                &(option.label.clone() + &description.unwrap_or_default()),
+            );
         }
         approval
     }

@@ -135,6 +135,7 @@ impl Turn {
         for prompt in services.inbox.take_steering() {
             self.record(prompt.into_record(services, session).await)?;
         }
+        session.seen.deliver();
         Ok(())
     }
 

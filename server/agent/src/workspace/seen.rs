@@ -23,11 +23,18 @@ struct Known {
     shown: Vec<Range<usize>>,
     /// The model has seen all of the text, in reads, diffs and its own edits.
     is_whole: bool,
+    /// It will have, with the next request. Calls of the same reply were written without it.
+    will_be_whole: bool,
 }
 
 impl Known {
     fn new(version: Version, is_whole: bool) -> Self {
-        Self { version, shown: Vec::new(), is_whole }
+        Self { version, shown: Vec::new(), is_whole, will_be_whole: false }
+    }
+
+    fn move_to(&mut self, version: Version) {
+        self.version = version;
+        self.shown.clear();
     }
 
     fn has_shown(&self, lines: &Range<usize>) -> bool {
@@ -75,7 +82,14 @@ impl Seen {
         }
         known.shown.extend(page.whole_lines.iter().cloned());
         known.shown.sort_by_key(|range| range.start);
-        known.is_whole |= known.has_shown(&(0..page.total));
+        known.will_be_whole |= known.has_shown(&(0..page.total));
+    }
+
+    /// A request is about to carry all results so far to the model.
+    pub fn deliver(&self) {
+        for known in lock(&self.0).values_mut() {
+            known.is_whole |= std::mem::take(&mut known.will_be_whole);
+        }
     }
 
     /// The model is about to edit this file, whether or not it has read it.
@@ -89,13 +103,14 @@ impl Seen {
         let mut files = lock(&self.0);
         let Some(known) = files.get_mut(&landed.file.path) else { return };
         if is_whole || known.version.text == landed.file.version.text {
-            *known = Known::new(after, is_whole || known.is_whole);
+            known.move_to(after);
+            known.is_whole |= is_whole;
             return;
         }
         // The edit went in over changes that the model has yet to hear of. They stay news.
         let unheard = diff::changes(landed.file.text(), &known.version.text);
         if let Ok(own) = landed.changes.rebase(&unheard) {
-            *known = Known::new(Version::plain(&own.apply(&known.version.text)), known.is_whole);
+            known.move_to(Version::plain(&own.apply(&known.version.text)));
         }
     }
 
@@ -132,7 +147,7 @@ impl Seen {
         }
         let hunks = diff::unified(&known.version.text, file.text(), 1).hunks;
         let fits = hunks.len() <= LONGEST_DIFF;
-        *known = Known::new(file.version, known.is_whole && fits);
+        *known = Known::new(file.version, (known.is_whole || known.will_be_whole) && fits);
         Some(match fits {
             true => format!("{label} has changed since you saw it:\n{}", hunks.trim_end()),
             false => {

@@ -200,25 +200,17 @@ impl Workspace {
         let landed =
             || self.buffers.with(&buffer.id, |d| d.sent.as_ref()?.landed.clone()).flatten();
         let moved = || self.buffers.get(&buffer.id).is_none_or(|now| !now.is_same_revision(buffer));
-        if let Err(reason) = answer {
-            // Stale if the buffer has moved on, which the editor may only now be telling.
-            return match timeout(SETTLE_TIME, self.buffers.until(|| moved().then(landed))).await {
-                Ok(landed) => Ok(landed),
-                Err(_) => {
-                    Err(WriteError::Refused(format!("the editor refused the edit ({reason})")))
-                }
-            };
+        let patience = if answer.is_ok() { CONFIRM_LIMIT } else { SETTLE_TIME };
+        let has_moved =
+            timeout(patience, self.buffers.until(|| moved().then_some(()))).await.is_ok();
+        match answer {
+            // Neovim says yes to a stale edit and skips it, so what moved may be only typing.
+            Ok(()) if has_moved => Ok(timeout(SETTLE_TIME, self.buffers.until(landed)).await.ok()),
+            Ok(()) => Err(WriteError::Unconfirmed),
+            Err(_) if has_moved => Ok(landed()),
+            Err(reason) => {
+                Err(WriteError::Refused(format!("the editor refused the edit ({reason})")))
+            }
         }
-        if let Ok(landed) = timeout(SETTLE_TIME, self.buffers.until(landed)).await {
-            return Ok(Some(landed));
-        }
-        // Neovim says yes to a stale edit and skips it. An editor that did apply it would have
-        // reported a change at its place.
-        let skipped = || {
-            let typed = self.buffers.get(&buffer.id)?.changes_since(buffer)?;
-            (moved() && !typed.touches(changes)).then_some(None)
-        };
-        let settled = self.buffers.until(|| landed().map(Some).or_else(skipped));
-        timeout(CONFIRM_LIMIT - SETTLE_TIME, settled).await.map_err(|_| WriteError::Unconfirmed)
     }
 }

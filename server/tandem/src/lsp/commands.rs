@@ -73,11 +73,9 @@ impl Server {
         let last_used =
             self.focus.as_ref().map(|Focus { uri, .. }| Place { uri: uri.clone(), range: None });
         let attachment = |place: Place| {
-            Some(Attachment {
-                path: convert::path(&place.uri)?,
-                lines: place.range.and_then(convert::lines),
-                buffer: self.agent.workspace().buffers.get(place.uri.as_str()),
-            })
+            let buffer = self.agent.workspace().buffers.get(place.uri.as_str());
+            let lines = place.range.and_then(|range| convert::lines(buffer.as_ref(), range));
+            Some(Attachment { path: convert::path(&place.uri)?, lines, buffer })
         };
         self.agent.submit(Prompt {
             text,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tandem_agent::workspace::{Snapshot, TextChange};
+use tandem_text::{Coordinates, LineBreaks};
 use tower_lsp_server::gen_lsp_types::{Position, Range, TextDocumentContentChangeEvent, Uri};
 
 /// `None` for anything but a file.
@@ -29,10 +30,6 @@ pub fn lines(Range { start, end }: Range) -> Option<std::ops::Range<usize>> {
 }
 
 pub fn change(event: TextDocumentContentChangeEvent) -> TextChange {
-    let position = |at: Position| tandem_text::Position {
-        line: at.line as usize,
-        column: at.character as usize,
-    };
     match event {
         TextDocumentContentChangeEvent::TextDocumentContentChangePartial(part) => TextChange {
             range: Some(position(part.range.start)..position(part.range.end)),
