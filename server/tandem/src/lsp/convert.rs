@@ -24,9 +24,24 @@ pub fn range(buffer: &Snapshot, bytes: &std::ops::Range<usize>) -> Range {
     Range { start: position(bytes.start), end: position(bytes.end) }
 }
 
-/// The lines that a selection touches. `None` for a bare cursor.
-pub fn lines(Range { start, end }: Range) -> Option<std::ops::Range<usize>> {
-    (start != end).then(|| start.line as usize..end.line as usize + usize::from(end.character > 0))
+/// The lines that a selection touches, as the model counts them. `None` for a bare cursor.
+pub fn lines(
+    buffer: Option<&Snapshot>,
+    Range { start, end }: Range,
+) -> Option<std::ops::Range<usize>> {
+    let recount = |at| match buffer {
+        Some(Snapshot { text, coordinates, .. }) => {
+            let by_line_feeds = Coordinates { breaks: LineBreaks::LineFeed, ..*coordinates };
+            by_line_feeds.position(text, coordinates.offset(text, position(at)))
+        }
+        None => position(at),
+    };
+    let (first, last) = (recount(start), recount(end));
+    (start != end).then(|| first.line..last.line + usize::from(last.column > 0))
+}
+
+fn position(at: Position) -> tandem_text::Position {
+    tandem_text::Position { line: at.line as usize, column: at.character as usize }
 }
 
 pub fn change(event: TextDocumentContentChangeEvent) -> TextChange {
