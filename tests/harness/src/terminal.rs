@@ -1,6 +1,7 @@
 //! A real terminal, by way of a private tmux server.
 
 use std::ffi::OsStr;
+use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -22,9 +23,12 @@ impl<'p> Terminal<'p> {
         let config = project.path("../tmux.conf");
         let config = config.to_str().expect("a UTF-8 path");
         let program = program.as_ref().to_str().expect("a UTF-8 path");
-        // With `env` in front there are always two words, so tmux does not involve a shell.
-        let session = ["-f", config, "new-session", "-d", "-x", "100", "-y", "40", "env", program];
-        terminal.tmux(&[&session, args].concat());
+        let status = terminal.status_file();
+        // tmux sometimes misses the exit status of a pane, so a shell writes it down.
+        let record = r#"trap : INT; "$@"; echo $? > "$0""#;
+        let shell = ["sh", "-c", record, status.to_str().expect("a UTF-8 path"), program];
+        let session = ["-f", config, "new-session", "-d", "-x", "100", "-y", "40"];
+        terminal.tmux(&[&session[..], &shell, args].concat());
         terminal
     }
 
@@ -60,8 +64,12 @@ impl<'p> Terminal<'p> {
     #[track_caller]
     pub fn exit_code(&self) -> i32 {
         eventually("the program to exit", || {
-            self.tmux(&["display-message", "-p", "#{pane_dead_status}"]).trim().parse().ok()
+            fs::read_to_string(self.status_file()).ok()?.strip_suffix('\n')?.parse().ok()
         })
+    }
+
+    fn status_file(&self) -> PathBuf {
+        self.socket.with_extension("status")
     }
 
     fn command(&self) -> std::process::Command {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Buffer, Editor, Report};
 
@@ -94,6 +94,16 @@ impl Editor<'_> {
             Some(session.apply_edit(&request))
         });
         treated.expect("the edit is well-formed");
+    }
+
+    /// Waits for a held edit and answers `applied: false`, as a person who says no does.
+    #[track_caller]
+    pub fn decline_held_edit(&self) {
+        self.wait("an edit", |session| {
+            let request = session.held.as_mut()?.pop_front()?;
+            session.respond(&request["id"], json!({"applied": false}));
+            Some(())
+        });
     }
 
     /// Answers the held edits and holds no more.

@@ -67,6 +67,7 @@ struct Script {
     replies: VecDeque<Reply>,
     fallback: Option<Responder>,
     requests: Vec<Request>,
+    paused: bool,
     stopped: bool,
 }
 
@@ -162,7 +163,7 @@ impl Script {
     fn take(&mut self, mut request: Request) -> Result<(Request, Reply), String> {
         let index = self.requests.len();
         let numbered = |fault: String| format!("request {index}: {fault}");
-        request.index = index;
+        (request.index, request.follows_pause) = (index, self.paused);
         self.requests.push(request.clone());
         rules::check(&request).map_err(numbered)?;
         let reply = self.replies.pop_front().or_else(|| Some(self.fallback.as_mut()?(&request)));
@@ -173,6 +174,7 @@ impl Script {
         {
             rules::check_extends(previous, &request).map_err(numbered)?;
         }
+        self.paused = matches!(reply.stop, Some(Stop::Other("pause_turn")));
         Ok((request, reply))
     }
 }

@@ -12,7 +12,7 @@ use super::{Gate, Protocol, Request, chat, messages};
 #[must_use]
 pub struct Reply {
     parts: Vec<Part>,
-    stop: Option<Stop>,
+    pub(super) stop: Option<Stop>,
     usage: Option<(u64, u64)>,
     held: Option<Gate>,
     whole: Option<Whole>,

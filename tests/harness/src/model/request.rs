@@ -18,6 +18,8 @@ pub struct Request {
     /// The length of the body in bytes.
     pub size: usize,
     pub(super) index: usize,
+    /// The reply before it was paused, so it may end with that reply.
+    pub(super) follows_pause: bool,
 }
 
 /// The result of one tool call, as the model gets it.
@@ -55,7 +57,14 @@ impl Request {
         let body = serde_json::from_slice(&received.body)
             .map_err(|error| format!("the body is not JSON: {error}"))?;
         let size = received.body.len();
-        Ok(Self { protocol, headers: received.headers, body: Arc::new(body), size, index: 0 })
+        Ok(Self {
+            protocol,
+            headers: received.headers,
+            body: Arc::new(body),
+            size,
+            index: 0,
+            follows_pause: false,
+        })
     }
 
     pub fn messages(&self) -> &[Value] {

@@ -24,7 +24,10 @@ pub(super) fn check(request: &Request) -> Verdict {
     require!(!string(&body["model"]).is_empty(), "the model is missing");
     require!(body["stream"] == true, "only streaming is scripted");
     let last = request.messages().last().ok_or("there are no messages")?;
-    require!(last["role"] != "assistant", "the last message is the assistant's");
+    require!(
+        last["role"] != "assistant" || request.follows_pause,
+        "the last message is the assistant's"
+    );
     check_tools(request)?;
     check_pairs(request)?;
     match request.protocol {
