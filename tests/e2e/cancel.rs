@@ -52,9 +52,9 @@ fn in_the_middle_of_text_after_thinking() {
 fn after_calls_have_streamed_but_before_the_reply_ends() {
     let project = project_with("one\n");
     let gate = project.model.gate();
-    let reply = Reply::read("a.txt").and(Reply::bash("touch ran")).and_wait(&gate);
-    let editor = start(&project, Setup::plugin().mode(BYPASS), [reply]);
-    editor.next_event("toolEnded");
+    let reply = Reply::read("a.txt").and(Reply::bash("touch ran")).and_text("More.");
+    let editor = start(&project, Setup::plugin().mode(BYPASS), [reply.and_wait(&gate)]);
+    editor.next_event("text");
     cancel_and_go_on(&project, &editor);
     assert!(!project.exists("ran"));
 }
@@ -103,12 +103,8 @@ fn during_an_approval() {
 
 #[test]
 fn while_the_editor_has_not_answered_an_edit() {
-    let project = project_with("one\n");
-    let editor = editing(&project, Setup::plugin().mode(BYPASS));
-    editor.hold_edits();
-    project.model.script([Reply::read("a.txt"), Reply::edit("a.txt", "one", "two")]);
-    editor.prompt("Go.");
-    editor.wait_for_held_edit();
+    let project = project();
+    let editor = with_unanswered_edit(&project);
     cancel_and_go_on(&project, &editor);
 
     // The answer comes for a request that nobody awaits any more.
@@ -129,7 +125,7 @@ fn while_waiting_for_a_background_command() {
     );
     editor.next_event("toolStarted");
     assert_eq!(editor.next_event("toolStarted")["name"], "TaskOutput");
-    cancel_and_go_on(&project, &editor).result().error();
+    assert_has(&cancel_and_go_on(&project, &editor).told(), &["cancel"]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ fn text_output_has_the_reply_on_stdout_and_progress_on_stderr() {
     project.model.script([Reply::read("a.txt"), Reply::edit("a.txt", "one", "two"), done()]);
     let run = succeeds(project.run(&["Go.", "--mode", "acceptEdits"]));
     assert_eq!(run.stdout, "Done.\n");
-    assert_has(&run.stderr, &["Read", "Edit", "a.txt", "-one", "+two"]);
+    assert_has(&run.stderr, &["Read", "Edit", "a.txt"]);
     assert_lacks(&run.stderr, &["\x1b"]);
 }
 

@@ -138,7 +138,8 @@ fn a_log_torn_at_or_inside_any_record_continues() {
     succeeds(stream(&project, [step, done()]));
     let log = &project.logs()[0];
     let whole = fs::read_to_string(log).unwrap();
-    let ends = whole.match_indices('\n').skip(1).flat_map(|(end, _)| [end - 9, end, end + 1]);
+    // Without its header and first prompt, a log is no conversation yet.
+    let ends = whole.match_indices('\n').skip(2).flat_map(|(end, _)| [end - 9, end, end + 1]);
     let in_characters = whole.match_indices('😀').map(|(start, _)| start + 2);
 
     for length in ends.chain(in_characters) {
@@ -221,16 +222,12 @@ fn an_editor_resumes_a_conversation_from_the_terminal_and_can_start_a_new_one() 
     assert_eq!(editor.next_event("toolStarted")["name"], "Read");
     assert_eq!(editor.next_event("text")["delta"], "It says one.");
 
-    project.model.script([done(), done().fresh_prefix()]);
-    editor.prompt("Second.");
-    assert!(project.model.request(2).mentions("It says one."));
-    eventually("the reply", || {
-        (column(&editor.events("text"), "delta").concat().ends_with("Done.")
-            && editor.received("$/progress").iter().any(|p| p["value"]["kind"] == "end"))
-        .then_some(())
-    });
+    editor.finish_turn();
+
+    assert!(turn(&project, &editor, []).mentions("It says one."));
     editor.prompt("/new");
-    editor.prompt("Third.");
-    assert!(!project.model.request(3).mentions("Second."));
+    assert!(
+        !turn(&project, &editor, [Reply::read("a.txt").fresh_prefix()]).mentions("It says one.")
+    );
     assert_eq!(project.logs().len(), 2);
 }

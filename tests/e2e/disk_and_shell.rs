@@ -122,7 +122,7 @@ fn the_answer_about_saving_holds_for_the_turn_and_no_longer() {
     );
     editor.approve(&approval, "nosave");
     assert_lacks(finish(&project, &editor).result().ok(), &["typed"]);
-    assert_has(&project.model.request(2).told(), &["a.txt", "unsaved"]);
+    assert_has(&project.model.request(2).told(), &["a.txt", "Unsaved"]);
 
     begin(&project, &editor, [cat()]);
     editor.approve(&editor.next_event("approval"), "save");
@@ -248,4 +248,16 @@ fn a_hidden_byte_order_mark_does_not_make_a_buffer_look_modified() {
     let editor = editing(&project, Setup::plugin().mode(BYPASS));
     turn(&project, &editor, read_edit_and(cat()));
     assert_eq!(project.read("a.txt"), "\u{feff}one\nTWO\n");
+}
+
+#[test]
+fn a_file_that_a_command_deleted_is_gone_and_can_be_written_again() {
+    let project = project_with(SAVED);
+    let editor = editing(&project, Setup::plugin().mode(BYPASS));
+    let script =
+        [Reply::bash("rm a.txt"), Reply::read("a.txt"), Reply::write("a.txt", "anew\n"), cat()];
+    let results = turn(&project, &editor, script).all_results();
+    results[1].error();
+    assert_has(results[3].ok(), &["anew"]);
+    assert_eq!(editor.text("a.txt"), "anew\n");
 }

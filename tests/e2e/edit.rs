@@ -85,7 +85,7 @@ fn a_near_miss_shows_the_closest_place_and_is_not_applied() {
 #[test]
 fn edits_that_make_no_sense_are_refused() {
     assert_has(&refused("one\n", "", "two"), &["old_string"]);
-    assert_has(&refused("one\n", "one", "one"), &["same"]);
+    assert_has(&refused("one\n", "one", "one"), &["Nothing would change"]);
     let project = project();
     let [missing] = calls(&project, [Reply::edit("a.txt", "one", "two")]);
     assert_has(missing.error(), &["a.txt"]);

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 
+use serde_json::json;
 use tandem_harness::{Project, Reply, Setup};
 
 use crate::scenario::*;
@@ -65,10 +66,13 @@ fn utf_16_in_both_byte_orders() {
 #[test]
 fn legacy_encodings_are_shown_and_keep_their_bytes() {
     let gbk = b"\xd5\xe2\xca\xc7\xd2\xbb\xb8\xf6\xd6\xd0\xce\xc4\xce\xc4\xbc\xfe\n";
-    let shift_jis = b"\x82\xb1\x82\xea\x82\xcd\x93\xfa\x96\x7b\x8c\xea\x82\xc5\x82\xb7\n";
-    for (line, text) in
-        [(WINDOWS_1252, "café"), (gbk, "这是一个中文文件"), (shift_jis, "これは日本語です")]
-    {
+    let shift_jis = b"\x82\xb1\x82\xea\x82\xcd\x93\xfa\x96\x7b\x8c\xea\x82\xcc\
+        \x83\x74\x83\x40\x83\x43\x83\x8b\x82\xc5\x82\xb7\x81\x42\n";
+    for (line, text) in [
+        (WINDOWS_1252, "café"),
+        (gbk, "这是一个中文文件"),
+        (shift_jis, "これは日本語のファイルです。"),
+    ] {
         let shown = check(&[line, b"old\n"].concat(), "old", "new", &[line, b"new\n"].concat());
         assert_has(&shown, &[text]);
     }
@@ -121,4 +125,27 @@ fn spaces_accents_and_uri_syntax_in_a_path() {
     editor.type_after(name, "", "old\n");
     turn(&open, &editor, [Reply::read(name), Reply::edit(name, "old", "new")]);
     assert_eq!(editor.text(name), "new\n");
+}
+
+#[test]
+fn a_crash_in_the_middle_of_a_write_costs_no_file() {
+    for is_hard_linked in [false, true] {
+        let before = "x\n".repeat(1000);
+        let project = project_with(&before);
+        if is_hard_linked {
+            fs::hard_link(project.path("a.txt"), project.path("twin.txt")).unwrap();
+        }
+        let new = "y".repeat(2000);
+        let input = json!({"file_path": "a.txt", "old_string": "x", "new_string": new, "replace_all": true});
+        project.model.script([Reply::read("a.txt"), Reply::call("Edit", input)]);
+        // The kernel kills the process once it has written about a quarter of the new 2 MB.
+        let limited = r#"ulimit -c 0; ulimit -f 1000; exec "$0" run Go. --mode acceptEdits"#;
+        let crashed =
+            project.start(project.command("sh").args(["-c", limited]).arg(project.binary()), "");
+        assert_eq!(crashed.finish().code, None);
+
+        project.model.script([done()]);
+        succeeds(project.run(&["Go on.", "--continue"]));
+        assert!(project.read("a.txt") == before, "the file is damaged");
+    }
 }

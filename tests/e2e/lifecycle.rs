@@ -93,12 +93,8 @@ fn a_signal_to_terminate_leaves_no_child() {
 
 #[test]
 fn exit_does_not_wait_for_an_unanswered_edit() {
-    let project = project_with("one\n");
-    let editor = editing(&project, Setup::plugin().mode(BYPASS));
-    editor.hold_edits();
-    project.model.script([Reply::read("a.txt"), Reply::edit("a.txt", "one", "two")]);
-    editor.prompt("Go.");
-    editor.wait_for_held_edit();
+    let project = project();
+    let editor = with_unanswered_edit(&project);
     editor.quit();
     assert_eq!(project.read("a.txt"), "one\n");
 }

@@ -117,7 +117,6 @@ fn an_edit_reported_together_with_later_typing_is_not_applied_twice() {
     let project = project_with(BEFORE);
     let editor = edit_in_flight(&project, Habits { report: Report::Late, ..Habits::EMACS });
     editor.release_edits();
-    eventually("the edit", || (editor.text("a.txt") == AFTER).then_some(()));
     editor.type_after("a.txt", "three", "!");
     finish(&project, &editor).result().ok();
     assert_eq!(editor.text("a.txt"), "one\nTWO\nthree!\n");
@@ -155,6 +154,15 @@ fn time_in_the_editors_own_confirmation_prompt_does_not_count() {
     editor.release_edits();
     finish(&project, &editor).result().ok();
     assert_eq!(editor.text("a.txt"), AFTER);
+}
+
+#[test]
+fn an_edit_declined_in_the_editors_own_prompt_is_not_sent_again() {
+    let project = project_with(BEFORE);
+    let editor = edit_in_flight(&project, Habits::EMACS);
+    editor.decline_held_edit();
+    assert_has(finish(&project, &editor).result().error(), &["refused"]);
+    assert_eq!(editor.received("workspace/applyEdit").len(), 1);
 }
 
 #[test]

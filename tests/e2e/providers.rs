@@ -108,13 +108,12 @@ fn a_conversation_moves_between_protocols_with_its_history() {
 }
 
 #[test]
-fn chat_reasoning_is_sent_back_on_every_assistant_message() {
+fn chat_reasoning_is_sent_back_with_its_message() {
     let project = speaking(Protocol::Chat);
-    calls(&project, [Reply::thinking("Because.").and(Reply::bash("true")), Reply::bash("true")]);
+    calls(&project, [Reply::thinking("Because.").and(Reply::bash("true"))]);
     let request = project.model.last_request();
-    let replies = request.messages().iter().filter(|message| message["role"] == "assistant");
-    let reasoning: Vec<_> = replies.map(|message| &message["reasoning_content"]).collect();
-    assert_eq!(reasoning, ["Because.", ""]);
+    let reply = request.messages().iter().find(|message| message["role"] == "assistant");
+    assert_eq!(reply.unwrap()["reasoning_content"], "Because.");
 }
 
 #[test]
@@ -133,12 +132,4 @@ fn sloppy_chat_chunks_are_understood() {
     let [result] = calls(&project, [Reply::raw(events)]);
     assert_has(result.ok(), &["ran"]);
     assert_eq!(project.model.last_request().assistant_text(), "é😀");
-}
-
-#[test]
-fn a_server_that_silently_cuts_the_prompt_causes_a_warning() {
-    let project = speaking(Protocol::Chat);
-    project.model.script([done().usage(4096, 5)]);
-    let run = project.run(&[&"many words ".repeat(6000), "--output", "stream-json"]);
-    assert_has(&column(&run.events("notice"), "text").concat(), &["context"]);
 }

@@ -61,12 +61,12 @@ fn a_read_from_a_lost_reply_does_not_count_as_seen() {
         &project,
         &editor,
         [
-            Reply::read("a.txt").and_wait(&gate).and_cut(),
+            Reply::read("a.txt").and_text("More.").and_wait(&gate).and_cut(),
             Reply::write("a.txt", "blind\n"),
             Reply::read("a.txt"),
         ],
     );
-    editor.next_event("toolEnded");
+    editor.next_event("text");
     gate.open();
     assert_has(finish(&project, &editor).result().ok(), &["precious"]);
     assert_eq!(project.read("a.txt"), "precious\n");

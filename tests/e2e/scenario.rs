@@ -106,6 +106,19 @@ pub fn turn(
     finish(project, editor)
 }
 
+/// Starts a turn and returns when its edit of `a.txt`, from `one` to `two`, awaits the editor's
+/// answer. The script has no further reply.
+#[track_caller]
+pub fn with_unanswered_edit(project: &Project) -> Editor<'_> {
+    project.write("a.txt", "one\n");
+    let editor = editing(project, Setup::plugin().mode(BYPASS));
+    editor.hold_edits();
+    project.model.script([Reply::read("a.txt"), Reply::edit("a.txt", "one", "two")]);
+    editor.prompt("Go.");
+    editor.wait_for_held_edit();
+    editor
+}
+
 /// Waits for the id that [`ENDLESS`] writes.
 #[track_caller]
 pub fn child_pid(project: &Project) -> u32 {

@@ -44,18 +44,20 @@ fn a_command_has_no_stdin_and_a_process_group_of_its_own() {
 fn the_working_directory_persists_and_file_tools_stay_relative_to_the_project() {
     let project = project_with("at the root\n");
     project.write("sub dir/a.txt", "below\n");
-    let [_, moved, read, _, recovered] = calls(
+    let [_, moved, read, _, gone, recovered] = calls(
         &project,
         [
             Reply::bash("cd 'sub dir' && false"),
             Reply::bash("cat a.txt"),
             Reply::read("a.txt"),
             Reply::bash(r#"rm -r "$PWD""#),
+            Reply::bash("rm a.txt"),
             Reply::bash("cat a.txt"),
         ],
     );
     assert_has(moved.ok(), &["below"]);
     assert_has(read.ok(), &["at the root"]);
+    assert_has(gone.error(), &["sub dir"]);
     assert_has(recovered.ok(), &["at the root"]);
 }
 

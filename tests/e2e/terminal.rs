@@ -1,6 +1,7 @@
 //! `tandem run` on a real terminal.
 
-use tandem_harness::{Project, Reply, Terminal};
+use serde_json::json;
+use tandem_harness::{Project, Reply, Terminal, eventually};
 
 use crate::scenario::*;
 use crate::todos_and_questions::ask;
@@ -33,6 +34,38 @@ fn a_diff_and_a_command_are_shown_and_answered() {
 }
 
 #[test]
+fn text_is_shown_while_the_reply_is_still_streaming() {
+    in_both_protocols(|project| {
+        let gate = project.model.gate();
+        let reply = Reply::text("Early é😀").and_wait(&gate).and_text(" late");
+        let terminal = run_on_terminal(project, [reply]);
+        terminal.wait_for("Early é😀");
+        gate.open();
+        terminal.wait_for("late");
+    });
+}
+
+#[test]
+fn an_edit_that_needs_no_approval_still_shows_its_diff() {
+    let project = project();
+    project.settings(json!({"permissions": {"defaultMode": "acceptEdits"}}));
+    let terminal = run_on_terminal(&project, [Reply::write("n.txt", "new\n"), done()]);
+    assert_has(&terminal.wait_for("Done."), &["n.txt", "+new"]);
+}
+
+#[test]
+fn approvals_are_asked_on_the_terminal_when_the_prompt_is_piped() {
+    let project = project();
+    project.model.script([Reply::bash("touch ran"), done()]);
+    let args = ["-c", r#"echo Go. | "$0" run"#, project.binary().to_str().unwrap()];
+    let terminal = Terminal::start(&project, "sh", &args);
+    wait_for_prompt(&terminal, 1);
+    terminal.type_line("1");
+    assert_eq!(terminal.exit_code(), 0);
+    assert!(project.exists("ran"));
+}
+
+#[test]
 fn a_question_is_answered_by_number() {
     let project = project();
     let terminal = run_on_terminal(&project, [ask(&["Which store?"]), done()]);
@@ -54,6 +87,7 @@ fn neither_typing_ahead_nor_a_bare_enter_approves() {
     gate.open();
     wait_for_prompt(&terminal, 1);
     terminal.type_line("");
+    wait_for_prompt(&terminal, 2);
     terminal.type_line("n");
     assert_eq!(terminal.exit_code(), 0);
     assert!(!project.exists("ran"));
@@ -76,10 +110,11 @@ fn the_model_cannot_drive_the_terminal() {
     assert_has(&terminal.wait_for("After."), &["Kept in view."]);
 }
 
-/// Waits until so many approvals have offered their choices, and returns the screen.
+/// Waits until an answer has been asked for so many times, and returns the screen.
 #[track_caller]
 fn wait_for_prompt(terminal: &Terminal, count: usize) -> String {
-    tandem_harness::eventually("an approval on the screen", || {
-        Some(terminal.screen()).filter(|screen| screen.matches("Deny").count() >= count)
+    eventually("an approval on the screen", || {
+        Some(terminal.screen())
+            .filter(|screen| screen.to_lowercase().matches("a number, or").count() >= count)
     })
 }

@@ -1,7 +1,7 @@
 //! The turn loop: the order of calls, how turns end, and replies that are cut or malformed.
 
 use serde_json::json;
-use tandem_harness::{Reply, Setup, Stop};
+use tandem_harness::{Reply, Setup, Stop, eventually};
 
 use crate::scenario::*;
 
@@ -22,36 +22,33 @@ fn a_turn_goes_on_until_there_is_no_call() {
 }
 
 #[test]
-fn text_is_shown_while_the_reply_is_still_streaming() {
-    in_both_protocols(|project| {
-        let gate = project.model.gate();
-        project.model.script([Reply::text("Early é😀").and_wait(&gate).and_text(" late")]);
-        let run = project.spawn(&["Go."]);
-        run.wait_for_stdout("Early é😀");
-        gate.open();
-        assert_has(&succeeds(run.finish()).stdout, &["late"]);
-    });
+fn a_paused_reply_is_not_the_end_of_the_turn() {
+    let project = project();
+    project.model.script([Reply::text("So far.").stop(Stop::Other("pause_turn")), done()]);
+    succeeds(project.run(&["Go."]));
+    assert_eq!(project.model.last_request().assistant_text(), "So far.");
 }
 
 #[test]
 fn reads_start_in_mid_stream_and_other_calls_wait_for_the_end() {
-    let project = project_with("one\n");
-    project.write("b.txt", "two\n");
-    let editor = Setup::plugin().mode(BYPASS).start(&project);
-    let gate = project.model.gate();
-    let reply = Reply::read("a.txt").and(Reply::read("b.txt")).and(Reply::bash("touch ran"));
-    begin(&project, &editor, [reply.and_text("More.").and_wait(&gate)]);
+    // An early read sends no event. It shows in a result that holds text which was gone before the
+    // reply ended. The test can outrun the read, so it tries until it does not.
+    eventually("reads that start before their reply ends", || {
+        let project = project();
+        let write_both = |text| ["a.txt", "b.txt"].map(|name| project.write(name, text));
+        write_both("early\n");
+        let editor = Setup::plugin().mode(BYPASS).start(&project);
+        let gate = project.model.gate();
+        let reply = Reply::read("a.txt").and(Reply::read("b.txt")).and(Reply::bash("cat a.txt"));
+        begin(&project, &editor, [reply.and_text("More.").and_wait(&gate)]);
+        editor.next_event("text");
+        write_both("late\n");
+        gate.open();
 
-    for _ in 0..2 {
-        assert_eq!(editor.next_event("toolEnded")["ok"], true);
-    }
-    editor.next_event("text");
-    assert_eq!(column(&editor.events("toolStarted"), "name"), ["Read", "Read"]);
-    assert!(!project.exists("ran"));
-
-    gate.open();
-    assert_eq!(finish(&project, &editor).results().len(), 3);
-    assert!(project.exists("ran"));
+        let results = finish(&project, &editor).results();
+        assert_has(results[2].ok(), &["late"]);
+        results[..2].iter().all(|read| read.ok().contains("early")).then_some(())
+    });
 }
 
 #[test]

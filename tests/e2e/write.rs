@@ -56,13 +56,25 @@ fn a_change_on_disk_since_the_read_is_not_overwritten() {
 }
 
 #[test]
-fn typing_since_the_read_is_not_overwritten() {
+fn typing_that_the_model_has_not_heard_of_is_not_overwritten() {
     let project = project_with("one\n");
     let editor = editing(&project, Setup::plugin().mode(BYPASS));
+    let gate = project.model.gate();
+    begin(&project, &editor, [Reply::read("a.txt"), Reply::write("a.txt", "new\n").held(&gate)]);
+    gate.reached();
+    editor.type_after("a.txt", "one\n", "typed\n");
+    gate.open();
+    finish(&project, &editor).result().error();
+    assert_eq!(editor.text("a.txt"), "one\ntyped\n");
+}
+
+#[test]
+fn typing_between_turns_is_told_to_the_model() {
+    let project = project_with("one\n");
+    let editor = editing(&project, Setup::plugin());
     turn(&project, &editor, [Reply::read("a.txt")]);
     editor.type_after("a.txt", "one\n", "typed\n");
-    turn(&project, &editor, [Reply::write("a.txt", "new\n")]).result().error();
-    assert_eq!(editor.text("a.txt"), "one\ntyped\n");
+    assert_has(&turn(&project, &editor, []).user_text(), &["a.txt", "+typed"]);
 }
 
 #[test]
