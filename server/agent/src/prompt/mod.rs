@@ -14,6 +14,7 @@ pub use attachment::{Attachment, Prompt};
 
 const SYSTEM: &str = include_str!("system.md");
 const GIT_SNAPSHOT_LIMIT: usize = 2000;
+const LISTING_LIMIT: usize = 600;
 const INSTRUCTIONS_LIMIT: usize = 64_000;
 /// The first of these that a project folder has is used.
 const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
@@ -21,9 +22,18 @@ const INSTRUCTION_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
 pub(crate) async fn prefix(services: &Services) -> Prefix {
     let (machine, roots) = (&services.ports.machine, services.workspace.roots());
     let root = services.workspace.root();
-    let (git, instructions) = tokio::join!(machine.git_snapshot(&root), instructions(services));
+    let (git, names, instructions) = tokio::join!(
+        machine.git_snapshot(&root),
+        services.ports.disk.list(&root),
+        instructions(services)
+    );
 
     let mut project = format!("Project: {} (relative paths start here)\n", root.display());
+    // Saves the round in which a model looks around.
+    let mut names = names.unwrap_or_default();
+    names.retain(|name| !name.starts_with('.'));
+    names.sort_by_key(|name| (!name.ends_with('/'), name.clone()));
+    let _ = writeln!(project, "It holds: {}", shorten(&names.join(" "), LISTING_LIMIT));
     for other in roots.iter().skip(1) {
         let _ = writeln!(project, "Also in the project: {}", other.display());
     }

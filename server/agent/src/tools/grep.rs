@@ -28,7 +28,7 @@ pub struct Grep {
     /// Ignore case
     #[serde(default, rename = "-i")]
     ignore_case: bool,
-    /// Lines of context around each match
+    /// Lines of context around each match, which can save a Read
     #[serde(default, rename = "-C")]
     context: usize,
 }

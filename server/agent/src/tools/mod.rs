@@ -106,7 +106,11 @@ impl Outcome {
 
     pub fn failure(content: impl Into<String>) -> Self {
         let content = content.into();
-        let summary = shorten(content.lines().next().unwrap_or_default(), 200);
+        // The first line's last sentence may only introduce the lines below it.
+        let line = content.lines().next().unwrap_or_default();
+        let summary =
+            line.rsplit_once(". ").filter(|_| line.ends_with(':')).map_or(line, |(start, _)| start);
+        let summary = shorten(summary, 200);
         Self { ok: false, ..Self::success(content, summary) }
     }
 }

@@ -85,7 +85,10 @@ pub async fn missing(cx: &Context, path: &Path) -> String {
         |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().to_lowercase();
     let (name, stem) = (lower(path.file_name()), lower(path.file_stem()));
     let score = |file: &Path| {
-        let by_name = strsim::normalized_damerau_levenshtein(&name, &lower(file.file_name()));
+        // One measure forgives a typo, the other words in another order.
+        let other = lower(file.file_name());
+        let by_name = strsim::normalized_damerau_levenshtein(&name, &other)
+            .max(strsim::sorensen_dice(&name, &other));
         let by_name = if stem == lower(file.file_stem()) { by_name.max(0.9) } else { by_name };
         (by_name >= LEAST_SIMILARITY).then(|| {
             let other = workspace.label(file);

@@ -41,6 +41,15 @@ impl Disk for RealDisk {
         blocking(move || read(&path)).await
     }
 
+    async fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let name = |entry: fs::DirEntry| {
+            let slash = if entry.file_type().is_ok_and(|kind| kind.is_dir()) { "/" } else { "" };
+            format!("{}{slash}", entry.file_name().to_string_lossy())
+        };
+        let folder = folder.to_owned();
+        blocking(move || Ok(fs::read_dir(folder)?.flatten().map(name).collect())).await
+    }
+
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
         let (path, journal) = (path.to_owned(), self.journal.clone());
         blocking(move || write(&path, &bytes, &journal)).await

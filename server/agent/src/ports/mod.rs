@@ -1,5 +1,8 @@
 //! What the agent needs from the world. `tandem-host` and the front ends make these real.
 
+pub mod language;
+pub mod tracker;
+
 use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -30,6 +33,9 @@ pub trait Disk: Send + Sync {
 
     /// `None` if there is no such file. Folders, devices, pipes and huge files are errors.
     async fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>>;
+
+    /// The names in a folder, with a slash after those of folders.
+    async fn list(&self, folder: &Path) -> io::Result<Vec<String>>;
 
     /// Stores `bytes` so that a crash leaves the old file or the new one. Makes missing folders.
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()>;
