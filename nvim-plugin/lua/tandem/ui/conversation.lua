@@ -1,0 +1,170 @@
+--- Turns events into blocks of the transcript.
+local format = require('tandem.ui.format')
+local reply = require('tandem.ui.reply')
+local transcript = require('tandem.ui.transcript')
+
+local M = {}
+
+--- More than the chat shows of a command's output.
+local OUTPUT_BYTES = 4000
+
+--- @class tandem.RunningTool
+--- @field call tandem.ToolStarted
+--- @field block tandem.Block
+--- @field spaced boolean Whether an empty line comes before it.
+--- @field output string
+
+--- The blocks that can still change.
+--- @class tandem.LiveBlocks
+--- @field tools table<string, tandem.RunningTool>
+--- @field approvals table<integer, tandem.Block>
+--- @field held { text: string, block: tandem.Block }[]
+--- @field todos? tandem.Block
+--- @field last_tool? tandem.Block
+local live = { tools = {}, approvals = {}, held = {} }
+
+--- @param lines tandem.Line[]
+--- @return tandem.Block
+local function paragraph(lines)
+  if #lines > 0 and transcript.last() then
+    table.insert(lines, 1, {})
+  end
+  return transcript.append(lines)
+end
+
+--- @param block tandem.Block?
+local function erase(block)
+  if block then
+    transcript.replace(block, {})
+  end
+end
+
+--- @param prompt string
+local function release(prompt)
+  for index, held in ipairs(live.held) do
+    if held.text == prompt then
+      return erase(table.remove(live.held, index).block)
+    end
+  end
+end
+
+--- @param tool tandem.RunningTool
+--- @param result? tandem.ToolEnded
+local function draw(tool, result)
+  local lines = format.tool(tool.call, tool.output, result)
+  transcript.replace(tool.block, vim.list_extend(tool.spaced and { {} } or {}, lines))
+end
+
+--- @type table<string, fun(event: table)>
+local on = {}
+
+function on.conversation()
+  reply.finish(true)
+  transcript.clear()
+  live = { tools = {}, approvals = {}, held = {} }
+end
+
+function on.user(event)
+  reply.finish(true)
+  release(event.text)
+  paragraph(format.user(event.text, event.attached or {}))
+end
+
+function on.held(event)
+  local note = event.queued and 'queued for the next turn' or 'waiting for the next step'
+  local block = paragraph(format.waiting_prompt(event.text, note))
+  table.insert(live.held, { text = event.text, block = block })
+end
+
+function on.unsent(event)
+  release(event.text)
+  paragraph(format.waiting_prompt(event.text, 'not sent: press : and Up to get it back'))
+end
+
+function on.text(event)
+  reply.add(event.delta, nil)
+end
+
+function on.thinking(event)
+  reply.add(event.delta, 'TandemMuted')
+end
+
+function on.replyEnded(event)
+  reply.finish(event.kept)
+end
+
+function on.toolStarted(call)
+  reply.interrupt()
+  local spaced = transcript.last() ~= live.last_tool
+  local tool = { call = call, block = transcript.append({}), spaced = spaced, output = '' }
+  live.tools[call.id], live.last_tool = tool, tool.block
+  draw(tool)
+end
+
+function on.toolOutput(event)
+  local tool = live.tools[event.id]
+  if tool then
+    tool.output = tool.output .. event.delta
+    if #tool.output > OUTPUT_BYTES then
+      tool.output = tool.output:sub(-OUTPUT_BYTES):gsub('^[\128-\191]*', '…', 1)
+    end
+    draw(tool)
+  end
+end
+
+function on.toolEnded(result)
+  if live.tools[result.id] then
+    draw(live.tools[result.id], result)
+    live.tools[result.id] = nil
+  end
+end
+
+function on.approval(approval)
+  live.approvals[approval.id] = paragraph(format.approval(approval))
+end
+
+function on.approvalEnded(event)
+  erase(live.approvals[event.id])
+  live.approvals[event.id] = nil
+end
+
+function on.todos(event)
+  erase(live.todos)
+  live.todos = paragraph(format.todos(event.todos))
+end
+
+function on.notice(event)
+  paragraph(format.notice(event.level, event.text))
+end
+
+function on.turnEnded(event)
+  reply.finish(true)
+  if event.reason ~= 'done' then
+    paragraph(format.ending(event.reason, event.message))
+  end
+end
+
+--- @param event { type: string }
+function M.show(event)
+  if on[event.type] then
+    on[event.type](event)
+  end
+end
+
+--- The events with which a server that has died would have ended what it left open.
+--- @return table[]
+function M.loose_ends()
+  local events = {}
+  for id in pairs(live.approvals) do
+    table.insert(events, { type = 'approvalEnded', id = id })
+  end
+  for id in pairs(live.tools) do
+    table.insert(events, { type = 'toolEnded', id = id, ok = false, summary = 'Interrupted' })
+  end
+  for _, held in ipairs(live.held) do
+    table.insert(events, { type = 'unsent', text = held.text })
+  end
+  return events
+end
+
+return M

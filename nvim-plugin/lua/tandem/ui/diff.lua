@@ -1,0 +1,75 @@
+--- The window with the diff of a pending edit.
+local format = require('tandem.ui.format')
+local pane = require('tandem.ui.pane')
+
+local api = vim.api
+
+local M = {}
+
+--- @type { approval: tandem.Approval, buf: integer? }?
+local shown
+
+--- @return tandem.Approval?
+function M.approval()
+  return shown and shown.approval
+end
+
+--- Closes the window without that counting as an answer.
+function M.close()
+  local buf = shown and shown.buf
+  shown = nil
+  pane.when_unlocked(function()
+    if buf and api.nvim_buf_is_valid(buf) then
+      api.nvim_buf_delete(buf, { force = true })
+    end
+  end)
+end
+
+--- @param approval tandem.Approval
+--- @return integer buf
+local function open(approval)
+  local lines = format.diff_lines(approval.diff)
+  local buf = pane.create_buffer('diff/' .. approval.id, 'diff')
+  vim.bo[buf].bufhidden = 'wipe'
+  pane.modify(buf, function()
+    api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  end)
+  local height = math.min(#lines, math.floor(vim.o.lines * 0.4)) + 1
+  pane.open(buf, { split = 'below', height = height }, {
+    winfixheight = true,
+    winbar = '%#TandemWarning# %<'
+      .. pane.escape(approval.title)
+      .. '%*%=  gra · :Agent accept · :Agent reject ',
+  })
+  return buf
+end
+
+--- @param approval tandem.Approval
+--- @param on_closed fun() Called once, if it is the person who closes the window.
+function M.show(approval, on_closed)
+  if shown and shown.approval == approval and pane.window(shown.buf) then
+    return
+  end
+  M.close()
+  local this = { approval = approval }
+  shown = this
+  pane.when_unlocked(function()
+    if shown ~= this then
+      return
+    end
+    this.buf = open(approval)
+    api.nvim_create_autocmd('BufWipeout', {
+      buffer = this.buf,
+      callback = function()
+        if shown == this then
+          shown = nil
+          if not vim.b[this.buf].tandem_dismissed and vim.v.exiting == vim.NIL then
+            on_closed()
+          end
+        end
+      end,
+    })
+  end)
+end
+
+return M

@@ -1,0 +1,127 @@
+--- What the chat and the diff share: a scratch buffer in a split that never takes the focus.
+local api = vim.api
+
+local M = {}
+
+local HIGHLIGHTS = {
+  TandemUser = 'Title',
+  TandemMuted = 'Comment',
+  TandemOk = 'DiagnosticOk',
+  TandemInfo = 'DiagnosticInfo',
+  TandemWarning = 'DiagnosticWarn',
+  TandemError = 'DiagnosticError',
+  TandemAdded = 'Added',
+  TandemRemoved = 'Removed',
+}
+for name, link in pairs(HIGHLIGHTS) do
+  api.nvim_set_hl(0, name, { link = link, default = true })
+end
+
+local WINDOW_OPTIONS = {
+  number = false,
+  relativenumber = false,
+  signcolumn = 'no',
+  foldcolumn = '0',
+  statuscolumn = '',
+  colorcolumn = '',
+  foldenable = false,
+  list = false,
+  spell = false,
+  diff = false,
+  scrollbind = false,
+  cursorbind = false,
+  -- What the person approves is shown in full.
+  conceallevel = 0,
+  wrap = true,
+  breakindent = true,
+  smoothscroll = true,
+  scrolloff = 0,
+  winfixbuf = true,
+}
+
+--- @param name string
+--- @param filetype string
+--- @return integer buf
+function M.create_buffer(name, filetype)
+  local buf = api.nvim_create_buf(false, true)
+  api.nvim_buf_set_name(buf, 'tandem://' .. name)
+  vim.b[buf].tandem_pane = true
+  vim.bo[buf].undolevels = -1
+  vim.bo[buf].modifiable = false
+  vim.bo[buf].filetype = filetype
+  vim.keymap.set('n', 'gra', function()
+    require('tandem.approvals').pick()
+  end, { buffer = buf, desc = 'Answer the agent' })
+  return buf
+end
+
+--- @param buf integer
+--- @param change fun()
+function M.modify(buf, change)
+  vim.bo[buf].modifiable = true
+  change()
+  vim.bo[buf].modifiable = false
+end
+
+--- The window of the current tab page that shows `buf`.
+--- @param buf integer?
+--- @return integer? win
+function M.window(buf)
+  local win = buf and vim.fn.bufwinid(buf) or -1
+  return win ~= -1 and win or nil
+end
+
+--- @param buf integer
+--- @param split vim.api.keyset.win_config
+--- @param options table<string, any>
+--- @return integer? win Absent if there is no room for it.
+function M.open(buf, split, options)
+  local ok, win = pcall(api.nvim_open_win, buf, false, vim.tbl_extend('keep', split, { win = -1 }))
+  if not ok then
+    return nil
+  end
+  for name, value in pairs(vim.tbl_extend('keep', options, WINDOW_OPTIONS)) do
+    api.nvim_set_option_value(name, value, { win = win, scope = 'local' })
+  end
+  return win
+end
+
+--- Runs `action` now or, since no window can open or close while the command-line window is in
+--- use, after that.
+--- @param action fun()
+function M.when_unlocked(action)
+  if vim.fn.getcmdwintype() == '' then
+    action()
+  else
+    api.nvim_create_autocmd('CmdwinLeave', { once = true, callback = vim.schedule_wrap(action) })
+  end
+end
+
+--- @param text string
+--- @return string # As plain text for 'winbar'.
+function M.escape(text)
+  return (text:gsub('%c', ' '):gsub('%%', '%%%%'))
+end
+
+-- Quitting the last window of the person's own should not leave them in a pane.
+api.nvim_create_autocmd('QuitPre', {
+  group = api.nvim_create_augroup('tandem.pane', {}),
+  nested = true,
+  callback = function()
+    local panes, others = {}, {}
+    for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
+      if api.nvim_win_get_config(win).relative == '' then
+        table.insert(vim.b[api.nvim_win_get_buf(win)].tandem_pane and panes or others, win)
+      end
+    end
+    if #others == 1 and others[1] == api.nvim_get_current_win() then
+      for _, win in ipairs(panes) do
+        -- The quit may yet fail, and it is no answer to an approval.
+        vim.b[api.nvim_win_get_buf(win)].tandem_dismissed = true
+        pcall(api.nvim_win_close, win, true)
+      end
+    end
+  end,
+})
+
+return M

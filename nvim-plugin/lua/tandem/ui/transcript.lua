@@ -1,0 +1,174 @@
+--- The chat's buffer, as a list of blocks. A change rewrites only the lines that it concerns.
+local format = require('tandem.ui.format')
+local pane = require('tandem.ui.pane')
+local text = require('tandem.buffer.text')
+
+local api = vim.api
+
+local M = {}
+
+local NAMESPACE = api.nvim_create_namespace('tandem.transcript')
+
+--- Above Markdown's highlights, which do not apply to a command or its output.
+local PRIORITY = 150
+
+--- @alias tandem.Span [string, string?] Text without line breaks, and its highlight group.
+--- @alias tandem.Line tandem.Span[]
+
+--- @class tandem.Block
+--- @field row integer
+--- @field lines tandem.Line[] Kept, to fill the buffer again if the person deletes it.
+
+--- @type tandem.Block[]
+local blocks = {}
+
+--- @type integer?
+local buffer
+
+--- @return integer
+local function height()
+  local last = blocks[#blocks]
+  return last and last.row + #last.lines or 0
+end
+
+--- @param buf integer
+--- @param first integer
+--- @param last integer
+--- @param lines tandem.Line[]
+local function write(buf, first, last, lines)
+  local strings = {}
+  for index, line in ipairs(lines) do
+    strings[index] = ''
+    for _, span in ipairs(line) do
+      strings[index] = strings[index] .. span[1]
+    end
+  end
+  if last ~= first then
+    api.nvim_buf_clear_namespace(buf, NAMESPACE, first, last)
+  end
+  pane.modify(buf, function()
+    api.nvim_buf_set_lines(buf, first, last, true, strings)
+  end)
+  for index, line in ipairs(lines) do
+    local column = 0
+    for _, span in ipairs(line) do
+      if span[2] then
+        local mark = { end_col = column + #span[1], hl_group = span[2], priority = PRIORITY }
+        api.nvim_buf_set_extmark(buf, NAMESPACE, first + index - 1, column, mark)
+      end
+      column = column + #span[1]
+    end
+  end
+end
+
+--- @return integer[]
+function M.windows()
+  return buffer and vim.fn.win_findbuf(buffer) or {}
+end
+
+--- @return integer buf
+function M.buffer()
+  if not buffer or not api.nvim_buf_is_loaded(buffer) then
+    if buffer and api.nvim_buf_is_valid(buffer) then
+      api.nvim_buf_delete(buffer, { force = true })
+    end
+    buffer = pane.create_buffer('chat', 'markdown')
+    vim.bo[buffer].formatlistpat = format.HANGING
+    local lines = {}
+    for _, block in ipairs(blocks) do
+      vim.list_extend(lines, block.lines)
+    end
+    write(buffer, 0, -1, lines)
+  end
+  return buffer
+end
+
+--- @param win integer
+function M.scroll_to_end(win)
+  local buf = api.nvim_win_get_buf(win)
+  local last = api.nvim_buf_get_lines(buf, -2, -1, true)[1]
+  api.nvim_win_set_cursor(win, { api.nvim_buf_line_count(buf), #last })
+  api.nvim_win_call(win, function()
+    -- Fills the window again after lines were removed. Not by `zb`, which would end Visual mode.
+    local view = vim.fn.winsaveview()
+    view.topline, view.skipcol = math.max(1, view.lnum - vim.fn.winheight(0)), 0
+    vim.fn.winrestview(view)
+    vim.fn.winline()
+  end)
+end
+
+--- Replaces the block's lines from `from` on.
+--- @param block tandem.Block
+--- @param from integer From 0.
+--- @param lines tandem.Line[]
+local function splice(block, from, lines)
+  local index = #blocks
+  while index > 0 and blocks[index] ~= block do
+    index = index - 1
+  end
+  if index == 0 then
+    return
+  end
+
+  if buffer and api.nvim_buf_is_loaded(buffer) then
+    local count = api.nvim_buf_line_count(buffer)
+    local following = vim.tbl_filter(function(win)
+      return api.nvim_win_get_cursor(win)[1] == count
+    end, M.windows())
+    -- An empty buffer still has one line.
+    write(buffer, block.row + from, height() == 0 and -1 or block.row + #block.lines, lines)
+    vim.tbl_map(M.scroll_to_end, following)
+  end
+
+  local growth = from + #lines - #block.lines
+  text.splice(block.lines, { row = from, old = vim.list_slice(block.lines, from + 1), new = lines })
+  for later = index + 1, #blocks do
+    blocks[later].row = blocks[later].row + growth
+  end
+end
+
+--- @param lines tandem.Line[]
+--- @return tandem.Block
+function M.append(lines)
+  local block = { row = height(), lines = {} }
+  table.insert(blocks, block)
+  splice(block, 0, lines)
+  return block
+end
+
+--- @param block tandem.Block
+--- @param lines tandem.Line[]
+function M.replace(block, lines)
+  splice(block, 0, lines)
+end
+
+--- Continues the block's last line, which must be one span.
+--- @param block tandem.Block
+--- @param more string
+function M.extend(block, more)
+  local span = block.lines[#block.lines][1]
+  local lines = vim.tbl_map(function(line)
+    return { { line, span[2] } }
+  end, text.split(span[1] .. more))
+  splice(block, #block.lines - 1, lines)
+end
+
+--- The last block that has any lines.
+--- @return tandem.Block?
+function M.last()
+  for index = #blocks, 1, -1 do
+    if #blocks[index].lines > 0 then
+      return blocks[index]
+    end
+  end
+  return nil
+end
+
+function M.clear()
+  blocks = {}
+  if buffer and api.nvim_buf_is_loaded(buffer) then
+    write(buffer, 0, -1, {})
+  end
+end
+
+return M
