@@ -1,0 +1,54 @@
+# Finds the programs that editors/try, tests/run and .ci/run need, and installs missing ones from
+# conda-forge into .tools. Source it with $root set to the top of the repository.
+
+tools=$root/.tools
+
+die() {
+  printf '%s\n' "$*" >&2
+  exit 1
+}
+
+# need PROGRAM ADVICE
+need() {
+  command -v "$1" >/dev/null || die "$1 is missing. $2"
+}
+
+need_rust() {
+  need cargo "Install Rust: https://rustup.rs"
+  need cc "Install a C compiler, such as gcc or clang."
+}
+
+# has_version PROGRAM REGEX: whether the program runs and the first line of its version matches.
+has_version() {
+  local version
+  version=$("$1" --version 2>/dev/null || "$1" -V 2>/dev/null) || return 1
+  [[ ${version%%$'\n'*} =~ $2 ]]
+}
+
+# tool PROGRAM REGEX SPEC: prints the path of a PROGRAM whose version matches REGEX. Without one on
+# PATH, that is the one from the conda-forge package SPEC.
+tool() {
+  local program=$1 wanted=$2 spec=$3
+  local prefix=$tools/${spec//=/-}
+  if has_version "$program" "$wanted"; then
+    command -v "$program"
+    return
+  fi
+  if ! has_version "$prefix/bin/$program" "$wanted"; then
+    command -v micromamba >/dev/null ||
+      die "${spec//=/ } is missing. Put it on PATH, or install micromamba and this script will" \
+        "fetch it: https://mamba.readthedocs.io"
+    echo "Installing ${spec//=/ } into $prefix" >&2
+    # Clears what an interrupted installation left.
+    rm -rf "$prefix"
+    micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$prefix" \
+      --override-channels --channel conda-forge "$spec" >&2 ||
+      die "micromamba could not install $spec."
+    has_version "$prefix/bin/$program" "$wanted" || die "$prefix/bin/$program does not run."
+  fi
+  echo "$prefix/bin/$program"
+}
+
+# The newest and the oldest Neovim that the plugin supports.
+newest_nvim() { tool nvim '^NVIM v0\.12\.' nvim=0.12; }
+oldest_nvim() { tool nvim '^NVIM v0\.11\.' nvim=0.11; }
