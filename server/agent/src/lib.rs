@@ -25,7 +25,7 @@ pub use agent::{Agent, Setup};
 pub use approvals::{Answer, Approval, ApprovalKind, Choice};
 pub use event::{Ending, Event, Level, Reason, Status, Todo, TodoStatus};
 pub use prompt::{Attachment, Prompt};
-pub use settings::{Limits, SaveBeforeCommands, Settings};
+pub use settings::{Limits, SaveBeforeCommands, ServerConfig, Settings};
 
 /// A tool that panics while it holds a lock costs that call, not every later one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
