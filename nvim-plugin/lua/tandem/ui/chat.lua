@@ -85,7 +85,7 @@ function M.open()
         linebreak = true,
         cursorline = false,
         fillchars = 'eob: ',
-        breakindentopt = 'list:-1',
+        breakindentopt = 'list:-1,min:12',
         winbar = winbar(width),
       })
     if win then

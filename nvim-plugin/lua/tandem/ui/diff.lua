@@ -37,9 +37,9 @@ local function open(approval)
   local height = math.min(#lines, math.floor(vim.o.lines * 0.4)) + 1
   pane.open(buf, { split = 'below', height = height }, {
     winfixheight = true,
-    winbar = '%#TandemWarning# %<'
+    winbar = '%#TandemWarning# '
       .. pane.escape(approval.title)
-      .. '%*%=  gra · :Agent accept · :Agent reject ',
+      .. '%*  %=%<gra · :Agent accept · :Agent reject ',
   })
   return buf
 end

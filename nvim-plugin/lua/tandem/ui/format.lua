@@ -93,7 +93,10 @@ function M.tool(call, output, result)
   if result then
     mark = result.ok and { '✓ ', 'TandemOk' } or { '✗ ', 'TandemError' }
   end
-  local head = { mark, { call.name, 'TandemInfo' }, { ' ' .. first_line(call.title) } }
+  local head = { mark, { call.name, 'TandemInfo' } }
+  if call.title ~= '' then
+    table.insert(head, { ' ' .. first_line(call.title) })
+  end
   if result and result.summary ~= '' then
     local group = result.ok and 'TandemMuted' or 'TandemError'
     table.insert(head, { ' · ' .. first_line(result.summary), group })
