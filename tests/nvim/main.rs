@@ -1,0 +1,14 @@
+//! Real Neovim in a real terminal, with the real plugin and binary. Only the model is scripted.
+//!
+//! `TANDEM_TEST_NVIM` names the Neovim to test. The default is `nvim` on PATH.
+
+mod approvals;
+mod bytes;
+mod chat;
+mod commands;
+mod disk;
+mod driver;
+mod lifecycle;
+mod main_job;
+mod plain;
+mod typing;

@@ -1,0 +1,30 @@
+-- Lets a test run Lua in this Neovim: one JSON string of code a line in, one JSON answer out.
+-- The code runs when Neovim is idle, so after any keys that were fed before it.
+local socket = assert(vim.uv.new_pipe())
+
+local function evaluate(code)
+  local chunk = loadstring('return ' .. code) or assert(loadstring(code))
+  return chunk()
+end
+
+local function answer(line)
+  local ok, value = pcall(evaluate, vim.json.decode(line))
+  socket:write(vim.json.encode({ ok = ok, value = value }) .. '\n')
+end
+
+local function listen()
+  local received = ''
+  socket:read_start(function(_, data)
+    received = received .. (data or '')
+    if vim.endswith(received, '\n') then
+      vim.schedule_wrap(answer)(received)
+      received = ''
+    end
+  end)
+end
+
+vim.api.nvim_create_autocmd('VimEnter', {
+  callback = function()
+    socket:connect(vim.fs.joinpath(vim.env.HOME, 'remote'), listen)
+  end,
+})
