@@ -1,18 +1,26 @@
 //! Asks git about the project, without running any program that the repository names.
 
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use tandem_model::KEY_VARIABLES;
-use tokio::process::Command;
 
 /// The first request waits for this, and the model can always ask git itself.
 const PATIENCE: Duration = Duration::from_secs(1);
 const STATUS_LINES: usize = 30;
+/// Enough to read every file of a large repository. Git can wait for ever, on a pipe for one.
+const PIPE_PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn is_in_repository(folder: &Path) -> bool {
+    folder.ancestors().any(|folder| folder.join(".git").exists())
+}
 
 pub async fn snapshot(folder: &Path) -> Option<String> {
-    if !folder.ancestors().any(|folder| folder.join(".git").exists()) {
+    if !is_in_repository(folder) {
         return None;
     }
     let mut log = git(folder);
@@ -50,6 +58,42 @@ async fn status(folder: &Path) -> Option<String> {
     output(status).await
 }
 
+/// Feeds `input` to git while `read` takes all its output. Blocks. Only for subcommands that read
+/// no working file, since those would run filters.
+pub fn pipe<T>(
+    folder: &Path,
+    arguments: &[&str],
+    input: &[u8],
+    read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+) -> io::Result<T> {
+    let mut command = git(folder);
+    command.arg("--no-replace-objects").args(arguments).env("GIT_FLUSH", "0");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = command.spawn()?;
+    let (mut stdin, stdout) =
+        child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (finished, wait) = mpsc::channel();
+    thread::scope(|scope| {
+        scope.spawn(move || stdin.write_all(input));
+        let status = scope.spawn(move || {
+            if wait.recv_timeout(PIPE_PATIENCE).is_err() {
+                let _ = child.kill();
+            }
+            child.wait()
+        });
+        // Dropped unused, after an error or a panic, this ends git.
+        let finished = finished;
+        let mut output = BufReader::with_capacity(64 << 10, stdout);
+        let value = read(&mut output)?;
+        io::copy(&mut output, &mut io::sink())?;
+        let _ = finished.send(());
+        match status.join() {
+            Ok(Ok(status)) if status.success() => Ok(value),
+            _ => Err(io::Error::other(format!("`git {}` failed", arguments.join(" ")))),
+        }
+    })
+}
+
 fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");
     git.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]);
@@ -59,11 +103,13 @@ fn git(folder: &Path) -> Command {
     for variable in KEY_VARIABLES {
         git.env_remove(variable);
     }
-    git.current_dir(folder).stdin(Stdio::null()).kill_on_drop(true);
+    git.current_dir(folder).stdin(Stdio::null());
     git
 }
 
-async fn output(mut command: Command) -> Option<String> {
+async fn output(command: Command) -> Option<String> {
+    let mut command = tokio::process::Command::from(command);
+    command.kill_on_drop(true);
     let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }

@@ -10,6 +10,7 @@ mod search;
 pub mod settings;
 mod shell;
 mod store;
+mod tracker;
 
 use std::io;
 use std::path::Path;
@@ -20,6 +21,7 @@ use tandem_agent::ports::{Editor, Ports};
 pub use disk::resolve;
 pub use places::Places;
 pub use shell::Processes;
+pub use tracker::TreeTracker;
 
 /// The ports for the project at `root`. End `processes` before the program exits.
 pub fn ports(

@@ -1,0 +1,202 @@
+//! One look at the disk, which brings the tree up to date.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::Tree;
+use crate::tracker::entry::{Entry, Gap, Touch, Touched};
+use crate::tracker::rules::{self, Rules};
+use crate::tracker::stamp::{self, Stamp, Time};
+use crate::tracker::watch::Events;
+
+const MOST_ENTRIES: usize = 250_000;
+
+pub struct Pass<'a> {
+    tree: &'a mut Tree,
+    /// There is none in the first walk.
+    touched: Option<&'a mut Touched>,
+    rules: Rules,
+    now: Time,
+    found_new_link: bool,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(tree: &'a mut Tree, touched: Option<&'a mut Touched>) -> Self {
+        let rules = Rules::new(&tree.root);
+        Self { tree, touched, rules, now: stamp::now(), found_new_link: false }
+    }
+
+    pub fn walk(&mut self) -> Result<(), Gap> {
+        let root = Path::new("");
+        self.tree.root_stamp = Stamp::at(&self.tree.root);
+        match self.list(root) {
+            Ok(names) => self.visit_all(root, names, None),
+            Err(_) => Err(Gap::Unreadable),
+        }
+    }
+
+    pub fn follow(&mut self, events: &Events) -> Result<(), Gap> {
+        let mut paths: BTreeSet<_> = self.tree.shared.clone();
+        for path in events.keys() {
+            let holds_rules = path.file_name().is_some_and(rules::holds_rules);
+            paths.insert(path.parent().filter(|_| holds_rules).unwrap_or(path).to_owned());
+        }
+        if paths.contains(Path::new("")) {
+            return self.walk();
+        }
+        // A visit takes in all that is below its path, and the order puts that next.
+        let mut last: Option<&Path> = None;
+        for path in &paths {
+            if last.is_some_and(|last| path.starts_with(last))
+                || !path.parent().is_some_and(|folder| self.tree.folders.contains_key(folder))
+            {
+                continue;
+            }
+            last = Some(path);
+            self.visit(path, fs::symlink_metadata(self.tree.root.join(path)), None)?;
+        }
+        // A new hard link tells nothing of the file's other names.
+        if self.found_new_link {
+            self.walk()?;
+        }
+        for path in events.keys() {
+            if let Some(entry) = self.tree.entry(path).filter(|entry| !entry.is_folder) {
+                self.report(path, Some(entry), Some(entry));
+            }
+        }
+        Ok(())
+    }
+
+    /// The watch comes first, so that what the listing misses sends an event.
+    fn list(&mut self, folder: &Path) -> io::Result<HashMap<OsString, io::Result<Metadata>>> {
+        self.tree.watch(folder);
+        let mut names = HashMap::new();
+        match fs::read_dir(self.tree.root.join(folder)) {
+            Err(error) if is_absence(&error) => {}
+            listing => {
+                for found in listing? {
+                    let found = found?;
+                    names.insert(found.file_name(), found.metadata());
+                }
+            }
+        }
+        names.retain(|name, _| !rules::is_temporary(name));
+        match names.remove(OsStr::new(".git")) {
+            Some(_) => self.tree.repositories.insert(folder.to_owned()),
+            None => self.tree.repositories.remove(folder),
+        };
+        Ok(names)
+    }
+
+    fn visit_all(
+        &mut self,
+        folder: &Path,
+        mut names: HashMap<OsString, io::Result<Metadata>>,
+        hidden_by: Option<Gap>,
+    ) -> Result<(), Gap> {
+        for name in self.tree.names(folder) {
+            names.entry(name).or_insert_with(|| Err(ErrorKind::NotFound.into()));
+        }
+        for (name, metadata) in names {
+            self.visit(&folder.join(name), metadata, hidden_by)?;
+        }
+        Ok(())
+    }
+
+    /// `hidden_by` is why a folder above was not followed until now. What is in such a folder may
+    /// have been there all along.
+    fn visit(
+        &mut self,
+        path: &Path,
+        metadata: io::Result<Metadata>,
+        hidden_by: Option<Gap>,
+    ) -> Result<(), Gap> {
+        if self.tree.entry_count > MOST_ENTRIES {
+            return Err(Gap::TooManyFiles);
+        } else if self.tree.stop.is_cancelled() {
+            return Err(Gap::NotTracked);
+        }
+        let mut new = match metadata {
+            Ok(found) => {
+                Some(Entry::new(&found, self.rules.ignore(path, found.is_dir()), self.now))
+            }
+            Err(error) if is_absence(&error) => None,
+            Err(_) => self.tree.entry(path).map(|old| Entry { gap: Some(Gap::Unreadable), ..old }),
+        };
+        let mut names = None;
+        if let Some(folder) = new.as_mut().filter(|new| new.is_followed_folder()) {
+            names = self.list(path).ok();
+            folder.gap = names.is_none().then_some(Gap::Unreadable);
+        }
+        let old = self.tree.set_entry(path, new);
+        let shared_inode = |entry: Option<Entry>| {
+            entry.filter(|entry| entry.has_other_names).map(|entry| entry.stamp.inode)
+        };
+        self.found_new_link |=
+            shared_inode(new).is_some() && shared_inode(new) != shared_inode(old);
+
+        if hidden_by.is_some() {
+            let unseen = new.filter(|new| !new.is_followed_folder());
+            self.report(path, unseen.map(|new| Entry { gap: hidden_by, ..new }), new);
+        } else if old != new || old.is_some_and(|old| old.was_fresh) {
+            self.report(path, old, new);
+        }
+        let gap_of_folder = |entry: Option<Entry>| entry.filter(|entry| entry.is_folder)?.gap;
+        match names {
+            Some(names) => self.visit_all(path, names, hidden_by.or(gap_of_folder(old)))?,
+            None if old.is_some_and(|old| old.is_folder) || gap_of_folder(new).is_some() => {
+                self.forget(path, gap_of_folder(new));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Stops following a folder that is gone, or that is still there but `hidden_by` something.
+    fn forget(&mut self, folder: &Path, hidden_by: Option<Gap>) {
+        for name in self.tree.names(folder) {
+            let path = folder.join(name);
+            let Some(old) = self.tree.set_entry(&path, None) else { continue };
+            let new = hidden_by.and_then(|gap| {
+                let stamp = match fs::symlink_metadata(self.tree.root.join(&path)) {
+                    Ok(metadata) => Stamp::of(&metadata),
+                    Err(error) if is_absence(&error) => return None,
+                    Err(_) => old.stamp,
+                };
+                Some(Entry { stamp, gap: Some(gap), ..old })
+            });
+            if old.is_followed_folder() {
+                self.forget(&path, hidden_by);
+            } else {
+                self.report(&path, Some(old), new);
+            }
+        }
+        self.tree.repositories.remove(folder);
+        let watch = self.tree.folders.remove(folder).and_then(|known| known.watch);
+        self.tree.unwatch(watch, folder);
+    }
+
+    fn report(&mut self, path: &Path, before: Option<Entry>, after: Option<Entry>) {
+        let Some(touched) = &mut self.touched else { return };
+        let [before, after] =
+            [before, after].map(|entry| entry.filter(|entry| !entry.is_followed_folder()));
+        match touched.get_mut(path) {
+            Some(touch) => {
+                touch.by_tandem &= touch.after.map(|old| old.stamp) == after.map(|new| new.stamp);
+                touch.after = after;
+            }
+            None if before.is_none() && after.is_none() => {}
+            None => {
+                let touch = Touch { before, after, was_written: false, by_tandem: false };
+                touched.insert(path.to_owned(), touch);
+            }
+        }
+    }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
