@@ -38,7 +38,6 @@ fn fixes_a_failing_test_in_a_buffer_with_unsaved_typing() {
     nvim.code_action("Agent: Allow: Save and run");
 
     assert_has(nvim.finish().result().ok(), "1 passed");
-    assert_has(&nvim.chat(), "│ 1 passed");
     assert_eq!(project.read("sum.sh"), format!("{fixed}\n"));
     assert_eq!(nvim.window_count(), 2);
     nvim.until("#vim.diagnostic.get()", 0);
@@ -46,4 +45,5 @@ fn fixes_a_failing_test_in_a_buffer_with_unsaved_typing() {
 
     nvim.keys("u");
     assert_eq!(nvim.text("sum.sh"), typed);
+    assert_has(&nvim.chat(), "│ 1 passed");
 }
