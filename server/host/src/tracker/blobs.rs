@@ -35,6 +35,8 @@ pub fn find(folder: &Path, files: &HashMap<PathBuf, Stamp>) -> io::Result<Vec<(P
 
 /// Gives `take` the position in `ids` and the bytes of each blob that git still has.
 pub fn read(folder: &Path, ids: &[&str], mut take: impl FnMut(usize, Vec<u8>)) -> io::Result<()> {
+    // A root inside a repository may itself have been deleted.
+    let folder = folder.ancestors().find(|folder| folder.is_dir()).unwrap_or(folder);
     git::pipe(folder, &["cat-file", "--batch", "--buffer"], ids.join("\n").as_bytes(), |output| {
         for position in 0..ids.len() {
             let header = field(output, b'\n')?.ok_or(io::ErrorKind::UnexpectedEof)?;

@@ -32,12 +32,11 @@ impl Comparison<'_> {
     /// Findings have absolute paths.
     pub fn run(&self, baseline: &mut Baseline) -> (Vec<(PathBuf, Finding)>, Update) {
         let (mut findings, mut update) = (Vec::new(), baseline.begin_update());
-        let covered_inodes: HashSet<_> = (self.touched.values())
-            .filter_map(|touch| touch.before.filter(|before| gap(before).is_none()))
-            .map(|before| before.stamp.inode)
-            .collect();
+        let mut covered_inodes = HashSet::new();
         let mut settle = |baseline: &mut Baseline, path: &Path, before: Version| {
             let touch = &self.touched[path];
+            covered_inodes
+                .extend(touch.before.filter(|_| before.is_ok()).map(|old| old.stamp.inode));
             let after = touch.after.map(|after| match gap(&after) {
                 Some(gap) => Err(gap),
                 None => Ok((baseline.read_disk(path)?, after.stamp.mode)),
@@ -60,10 +59,10 @@ impl Comparison<'_> {
             findings.push((path, finding));
         };
 
-        let mut to_recall = Vec::new();
+        let (mut to_recall, mut new) = (Vec::new(), Vec::new());
         for (path, touch) in self.touched {
             match touch.before.as_ref().map(gap) {
-                None => settle(baseline, path, Ok(None)),
+                None => new.push(path),
                 Some(Some(gap)) => settle(baseline, path, Err(gap)),
                 Some(None) if self.needs_earlier_bytes(touch) => to_recall.push(path.as_path()),
                 Some(None) => {
@@ -76,6 +75,10 @@ impl Comparison<'_> {
             let mode = self.touched[path].before.map_or(0, |before| before.stamp.mode);
             settle(baseline, path, bytes.map(|bytes| Some((bytes, mode))));
         });
+        // Last, when it is known which files undo can put back.
+        for path in new {
+            settle(baseline, path, Ok(None));
+        }
         (findings, update)
     }
 
