@@ -7,8 +7,12 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tandem_agent::lock;
+use tandem_model::KEY_VARIABLES;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 /// Keeps the last list of groups that it is sent, and kills them when its input closes. That
 /// happens even if Tandem is killed.
@@ -32,6 +36,44 @@ pub(super) struct Group {
 }
 
 impl Processes {
+    /// Starts a program that serves Tandem over pipes, without the providers' keys. It ends, with
+    /// all that it has started, when the guard is dropped.
+    pub fn start_service(
+        self: &Arc<Self>,
+        mut command: tokio::process::Command,
+    ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, DropGuard)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut child, group) = self.spawn(command)?;
+        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+        let unwanted = CancellationToken::new();
+        let guard = unwanted.clone().drop_guard();
+        tokio::spawn(async move {
+            unwanted.run_until_cancelled(child.inner_mut().wait()).await;
+            for signal in [Signal::TERM, Signal::KILL] {
+                group.signal(signal);
+                let _ = tokio::time::timeout(EXIT_GRACE, child.inner_mut().wait()).await;
+            }
+            group.until_empty().await;
+        });
+        match pipes {
+            (Some(input), Some(output), Some(errors)) => Ok((input, output, errors, guard)),
+            _ => Err(io::ErrorKind::BrokenPipe.into()),
+        }
+    }
+
+    /// In a session, not just a group, so that it cannot reach the person's terminal.
+    pub(super) fn spawn(
+        self: &Arc<Self>,
+        mut command: tokio::process::Command,
+    ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
+        for variable in KEY_VARIABLES {
+            command.env_remove(variable);
+        }
+        let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
+        let group = self.adopt(child.id())?;
+        Ok((child, group))
+    }
+
     pub(super) fn adopt(self: &Arc<Self>, leader: Option<u32>) -> io::Result<Group> {
         let id =
             leader.and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(io::ErrorKind::NotFound)?;

@@ -1,0 +1,33 @@
+//! The agent's language ports made real: parsers, the editor's language servers, and servers that
+//! Tandem starts itself.
+//!
+//! It is a client of LSP only, and must not depend on the binary's server side.
+
+mod editor;
+mod own;
+mod protocol;
+mod syntax;
+
+use std::path::Path;
+use std::time::Duration;
+
+pub use editor::{EditorServers, Plugin};
+pub use own::OwnServers;
+pub use syntax::TreeSitter;
+
+/// How long a check or a question may take.
+const TIME_LIMIT: Duration = Duration::from_secs(30);
+
+/// Empty if there is none.
+fn extension(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
+/// `text` on one line, cut after `most` characters.
+fn one_line(text: &str, most: usize) -> String {
+    let words = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars()));
+    let mut characters = words.skip(1);
+    let mut line: String = characters.by_ref().take(most).collect();
+    line.extend(characters.next().map(|_| '…'));
+    line
+}

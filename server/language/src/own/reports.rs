@@ -1,0 +1,153 @@
+//! Decides whether what a server has said describes the present text.
+//!
+//! A pulled report is current if nothing at all has changed since it was asked for. A pushed one
+//! must name the document's version. If it names none, it is believed once the server has been
+//! quiet for longer than a report on an older text could explain.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+/// For further stages of a report, and for what a change does to other files.
+const SETTLE_TIME: Duration = Duration::from_millis(300);
+/// The most that a report with no version waits for one on a newer text.
+const LONGEST_DOUBT: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Reports {
+    /// The server is asked for reports, and what it pushes is ignored.
+    pub are_pulled: bool,
+    /// The server has said that it is still reading the project.
+    pub is_loading: bool,
+    documents: HashMap<PathBuf, Document>,
+    /// Counts changes of every kind. Versions are taken from it, so that none is used twice.
+    revision: u64,
+    names_versions: bool,
+    /// Of the last change, or of the last push that said something new.
+    active_at: Option<Instant>,
+    closed: Option<(PathBuf, Instant)>,
+}
+
+struct Document {
+    version: u64,
+    sent_at: Instant,
+    /// When an earlier text was sent that the server may yet report on.
+    overtaken: Option<Instant>,
+    is_busy: bool,
+    report: Option<Report>,
+}
+
+struct Report {
+    diagnostics: Result<Vec<Value>, String>,
+    revision: u64,
+    believed_from: Instant,
+}
+
+pub enum Standing<'a> {
+    Current(&'a [Value]),
+    Failed(&'a str),
+    /// Current from then on, unless the server says more.
+    Settling(Instant),
+    Awaited,
+}
+
+impl Reports {
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Notes a change that may bear on any file.
+    pub fn unsettle(&mut self) {
+        self.revision += 1;
+        self.active_at = Some(Instant::now());
+    }
+
+    /// Notes that a new text is being sent, and gives its version.
+    pub fn expect(&mut self, path: &Path) -> u64 {
+        self.unsettle();
+        let overtaken = match self.documents.get(path) {
+            Some(old) if old.report.as_ref().is_some_and(Report::is_believed) => None,
+            Some(old) => old.overtaken.or(Some(old.sent_at)),
+            // Closing a file makes servers publish an empty list.
+            None => self.closed.take_if(|(closed, _)| closed == path).map(|(_, at)| at),
+        };
+        let (version, sent_at) = (self.revision, Instant::now());
+        let document = Document { version, sent_at, overtaken, is_busy: false, report: None };
+        self.documents.insert(path.to_owned(), document);
+        version
+    }
+
+    pub fn forget(&mut self, path: &Path) {
+        self.unsettle();
+        self.documents.remove(path);
+        self.closed = Some((path.to_owned(), Instant::now()));
+    }
+
+    pub fn set_busy(&mut self, path: &Path, is_busy: bool) {
+        if let Some(document) = self.documents.get_mut(path) {
+            document.is_busy = is_busy;
+        }
+    }
+
+    pub fn pushed(&mut self, path: &Path, version: Option<u64>, diagnostics: Vec<Value>) {
+        self.names_versions |= version.is_some();
+        let Some(document) = self.documents.get_mut(path) else { return };
+        if self.are_pulled || self.names_versions && version != Some(document.version) {
+            return;
+        }
+        let (now, diagnostics) = (Instant::now(), Ok(diagnostics));
+        let believed_from = match (&document.report, version) {
+            (Some(old), _) if old.diagnostics == diagnostics => return,
+            (_, Some(_)) => now,
+            (Some(old), None) => old.believed_from.max(now + SETTLE_TIME),
+            // If this one is about the earlier text, the next should take about as long.
+            (None, None) => {
+                let doubt = document.overtaken.map_or(Duration::ZERO, |at| now - at);
+                now + doubt.min(LONGEST_DOUBT) + SETTLE_TIME
+            }
+        };
+        document.report = Some(Report { diagnostics, revision: self.revision, believed_from });
+        self.active_at = Some(now);
+    }
+
+    /// `revision` is that at which the server was asked.
+    pub fn pulled(&mut self, path: &Path, revision: u64, diagnostics: Result<Vec<Value>, String>) {
+        if let Some(document) = self.documents.get_mut(path) {
+            document.report = Some(Report { diagnostics, revision, believed_from: Instant::now() });
+        }
+    }
+
+    /// `time_limit` is how long another file's report is waited for, as a sign that the server has
+    /// dealt with its change.
+    pub fn standing(&self, path: &Path, time_limit: Duration) -> Standing<'_> {
+        let document = self.documents.get(path).filter(|document| !document.is_busy);
+        let Some(report) = document.and_then(|document| document.report.as_ref()) else {
+            return Standing::Awaited;
+        };
+        let is_latest = report.revision == self.revision;
+        if self.is_loading || self.are_pulled && !is_latest {
+            return Standing::Awaited;
+        }
+        let mut from = report.believed_from;
+        if !self.are_pulled && document.is_some_and(|document| document.version != self.revision) {
+            // Something else has changed since. No news is good news, once the server is done.
+            let unreported = self.documents.values().filter(|other| other.report.is_none());
+            let done = unreported.filter(|_| !is_latest).map(|other| other.sent_at + time_limit);
+            from = done.chain(self.active_at.map(|at| at + SETTLE_TIME)).fold(from, Instant::max);
+        }
+        match &report.diagnostics {
+            _ if from > Instant::now() => Standing::Settling(from),
+            Ok(diagnostics) => Standing::Current(diagnostics),
+            Err(reason) => Standing::Failed(reason),
+        }
+    }
+}
+
+impl Report {
+    fn is_believed(&self) -> bool {
+        self.believed_from <= Instant::now()
+    }
+}

@@ -1,0 +1,33 @@
+//! Python's indentation errors, which its grammar lets pass and which edits often cause.
+
+use tandem_agent::ports::language::Problem;
+use tree_sitter::{Node, Tree};
+
+use super::errors::problem;
+use super::{before, children, walk};
+
+pub fn errors(tree: &Tree, text: &str) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    walk(tree, |node, _| {
+        if matches!(node.kind(), "module" | "block") {
+            problems.extend(first_error(node, text));
+        }
+        node.kind() != "expression_statement"
+    });
+    problems.sort();
+    problems
+}
+
+fn first_error(block: Node, text: &str) -> Option<Problem> {
+    let mut statements = children(block);
+    statements.retain(|child| child.is_named() && !child.is_extra());
+    let mut expected = (block.kind() == "module").then_some("");
+    if statements.is_empty() && expected.is_none() {
+        return Some(problem(block, "missing an indented block after the `:`", text));
+    }
+    statements.into_iter().find_map(|statement| {
+        let indent = before(statement, text).trim_start_matches(['\u{c}', '\u{feff}']);
+        let is_wrong = indent.trim().is_empty() && indent != *expected.get_or_insert(indent);
+        is_wrong.then(|| problem(statement, "indentation that matches no block", text))
+    })
+}
