@@ -52,3 +52,21 @@ tool() {
 # The newest and the oldest Neovim that the plugin supports.
 newest_nvim() { tool nvim '^NVIM v0\.12\.' nvim=0.12; }
 oldest_nvim() { tool nvim '^NVIM v0\.11\.' nvim=0.11; }
+
+# Links the language servers that the tests use into .tools/servers, with the node that they run
+# on. Two of them come from their makers' npm packages.
+language_servers() {
+  local node ty clangd packages=(pyright@1.1.414 typescript@5.9.3 typescript-language-server@5.3.0)
+  node=$(tool node '^v[2-9][0-9]\.' nodejs=26)
+  ty=$(tool ty '^ty 0\.0\.28' ty=0.0.28)
+  clangd=$(tool clangd 'version 22\.' clang-tools=22.1)
+  if [[ $(cat "$tools/npm/installed" 2>/dev/null) != "${packages[*]}" ]]; then
+    echo "Installing ${packages[*]} into $tools/npm" >&2
+    PATH=$(dirname "$node"):$PATH npm install --silent --ignore-scripts --prefix "$tools/npm" \
+      "${packages[@]}" >&2 || die "npm could not install ${packages[*]}."
+    echo "${packages[*]}" >"$tools/npm/installed"
+  fi
+  mkdir -p "$tools/servers"
+  ln -sf "$node" "$ty" "$clangd" \
+    "$tools"/npm/node_modules/.bin/{pyright-langserver,typescript-language-server} "$tools/servers"
+}
