@@ -24,6 +24,8 @@ pub struct Documents {
     open: Vec<Source>,
     /// The files that the server has been told exist.
     announced: HashSet<PathBuf>,
+    /// Those of them that it may have looked for in vain before.
+    pub maybe_new: Vec<PathBuf>,
 }
 
 /// A server that is ready for notifications.
@@ -86,6 +88,7 @@ impl Documents {
                 self.announced.remove(path);
                 &[DELETED]
             } else if self.announced.insert(path.clone()) {
+                self.maybe_new.push(path.clone());
                 // It may be either.
                 &[CREATED, CHANGED]
             } else {

@@ -92,26 +92,24 @@ impl OwnServers {
         if chosen.is_empty() { Err(reason) } else { Ok(chosen) }
     }
 
+    fn serves(&self, server: &Arc<Server>, path: &Path) -> bool {
+        server.entry.handles(path)
+            && self.serving(path).is_ok_and(|all| all.iter().any(|one| Arc::ptr_eq(one, server)))
+    }
+
     /// The servers of `items`, each with its share. Also stops those that have lost their trust.
     fn share_out<T: Clone>(
         &self,
         items: &[T],
         path: fn(&T) -> &Path,
     ) -> Vec<(&Arc<Server>, Vec<T>)> {
-        let mut shares: Vec<_> = self.servers.iter().map(|server| (server, Vec::new())).collect();
-        for item in items {
-            let serving = self.serving(path(item)).unwrap_or_default();
-            for (server, share) in &mut shares {
-                if serving.iter().any(|serving| Arc::ptr_eq(serving, server)) {
-                    share.push(item.clone());
-                }
-            }
-        }
         if !(self.is_trusted)() {
             let untrusted = self.servers.iter().filter(|server| !server.entry.is_configured);
             untrusted.for_each(|server| server.stop());
         }
-        shares
+        let share =
+            |server| items.iter().filter(|item| self.serves(server, path(item))).cloned().collect();
+        self.servers.iter().map(|server| (server, share(server))).collect()
     }
 }
 
@@ -144,11 +142,14 @@ impl LanguageServers for OwnServers {
         let shares = self.share_out(paths, PathBuf::as_path);
         let checks = shares.iter().map(|(server, paths)| server.check(paths, &self.launcher));
         let mut reports = BTreeMap::<_, Vec<_>>::new();
-        for checked in join_all(checks).await {
+        for ((server, _), checked) in shares.iter().zip(join_all(checks).await) {
             all.unchecked.extend(checked.unchecked);
             all.not_ready.extend(checked.not_ready);
             for (path, problems) in checked.problems {
-                reports.entry(path).or_default().push(problems);
+                // One that has lost the file to another is no longer given its text.
+                if self.serves(server, &path) {
+                    reports.entry(path).or_default().push(problems);
+                }
             }
         }
         all.not_ready.retain(|path| !all.unchecked.contains_key(path));

@@ -1,6 +1,6 @@
 //! Asks for diagnostics, of the servers that can be asked.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -16,6 +16,7 @@ pub const METHOD: &str = "textDocument/diagnostic";
 /// typescript-language-server pushes in stages, with no version, and not at all if nothing is new.
 /// This command reaches the compiler behind it, which answers exactly.
 const TSSERVER: &str = "typescript.tsserverRequest";
+const MODULE_NOT_FOUND: u64 = 2307;
 pub const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 pub fn is_offered(session: &Session) -> bool {
@@ -37,12 +38,40 @@ pub async fn next(server: &Server, session: &Session, limit: Duration) {
     let (path, revision) = server.until(stale).await;
     let name = &server.entry.name;
     let diagnostics = match timeout(limit * 4, pull(session, &path)).await {
+        Ok(Ok(found)) if has_tsserver(session) && misses_new_file(server, &found) => {
+            let arguments = json!(["reloadProjects", {}, {"expectsResult": false}]);
+            let params = json!({"command": TSSERVER, "arguments": arguments});
+            let _ = timeout(limit, session.connection.request("workspace/executeCommand", &params))
+                .await;
+            return server.update(|state| state.reports.unsettle());
+        }
         Ok(Ok(diagnostics)) => Ok(diagnostics),
         Ok(Err(Failure::Interrupted | Failure::Closed)) => return sleep(RETRY_DELAY).await,
         Ok(Err(Failure::Refused(reason))) => Err(format!("{name} could not check it: {reason}")),
         Ok(Err(Failure::Unsupported)) | Err(_) => Err(format!("{name} gave no report")),
     };
     server.update(|state| state.reports.pulled(&path, revision, diagnostics));
+}
+
+/// The compiler watches the disk itself, and notices a new file late or never. This is true at most
+/// once for each file, since the remedy is slow.
+fn misses_new_file(server: &Server, diagnostics: &[Value]) -> bool {
+    let missing = diagnostics.iter().filter(|diagnostic| diagnostic["code"] == MODULE_NOT_FOUND);
+    let messages: String =
+        missing.filter_map(|diagnostic| diagnostic["message"].as_str()).collect();
+    let is_missed = |path: &PathBuf| {
+        let module = match path.file_prefix() {
+            Some(name) if name == "index" => path.parent().and_then(Path::file_name),
+            name => name,
+        };
+        module.is_some_and(|name| messages.contains(&format!("/{}", name.display())))
+    };
+    !messages.is_empty()
+        && server.update(|State { documents, .. }| {
+            let is_any_missed = documents.maybe_new.iter().any(is_missed);
+            documents.maybe_new.retain(|_| !is_any_missed);
+            is_any_missed
+        })
 }
 
 async fn pull(session: &Session, path: &Path) -> Result<Vec<Value>, Failure> {

@@ -11,6 +11,8 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use crate::TIME_LIMIT;
+
 /// For further stages of a report, and for what a change does to other files.
 const SETTLE_TIME: Duration = Duration::from_millis(300);
 /// The most that a report with no version waits for one on a newer text.
@@ -28,7 +30,8 @@ pub struct Reports {
     names_versions: bool,
     /// Of the last change, or of the last push that said something new.
     active_at: Option<Instant>,
-    closed: Option<(PathBuf, Instant)>,
+    /// Closing a file makes servers publish an empty list, with no version.
+    closed_at: HashMap<PathBuf, Instant>,
 }
 
 struct Document {
@@ -69,10 +72,13 @@ impl Reports {
     pub fn expect(&mut self, path: &Path) -> u64 {
         self.unsettle();
         let overtaken = match self.documents.get(path) {
-            Some(old) if old.report.as_ref().is_some_and(Report::is_believed) => None,
-            Some(old) => old.overtaken.or(Some(old.sent_at)),
-            // Closing a file makes servers publish an empty list.
-            None => self.closed.take_if(|(closed, _)| closed == path).map(|(_, at)| at),
+            // A recent change to another file may bring a report on this one too.
+            Some(_) => (self.documents.iter())
+                .filter(|(other, old)| *other == path || old.sent_at.elapsed() < LONGEST_DOUBT)
+                .filter(|(_, old)| !old.report.as_ref().is_some_and(Report::is_believed))
+                .map(|(_, old)| old.overtaken.unwrap_or(old.sent_at))
+                .min(),
+            None => self.closed_at.get(path).copied(),
         };
         let (version, sent_at) = (self.revision, Instant::now());
         let document = Document { version, sent_at, overtaken, is_busy: false, report: None };
@@ -83,7 +89,8 @@ impl Reports {
     pub fn forget(&mut self, path: &Path) {
         self.unsettle();
         self.documents.remove(path);
-        self.closed = Some((path.to_owned(), Instant::now()));
+        self.closed_at.retain(|_, at| at.elapsed() < TIME_LIMIT);
+        self.closed_at.insert(path.to_owned(), Instant::now());
     }
 
     pub fn set_busy(&mut self, path: &Path, is_busy: bool) {
@@ -95,7 +102,11 @@ impl Reports {
     pub fn pushed(&mut self, path: &Path, version: Option<u64>, diagnostics: Vec<Value>) {
         self.names_versions |= version.is_some();
         let Some(document) = self.documents.get_mut(path) else { return };
-        if self.are_pulled || self.names_versions && version != Some(document.version) {
+        let just_closed = self.closed_at.get(path).is_some_and(|at| at.elapsed() < TIME_LIMIT);
+        // lua-language-server names a version in every report but an empty one.
+        let is_stale = version
+            .map_or(self.names_versions && just_closed, |version| version != document.version);
+        if self.are_pulled || is_stale {
             return;
         }
         let (now, diagnostics) = (Instant::now(), Ok(diagnostics));

@@ -1,6 +1,6 @@
 //! One language server, through all the lives of its process.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -191,7 +191,7 @@ impl Server {
 }
 
 impl State {
-    fn is_reported(&self, path: &std::path::Path, limit: Duration) -> bool {
+    fn is_reported(&self, path: &Path, limit: Duration) -> bool {
         matches!(self.reports.standing(path, limit), Standing::Current(_))
     }
 }

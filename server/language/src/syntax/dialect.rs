@@ -1,6 +1,5 @@
-//! Hides from a grammar what is common and correct, but beyond it. Every offset stays as it was.
+//! What is common and correct in real files, but beyond their grammar.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use tandem_agent::ports::language::Source;
@@ -20,14 +19,57 @@ const LENIENT_JSON: [&str; 8] = [
     "deno.json",
 ];
 
-pub fn plain(grammar: Grammar, source: &Source) -> Cow<'_, [u8]> {
-    match grammar {
-        Grammar::Json => json(&source.path, &source.text).into(),
-        Grammar::C | Grammar::Cpp if source.text.contains("__cplusplus") => {
-            without_linkage_guards(&source.text).into()
-        }
-        _ => source.text.as_bytes().into(),
+/// The text to parse. Every offset stays as it was.
+pub fn plain(grammar: Grammar, source: &Source) -> Vec<u8> {
+    let mut bytes = match grammar {
+        Grammar::Json => json(&source.path, &source.text),
+        Grammar::C | Grammar::Cpp => without_linkage_guards(&source.text),
+        _ => source.text.as_bytes().to_vec(),
+    };
+    // Several grammars need the last line to end.
+    if !bytes.ends_with(b"\n") {
+        bytes.push(b'\n');
     }
+    bytes
+}
+
+/// Whether an error on this line may well be the grammar's own.
+pub fn excuses(grammar: Grammar, lines: &[&str], line: usize) -> bool {
+    let Some(text) = lines.get(line).map(|text| text.trim()) else { return false };
+    match grammar {
+        // A macro or an `#if` can stand for any piece of syntax.
+        Grammar::C | Grammar::Cpp => {
+            let previous = line.checked_sub(1).map_or("", |line| lines[line].trim());
+            let is_unfinished = !previous.ends_with([';', '{', '}']) && !previous.starts_with('#');
+            let mut around = lines.iter().skip(line.saturating_sub(1)).take(3);
+            has_macro(text)
+                || text.contains("va_arg(")
+                || is_unfinished && has_macro(previous)
+                || around.any(|line| is_conditional(line) || line.ends_with('\\'))
+        }
+        // A type with no definition, as in an `extern` block.
+        Grammar::Rust => {
+            text.starts_with("pub type ") && text.ends_with(';') && !text.contains('=')
+        }
+        _ => false,
+    }
+}
+
+/// Goes by the custom of naming them `LIKE_THIS` or `__like_this`.
+fn has_macro(line: &str) -> bool {
+    line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| {
+        let mut parts = word.split('_');
+        word.starts_with('_')
+            || word != "NULL"
+                && parts.any(|part| {
+                    part.len() > 2 && part.bytes().all(|byte| byte.is_ascii_uppercase())
+                })
+    })
+}
+
+fn is_conditional(line: &str) -> bool {
+    let directive = line.trim_start().strip_prefix('#').unwrap_or_default().trim_start();
+    ["if", "el", "endif"].iter().any(|word| directive.starts_with(word))
 }
 
 /// The grammar knows comments, but neither trailing commas nor the `+` of `1e+9`.

@@ -3,15 +3,18 @@
 use tandem_agent::ports::language::Problem;
 use tree_sitter::{Node, Tree};
 
-use super::{before, children, text_of, walk};
+use super::grammar::Grammar;
+use super::{before, children, dialect, text_of, walk};
 use crate::one_line;
 
 const MOST_ERRORS: usize = 200;
 const QUOTE_LENGTH: usize = 60;
 
 /// At most one for a line: the rest tend to follow from it.
-pub fn find(tree: &Tree, text: &str) -> Vec<Problem> {
+pub fn find(grammar: Grammar, tree: &Tree, text: &str) -> Vec<Problem> {
     let mut problems: Vec<Problem> = Vec::new();
+    let lines: Vec<_> =
+        if tree.root_node().has_error() { text.lines().collect() } else { Vec::new() };
     walk(tree, |node, _| {
         if !node.has_error() && !node.is_error() || problems.len() >= MOST_ERRORS {
             return false;
@@ -20,8 +23,10 @@ pub fn find(tree: &Tree, text: &str) -> Vec<Problem> {
         if children.iter().any(Node::has_error) {
             return true;
         }
-        let problem = describe(node, &children, text);
-        if problems.last().is_none_or(|last| last.line != problem.line) {
+        let mut problem = describe(node, &children, text);
+        problem.line = problem.line.min(lines.len().saturating_sub(1));
+        let is_new = problems.last().is_none_or(|last| last.line != problem.line);
+        if is_new && !dialect::excuses(grammar, &lines, problem.line) {
             problems.push(problem);
         }
         false
@@ -43,14 +48,20 @@ fn describe(node: Node, children: &[Node], text: &str) -> Problem {
     if let Some(opener) = unclosed(children) {
         return problem(opener, &format!("unclosed `{}`", text_of(opener, text)), text);
     }
-    match text_of(node, text).trim() {
-        skipped if skipped.contains('\n') || skipped == line_of(node, text).trim() => {
-            // The parser gave up at the first token that it could not make part of anything.
-            let stray = children.iter().find(|child| !child.is_named());
-            problem(*stray.unwrap_or(&node), "invalid syntax", text)
-        }
-        skipped => problem(node, &format!("unexpected `{}`", one_line(skipped, 30)), text),
-    }
+    let skipped = text_of(node, text).trim();
+    let (line, quote) = (line_of(node, text).trim(), one_line(skipped, 30));
+    let what = if children.len() <= 1 && !skipped.contains(char::is_alphanumeric) {
+        format!("unexpected `{quote}`")
+    } else if skipped.contains('\n') || skipped == line {
+        // The parser gave up at the first token that it could not make part of anything.
+        let stray = children.iter().find(|child| !child.is_named());
+        return problem(*stray.unwrap_or(&node), "invalid syntax", text);
+    } else if line.ends_with(skipped) {
+        format!("invalid syntax or missing punctuation after `{quote}`")
+    } else {
+        format!("invalid syntax near `{quote}`")
+    };
+    problem(node, &what, text)
 }
 
 /// The innermost bracket or quote among `tokens` that is opened and not closed.
@@ -75,7 +86,7 @@ fn unclosed<'tree>(tokens: &[Node<'tree>]) -> Option<Node<'tree>> {
 /// Says what is wrong at `node`, and quotes its line.
 pub fn problem(node: Node, what: &str, text: &str) -> Problem {
     let message = match one_line(line_of(node, text), QUOTE_LENGTH) {
-        line if line.is_empty() => what.to_owned(),
+        line if line.is_empty() || what.ends_with(&format!("`{line}`")) => what.to_owned(),
         line => format!("{what} in `{line}`"),
     };
     Problem { line: node.start_position().row, is_error: true, message, checker: "syntax".into() }

@@ -27,7 +27,9 @@ fn first_error(block: Node, text: &str) -> Option<Problem> {
     }
     statements.into_iter().find_map(|statement| {
         let indent = before(statement, text).trim_start_matches(['\u{c}', '\u{feff}']);
-        let is_wrong = indent.trim().is_empty() && indent != *expected.get_or_insert(indent);
+        let above = &text[..statement.start_byte() - before(statement, text).len()];
+        let starts_line = indent.trim().is_empty() && !above.trim_end().ends_with('\\');
+        let is_wrong = starts_line && indent != *expected.get_or_insert(indent);
         is_wrong.then(|| problem(statement, "indentation that matches no block", text))
     })
 }

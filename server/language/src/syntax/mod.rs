@@ -60,7 +60,7 @@ fn best_parse(grammars: &[Grammar], source: &Source) -> Option<Parsed> {
     let mut best: Option<Parsed> = None;
     for &grammar in grammars {
         let tree = parse(grammar, &dialect::plain(grammar, source), deadline)?;
-        let errors = errors::find(&tree, &source.text);
+        let errors = errors::find(grammar, &tree, &source.text);
         if errors.is_empty() {
             return Some(Parsed { grammar, tree, errors });
         }
@@ -105,7 +105,7 @@ fn children(node: Node<'_>) -> Vec<Node<'_>> {
 }
 
 fn text_of<'text>(node: Node, text: &'text str) -> &'text str {
-    text.get(node.byte_range()).unwrap_or_default()
+    text.get(node.start_byte()..node.end_byte().min(text.len())).unwrap_or_default()
 }
 
 /// What stands before `node` on its first line.
