@@ -5,14 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use tandem_text::ChangeSet;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::commands::Timing;
 use crate::event::Events;
 use crate::ports::Ports;
 use crate::session::Services;
 use crate::workspace::Workspace;
-use crate::{Answer, Approval, Event, Limits, Prompt, Reason, Settings, commands, turn};
+use crate::{
+    Answer, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason, Selector, Settings,
+    Verdict, commands, completion, review, turn,
+};
 
 pub struct Setup {
     pub ports: Ports,
@@ -25,6 +30,7 @@ pub struct Setup {
 pub struct Agent {
     services: Arc<Services>,
     worker: AbortOnDropHandle<()>,
+    _review: AbortOnDropHandle<()>,
 }
 
 impl Agent {
@@ -33,7 +39,8 @@ impl Agent {
         let services = Arc::new(Services::new(setup, Events(sender)));
         services.send_status();
         let worker = AbortOnDropHandle::new(tokio::spawn(work(services.clone())));
-        (Self { services, worker }, events)
+        let _review = AbortOnDropHandle::new(tokio::spawn(review::watch(services.clone())));
+        (Self { services, worker, _review }, events)
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -42,10 +49,70 @@ impl Agent {
 
     /// Starts a turn, steers the running one, or runs a slash command.
     pub fn submit(&self, prompt: Prompt) {
+        let services = self.services.clone();
         match commands::parse(&prompt.text) {
-            Some(command) if command.is_immediate() => command.run_now(&self.services),
-            _ => self.services.inbox.push(prompt),
+            Some(command) if command.timing == Timing::AtOnce => {
+                _ = command.run(&services, &Default::default()).now_or_never()
+            }
+            Some(command)
+                if command.timing == Timing::BesideTurn && services.inbox.is_running() =>
+            {
+                tokio::spawn(async move { command.run(&services, &Default::default()).await });
+            }
+            _ => services.inbox.push(prompt),
         }
+    }
+
+    /// Keeps or reverts unreviewed changes, beside any running turn. The outcome is a notice.
+    pub fn review(&self, verdict: Verdict, selector: Selector) {
+        let services = self.services.clone();
+        tokio::spawn(async move {
+            commands::report(&services, review::decide(&services, verdict, selector).await);
+        });
+    }
+
+    /// A file's text with its unreviewed changes, or one turn's, reverted.
+    pub fn baseline(
+        &self,
+        path: PathBuf,
+        turn: Option<u64>,
+    ) -> impl Future<Output = Result<String, String>> + use<> {
+        let services = self.services.clone();
+        async move { review::baseline(&services, &path, turn).await }
+    }
+
+    /// The parts of a pending edit.
+    pub fn proposal(&self, id: u64) -> Option<ProposalView> {
+        let approval = self.approvals().into_iter().find(|approval| approval.id == id)?;
+        Some(approval.proposal?.view(self.workspace()))
+    }
+
+    /// The ways in which a prompt that starts with `text` can go on.
+    pub fn complete(&self, text: String) -> impl Future<Output = Completions> + use<> {
+        let services = self.services.clone();
+        async move { completion::complete(&services, &text).await }
+    }
+
+    /// Changes a file of Tandem's own, such as the chat, around the person's typing. Nothing is
+    /// asked, marked or checkpointed.
+    pub fn edit_own_file<F>(
+        &self,
+        path: PathBuf,
+        mut edit: F,
+    ) -> impl Future<Output = Result<(), String>> + use<F>
+    where
+        F: FnMut(&str) -> ChangeSet + Send,
+    {
+        let services = self.services.clone();
+        async move {
+            let held = services.workspace.hold(&path).await;
+            services.workspace.retry_edit(&held, &path, |file| edit(file.text())).await.map(drop)
+        }
+    }
+
+    /// Stores what would otherwise be stored a moment later.
+    fn flush(&self) {
+        self.services.review.store(&self.services);
     }
 
     /// Opens a stored conversation: the one called `id`, or the latest.
@@ -75,6 +142,7 @@ impl Agent {
 impl Drop for Agent {
     fn drop(&mut self) {
         self.worker.abort();
+        self.flush();
         self.services.close_conversation();
     }
 }
@@ -84,7 +152,7 @@ async fn work(services: Arc<Services>) {
         let (prompt, cancel) = services.inbox.start().await;
         let job = async {
             match commands::parse(&prompt.text) {
-                Some(command) => command.run(&services).await,
+                Some(command) => command.run(&services, &cancel).await,
                 None => turn::run(&services, prompt, cancel).await,
             }
         };

@@ -2,19 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tandem_text::{printable, shorten};
-use tokio::sync::oneshot;
+
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::event::Events;
+use crate::proposal::Offer;
 use crate::{Event, lock};
 
 const LONGEST_TITLE: usize = 160;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Approval {
     pub id: u64,
@@ -24,20 +27,34 @@ pub struct Approval {
     pub detail: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
-    /// Text, because JSON has no way to carry every path.
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "lossy")]
-    pub path: Option<PathBuf>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<usize>,
+    /// The first of `places`.
+    #[serde(flatten, serialize_with = "first_place")]
+    #[schemars(with = "FirstPlace")]
+    pub places: Vec<(PathBuf, usize)>,
+    #[serde(skip)]
+    pub(crate) proposal: Option<Arc<Offer>>,
     pub choices: Vec<Choice>,
     pub free_text: bool,
 }
 
-fn lossy<S: serde::Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
-    path.as_ref().map(|path| path.to_string_lossy()).serialize(to)
+#[derive(Serialize, JsonSchema)]
+struct FirstPlace {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+fn first_place<S: serde::Serializer>(
+    places: &[(PathBuf, usize)],
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    let (path, line) =
+        places.first().map(|(path, line)| (path.to_string_lossy().into(), *line)).unzip();
+    FirstPlace { path, line }.serialize(to)
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum ApprovalKind {
     Edit,
@@ -45,9 +62,10 @@ pub enum ApprovalKind {
     Access,
     Save,
     Question,
+    Rewind,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Choice {
     pub id: String,
     pub label: String,
@@ -61,6 +79,17 @@ pub enum Answer {
     Denied(Option<String>),
     /// There is no person to ask.
     Unattended,
+    /// Decides one hunk of a proposal, and leaves the rest pending.
+    Hunk {
+        id: u64,
+        accept: bool,
+    },
+    /// The person's own version of a proposed file. The proposal stays pending.
+    Amended {
+        revision: u64,
+        path: PathBuf,
+        text: String,
+    },
 }
 
 impl Approval {
@@ -75,8 +104,8 @@ impl Approval {
             detail: (title != whole).then_some(whole),
             title,
             diff: None,
-            path: None,
-            line: None,
+            places: Vec::new(),
+            proposal: None,
             choices: Vec::new(),
             free_text: false,
         }
@@ -85,6 +114,25 @@ impl Approval {
     pub(crate) fn offer(&mut self, id: &str, label: &str) {
         let label = printable(label).replace('\n', " ");
         self.choices.push(Choice { id: id.to_owned(), label });
+    }
+
+    fn admits(&self, answer: &Answer) -> Result<(), String> {
+        let ids: Vec<_> = self.choices.iter().map(|choice| choice.id.as_str()).collect();
+        let is_offered = match answer {
+            Answer::Chose(choice) => ids.contains(&choice.as_str()),
+            Answer::Wrote(_) => self.free_text,
+            Answer::Denied(_) | Answer::Unattended => true,
+            partial => {
+                return self
+                    .proposal
+                    .as_ref()
+                    .ok_or("This approval is not for an edit.")?
+                    .admits(partial);
+            }
+        };
+        is_offered
+            .then_some(())
+            .ok_or_else(|| format!("That is not one of the choices: {}.", ids.join(", ")))
     }
 
     pub(crate) fn explain(&mut self, text: &str) {
@@ -96,7 +144,7 @@ impl Approval {
 pub(crate) struct Approvals {
     events: Events,
     last_id: AtomicU64,
-    pending: Mutex<BTreeMap<u64, (Approval, oneshot::Sender<Answer>)>>,
+    pending: Mutex<BTreeMap<u64, (Approval, UnboundedSender<Answer>)>>,
 }
 
 impl Approvals {
@@ -105,20 +153,18 @@ impl Approvals {
     }
 
     /// Dropping the future withdraws the approval.
-    pub async fn ask(&self, mut approval: Approval) -> Answer {
-        struct Withdraw<'a>(&'a Approvals, u64);
-        impl Drop for Withdraw<'_> {
-            fn drop(&mut self) {
-                lock(&self.0.pending).remove(&self.1);
-                self.0.events.send(Event::ApprovalEnded { id: self.1 });
-            }
-        }
-        approval.id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        let _withdraw = Withdraw(self, approval.id);
-        let (sender, answer) = oneshot::channel();
-        lock(&self.pending).insert(approval.id, (approval.clone(), sender));
+    pub async fn ask(&self, approval: Approval) -> Answer {
+        self.open(approval).answer().await
+    }
+
+    /// For an approval that may be answered in parts.
+    pub fn open(&self, mut approval: Approval) -> Ticket<'_> {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        approval.id = id;
+        let (sender, answers) = unbounded_channel();
+        lock(&self.pending).insert(id, (approval.clone(), sender));
         self.events.send(Event::Approval(approval));
-        answer.await.unwrap_or(Answer::Unattended)
+        Ticket { approvals: self, id, answers }
     }
 
     pub fn pending(&self) -> Vec<Approval> {
@@ -127,19 +173,40 @@ impl Approvals {
 
     pub fn answer(&self, id: u64, answer: Answer) -> Result<(), String> {
         let mut pending = lock(&self.pending);
-        let (approval, _) = pending.get(&id).ok_or("That approval is no longer pending.")?;
-        let ids: Vec<_> = approval.choices.iter().map(|choice| choice.id.as_str()).collect();
-        let fits = match &answer {
-            Answer::Chose(choice) => ids.contains(&choice.as_str()),
-            Answer::Wrote(_) => approval.free_text,
-            Answer::Denied(_) | Answer::Unattended => true,
-        };
-        if !fits {
-            return Err(format!("That is not one of the choices: {}.", ids.join(", ")));
-        }
-        if let Some((_, sender)) = pending.remove(&id) {
-            let _ = sender.send(answer);
+        let (approval, sender) = pending.get(&id).ok_or("That approval is no longer pending.")?;
+        approval.admits(&answer)?;
+        let is_partial = matches!(answer, Answer::Hunk { .. } | Answer::Amended { .. });
+        let _ = sender.send(answer);
+        if !is_partial {
+            pending.remove(&id);
         }
         Ok(())
+    }
+}
+
+/// Dropping it withdraws the approval.
+pub(crate) struct Ticket<'a> {
+    approvals: &'a Approvals,
+    id: u64,
+    answers: UnboundedReceiver<Answer>,
+}
+
+impl Ticket<'_> {
+    pub async fn answer(&mut self) -> Answer {
+        self.answers.recv().await.unwrap_or(Answer::Unattended)
+    }
+
+    pub fn update(&self, approval: Approval) {
+        if let Some((shown, _)) = lock(&self.approvals.pending).get_mut(&self.id) {
+            *shown = Approval { id: self.id, ..approval };
+            self.approvals.events.send(Event::Approval(shown.clone()));
+        }
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        lock(&self.approvals.pending).remove(&self.id);
+        self.approvals.events.send(Event::ApprovalEnded { id: self.id });
     }
 }

@@ -6,14 +6,18 @@ use tandem_model::Usage;
 use tandem_policy::Mode;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::Approval;
+use crate::{Approval, FileChanges};
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Clone, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Event {
     Conversation {
         #[serde(skip_serializing_if = "Option::is_none")]
         id: Option<String>,
+        /// The conversation so far. On the wire these follow as events of their own.
+        #[serde(rename = "replayed", serialize_with = "length")]
+        #[schemars(with = "usize")]
+        history: Vec<Event>,
     },
     Status(Status),
     TurnStarted,
@@ -61,6 +65,13 @@ pub enum Event {
     Todos {
         todos: Vec<Todo>,
     },
+    Tasks {
+        tasks: Vec<TaskState>,
+    },
+    Changes(FileChanges),
+    Draft {
+        text: String,
+    },
     Notice {
         level: Level,
         text: String,
@@ -68,7 +79,20 @@ pub enum Event {
     TurnEnded(Ending),
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+impl Event {
+    /// The event as it goes on the wire: followed by the history that it holds, if any.
+    pub fn with_history(&self) -> impl Iterator<Item = &Self> {
+        let history =
+            if let Self::Conversation { history, .. } = self { &history[..] } else { &[] };
+        [self].into_iter().chain(history)
+    }
+}
+
+fn length<S: serde::Serializer>(events: &[Event], to: S) -> Result<S::Ok, S::Error> {
+    events.len().serialize(to)
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     pub mode: Mode,
@@ -85,7 +109,7 @@ pub struct Status {
     pub cost_usd: Option<f64>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Level {
     Info,
@@ -93,14 +117,14 @@ pub enum Level {
     Error,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Ending {
     pub reason: Reason,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Reason {
     Done,
@@ -143,6 +167,14 @@ pub enum TodoStatus {
     Pending,
     InProgress,
     Completed,
+}
+
+/// A background command.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct TaskState {
+    pub id: String,
+    pub command: String,
+    pub running: bool,
 }
 
 /// The way out for events. A front end that has gone away is not an error.

@@ -77,6 +77,10 @@ impl Inbox {
         steering.into()
     }
 
+    pub fn is_running(&self) -> bool {
+        self.state.borrow().is_running()
+    }
+
     pub fn has_steering(&self) -> bool {
         self.state.borrow().waiting.iter().any(steers)
     }

@@ -5,15 +5,21 @@
 
 mod agent;
 mod approvals;
+mod checks;
 mod commands;
+mod completion;
 pub mod conversation;
 mod event;
 mod inbox;
 mod pipeline;
 pub mod ports;
 mod prompt;
+mod proposal;
+mod review;
+mod rewind;
 mod session;
 mod settings;
+mod symbols;
 mod tasks;
 mod tools;
 mod turn;
@@ -23,8 +29,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use agent::{Agent, Setup};
 pub use approvals::{Answer, Approval, ApprovalKind, Choice};
-pub use event::{Ending, Event, Level, Reason, Status, Todo, TodoStatus};
-pub use prompt::{Attachment, Prompt};
+pub use completion::{Completion, Completions};
+pub use event::{Ending, Event, Level, Reason, Status, TaskState, Todo, TodoStatus};
+pub use prompt::{Attachment, Comment, Prompt, reference};
+pub use proposal::{ProposalView, ProposedFile, ProposedHunk};
+pub use review::{FileChanges, Selector, StoredReview, Unreviewed, Verdict, WhichTurn};
 pub use settings::{Limits, SaveBeforeCommands, ServerConfig, Settings};
 
 /// A tool that panics while it holds a lock costs that call, not every later one.

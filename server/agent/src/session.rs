@@ -10,10 +10,13 @@ use tandem_model::Model;
 use tandem_policy::{Effect, Grant, Mode, Policy};
 
 use crate::approvals::Approvals;
+use crate::checks::Checks;
+use crate::completion::FileList;
 use crate::conversation::{Conversation, Record, view};
 use crate::event::Events;
 use crate::inbox::Inbox;
 use crate::ports::{Log, Ports};
+use crate::review::Review;
 use crate::tasks::Tasks;
 use crate::workspace::{Seen, Workspace};
 use crate::{Event, Level, Limits, Reason, Settings, Setup, Status, count, lock};
@@ -26,6 +29,8 @@ pub(crate) struct Services {
     pub inbox: Inbox,
     pub approvals: Approvals,
     pub workspace: Workspace,
+    pub review: Review,
+    pub file_list: FileList,
     pub mode: Mutex<Mode>,
     /// The error says what to set.
     pub model: Mutex<Result<Arc<dyn Model>, String>>,
@@ -33,7 +38,8 @@ pub(crate) struct Services {
 }
 
 pub(crate) struct Session {
-    pub log: Box<dyn Log>,
+    pub log: Arc<dyn Log>,
+    pub checks: Checks,
     pub conversation: Mutex<Conversation>,
     pub seen: Seen,
     pub tasks: Tasks,
@@ -49,6 +55,8 @@ impl Services {
             inbox: Inbox::new(events.clone()),
             approvals: Approvals::new(events.clone()),
             workspace: Workspace::new(roots, &ports, events.clone()),
+            review: Review::default(),
+            file_list: FileList::default(),
             mode: Mutex::new(settings.mode),
             model: Mutex::new(ports.machine.model(settings.model.as_deref())),
             session: Mutex::default(),
@@ -83,25 +91,23 @@ impl Services {
         if self.session().is_some_and(|session| session.log.id() == id) {
             return Err(format!("Conversation {id} is already open."));
         }
-        let mut conversation = Conversation::default();
-        let mut shown = vec![Event::Conversation { id: Some(id.clone()) }];
-        let opened = self.ports.store.open(&id, &mut |record| {
-            view::replay(&record, &self.workspace, &mut shown);
-            conversation.apply(record);
-        });
-        let opened = opened.map_err(|error| format!("Cannot open conversation {id}: {error}"))?;
-        let was_interrupted = conversation.is_in_turn();
-        let session = Session::new(opened.log, conversation);
-        shown.into_iter().for_each(|event| self.events.send(event));
+        let load = |log: Arc<dyn Log>| Ok((view::load(log.as_ref(), &self.workspace)?, log));
+        let opened = self.ports.store.open(&id).and_then(load);
+        let (loaded, log) =
+            opened.map_err(|error| format!("Cannot open conversation {id}: {error}"))?;
+        let was_interrupted = loaded.conversation.is_in_turn();
+        let (session, mut history) = (Session::new(log, loaded.conversation), loaded.history);
         if was_interrupted {
             let ending = Reason::Cancelled.because("Tandem was stopped during this turn.");
             session.record(Record::TurnEnded(ending.clone())).map_err(|error| error.to_string())?;
-            self.events.send(Event::TurnEnded(ending));
+            history.push(Event::TurnEnded(ending));
         }
-        if opened.damaged_records > 0 {
-            let damaged = count(opened.damaged_records, "damaged record");
+        self.events.send(Event::Conversation { id: Some(id), history });
+        if loaded.damaged_records > 0 {
+            let damaged = count(loaded.damaged_records, "damaged record");
             self.events.notice(Level::Warning, format!("Skipped {damaged} in the conversation."));
         }
+        self.close_conversation();
         *lock(&self.session) = Some(session);
         self.send_status();
         Ok(())
@@ -147,12 +153,13 @@ impl Services {
 }
 
 impl Session {
-    fn new(log: Box<dyn Log>, conversation: Conversation) -> Arc<Self> {
+    fn new(log: Arc<dyn Log>, conversation: Conversation) -> Arc<Self> {
         Arc::new(Self {
             grants: Mutex::new(vec![Grant::ReadUnder(log.output_folder())]),
             commands_run: AtomicUsize::new(conversation.calls_made()),
             conversation: Mutex::new(conversation),
             seen: Seen::default(),
+            checks: Checks::default(),
             tasks: Tasks::default(),
             shell_folder: Mutex::default(),
             log,

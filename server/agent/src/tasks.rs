@@ -1,20 +1,22 @@
 //! Commands that run in the background.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use dashmap::DashMap;
-use tandem_text::shorten;
+use tandem_text::{first_line, printable};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::Level;
+use crate::event::TaskState;
 use crate::ports::Job;
 use crate::session::Services;
+use crate::{Event, Level};
 
 #[derive(Default)]
 pub(crate) struct Tasks {
     started: AtomicUsize,
+    were_running: AtomicBool,
     tasks: DashMap<String, Task>,
 }
 
@@ -36,8 +38,8 @@ impl Tasks {
         limit: Option<Duration>,
     ) -> String {
         let id = format!("task{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
-        let command = shorten(command.lines().next().unwrap_or_default(), 80);
-        let (services, watched) = (services.clone(), job.clone());
+        let command = first_line(command, 80);
+        let (owner, services, watched) = (services, services.clone(), job.clone());
         let name = format!("{id} ({command})");
         let watcher = tokio::spawn(async move {
             if let Some(limit) = limit
@@ -47,17 +49,34 @@ impl Tasks {
             }
             let status = watched.wait().await.status;
             services.events.notice(Level::Info, format!("Background {name} ended: {status}."));
+            services.session().inspect(|session| session.tasks.announce(&services));
             services.workspace.follow_disk().await;
         });
+        self.were_running.store(true, Ordering::Relaxed);
         let _watcher = AbortOnDropHandle::new(watcher);
         self.tasks.insert(id.clone(), Task { command, job, reported: false, _watcher });
+        self.announce(owner);
         id
+    }
+
+    pub fn list(&self) -> Vec<TaskState> {
+        let state = |id: &String, task: &Task| TaskState {
+            id: id.clone(),
+            command: printable(&task.command),
+            running: task.job.exit().is_none(),
+        };
+        let mut tasks: Vec<_> = self.tasks.iter().map(|task| state(task.key(), &task)).collect();
+        tasks.sort_by(|a, b| (a.id.len(), &a.id).cmp(&(b.id.len(), &b.id)));
+        tasks
+    }
+
+    fn announce(&self, services: &Services) {
+        services.events.send(Event::Tasks { tasks: self.list() });
     }
 
     pub fn job(&self, id: &str) -> Result<Arc<dyn Job>, String> {
         self.tasks.get(id).map(|task| task.job.clone()).ok_or_else(|| {
-            let mut ids: Vec<_> = self.tasks.iter().map(|task| task.key().clone()).collect();
-            ids.sort();
+            let ids: Vec<_> = self.list().into_iter().map(|task| task.id).collect();
             match ids.is_empty() {
                 true => {
                     format!("There is no task {id}, nor any other. Tasks end when Tandem exits.")
@@ -84,6 +103,12 @@ impl Tasks {
         let mut notes: Vec<_> = ended.collect();
         notes.sort();
         notes
+    }
+
+    /// Whether one has run since the last call, so that it may have changed files meanwhile.
+    pub fn were_running(&self) -> bool {
+        let is_running = self.tasks.iter().any(|task| task.job.exit().is_none());
+        self.were_running.swap(is_running, Ordering::Relaxed) || is_running
     }
 
     pub fn clear(&self) {

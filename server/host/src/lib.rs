@@ -16,6 +16,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use tandem_agent::ports::language::{LanguageServers, Syntax};
 use tandem_agent::ports::{Editor, Ports};
 
 pub use disk::resolve;
@@ -29,14 +30,19 @@ pub fn ports(
     root: &Path,
     processes: Arc<Processes>,
     editor: Option<Arc<dyn Editor>>,
+    syntax: Arc<dyn Syntax>,
+    language_servers: Arc<dyn LanguageServers>,
 ) -> Ports {
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
         search: Arc::new(search::TreeSearch),
         shell: Arc::new(shell::Bash(processes)),
-        store: Arc::new(store::FileStore::new(places.project(root), root)),
+        store: Arc::new(store::FileStore::new(places, root)),
         machine: Arc::new(machine::ThisMachine),
+        tracker: Arc::new(TreeTracker::default()),
         editor,
+        syntax,
+        language_servers,
     }
 }
 

@@ -13,6 +13,14 @@ impl Machine for ThisMachine {
         tandem_model::connect(name, &|variable| std::env::var(variable).ok())
     }
 
+    fn models(&self) -> Vec<String> {
+        tandem_model::available(&|variable| std::env::var(variable).ok())
+    }
+
+    fn now_ms(&self) -> u64 {
+        jiff::Timestamp::now().as_millisecond().unsigned_abs()
+    }
+
     fn platform(&self) -> String {
         format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)
     }

@@ -33,9 +33,22 @@ impl Places {
         self.data.join("journal")
     }
 
+    /// A file that exists if the person trusts this project.
+    pub fn trust_mark(&self, root: &Path) -> PathBuf {
+        self.project(root).join("trusted")
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        path.starts_with(&self.data)
+    }
+
+    pub fn view_path(&self, root: &Path, name: &str) -> PathBuf {
+        self.project(root).join("views").join(name)
+    }
+
     /// Writes a file for an editor to show, and returns its path.
     pub fn view(&self, root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
-        let path = self.project(root).join("views").join(name);
+        let path = self.view_path(root, name);
         io::Write::write_all(&mut create_private(&path)?, text.as_bytes())?;
         Ok(path)
     }

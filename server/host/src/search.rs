@@ -74,8 +74,8 @@ where
         ));
     }
     let is_wanted = |path: &Path| path == root || !glob.matched(path, false).is_ignore();
-    let mut builder = WalkBuilder::new(root);
-    builder.hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
+    let mut builder = walker(root);
+    builder.filter_entry(|entry| entry.file_name() != ".git");
 
     if !unsaved.is_empty() {
         let (mut visit, mut ignores) = (visitor(), builder.build_matchers());
@@ -103,6 +103,13 @@ where
         })
     });
     Ok(())
+}
+
+/// What counts as ignored, for searches and checkpoints alike.
+pub(crate) fn walker(root: &Path) -> WalkBuilder {
+    let mut builder = WalkBuilder::new(root);
+    builder.hidden(false).require_git(false);
+    builder
 }
 
 /// Used as a filter, not handed to the walker, where it would overrule the ignore files.

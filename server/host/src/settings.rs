@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use tandem_agent::{SaveBeforeCommands, Settings};
+use tandem_agent::{SaveBeforeCommands, ServerConfig, Settings};
 use tandem_policy::Mode;
 use tandem_text::Stored;
 
@@ -19,6 +19,12 @@ pub struct Chosen {
     /// Names it in messages.
     pub source: &'static str,
     pub values: Value,
+}
+
+#[derive(Clone, Copy)]
+enum Origin {
+    Person,
+    Project { is_trusted: bool },
 }
 
 pub struct Loaded {
@@ -35,6 +41,7 @@ struct Layer {
     save_before_commands: Option<SaveBeforeCommands>,
     attach_active_file: Option<bool>,
     command_timeout_ms: Option<u64>,
+    lsp_servers: BTreeMap<String, ServerConfig>,
     #[serde(flatten)]
     unknown: BTreeMap<String, Value>,
 }
@@ -48,30 +55,36 @@ struct Permissions {
 }
 
 /// A file that cannot be understood is an error, since it may have held a restriction.
-pub fn load(places: &Places, root: &Path, chosen: Chosen) -> Result<Loaded, String> {
+pub fn load(
+    places: &Places,
+    root: &Path,
+    chosen: Chosen,
+    is_trusted: bool,
+) -> Result<Loaded, String> {
+    let project = Origin::Project { is_trusted };
     let mut loaded = Loaded { settings: Settings::default(), warnings: Vec::new() };
-    loaded.add_file(&places.config.join("settings.json"), true)?;
+    loaded.add_file(&places.config.join("settings.json"), Origin::Person)?;
     if let Some(model) = std::env::var("TANDEM_MODEL").ok().filter(|model| !model.is_empty()) {
         loaded.settings.model = Some(model);
     }
-    loaded.add_file(&root.join(".tandem/settings.json"), false)?;
-    loaded.add_file(&root.join(".tandem/settings.local.json"), false)?;
-    loaded.add(chosen.source, chosen.values, true)?;
-    loaded.add_file(Path::new(MANAGED), true)?;
+    loaded.add_file(&root.join(".tandem/settings.json"), project)?;
+    loaded.add_file(&root.join(".tandem/settings.local.json"), project)?;
+    loaded.add(chosen.source, chosen.values, Origin::Person)?;
+    loaded.add_file(Path::new(MANAGED), Origin::Person)?;
     Ok(loaded)
 }
 
 impl Loaded {
-    fn add_file(&mut self, path: &Path, is_trusted: bool) -> Result<(), String> {
+    fn add_file(&mut self, path: &Path, origin: Origin) -> Result<(), String> {
         let source = path.display().to_string();
         let fail = |cause: &dyn std::fmt::Display| format!("{source}: {cause}");
         let Some(bytes) = crate::disk::read(path).map_err(|e| fail(&e))? else { return Ok(()) };
         let stored = Stored::decode(bytes).map_err(|e| fail(&e))?;
         let values = jsonc_parser::parse_to_serde_value(stored.text(), &Default::default());
-        self.add(&source, values.map_err(|e| fail(&e))?, is_trusted)
+        self.add(&source, values.map_err(|e| fail(&e))?, origin)
     }
 
-    fn add(&mut self, source: &str, values: Value, is_trusted: bool) -> Result<(), String> {
+    fn add(&mut self, source: &str, values: Value, origin: Origin) -> Result<(), String> {
         // Lua has one value for an empty list and an empty table.
         if values.is_null() || values.as_array().is_some_and(Vec::is_empty) {
             return Ok(());
@@ -82,13 +95,18 @@ impl Loaded {
         for key in layer.unknown.keys().cloned().chain(nested).filter(|key| key != "$schema") {
             self.warnings.push(format!("{source}: {key} is not a setting, and has no effect."));
         }
-        if !is_trusted {
+        if let Origin::Project { is_trusted } = origin {
+            if !is_trusted && !std::mem::take(&mut layer.lsp_servers).is_empty() {
+                self.warnings
+                    .push(format!("{source}: lspServers is ignored until this folder is trusted."));
+            }
             for key in layer.keep_restrictions(&self.settings) {
                 self.warnings
                     .push(format!("{source}: {key} is ignored, as a project can only restrict."));
             }
         }
         let settings = &mut self.settings;
+        settings.lsp_servers.extend(layer.lsp_servers);
         settings.model = layer.model.or(settings.model.take());
         settings.mode = layer.permissions.default_mode.unwrap_or(settings.mode);
         settings.save_before_commands =

@@ -14,8 +14,10 @@ use async_trait::async_trait;
 
 pub use catalog::{Price, Profile};
 pub use error::{ErrorKind, ModelError};
-pub use message::{Block, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage};
-pub use provider::{KEY_VARIABLES, connect};
+pub use message::{
+    Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,
+};
+pub use provider::{KEY_VARIABLES, available, connect};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {

@@ -2,6 +2,7 @@
 
 use std::ops::AddAssign;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -27,6 +28,7 @@ pub enum Block {
     Text {
         text: String,
     },
+    Image(Image),
     Call(ToolCall),
     Result(ToolResult),
     /// Reasoning, or anything else that only its own protocol understands. Replayed verbatim.
@@ -55,6 +57,36 @@ impl Block {
     pub fn thinking(&self) -> Option<&str> {
         let Self::Opaque { block, .. } = self else { return None };
         ["thinking", "reasoning_content", "reasoning"].iter().find_map(|key| block[key].as_str())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    pub media_type: String,
+    /// Base64.
+    pub data: String,
+}
+
+impl Image {
+    /// An image that providers refuse would spoil every later request.
+    pub fn check(&self) -> Result<(), String> {
+        let signature = match self.media_type.as_str() {
+            "image/png" => "iVBORw0KGg",
+            "image/jpeg" => "/9j/",
+            "image/gif" => "R0lGOD",
+            "image/webp" => "UklGR",
+            other => return Err(format!("An image must be PNG, JPEG, GIF or WebP, not {other}.")),
+        };
+        let is_base64 =
+            self.data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+        match self.data.len() {
+            _ if !is_base64 || !self.data.starts_with(signature) => {
+                Err(format!("That is not {} in base64.", self.media_type))
+            }
+            ..=5_000_000 => Ok(()),
+            _ => Err("An image may be 3.7 MB at most.".to_owned()),
+        }
     }
 }
 
@@ -113,7 +145,7 @@ pub enum Stop {
 }
 
 /// Token counts. `input` leaves out what was read from or written to the cache.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     pub input: u64,

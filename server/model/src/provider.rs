@@ -18,7 +18,8 @@ pub(crate) struct Provider {
     pub key_variable: &'static str,
     url_variable: &'static str,
     own_url: &'static str,
-    default_model: &'static str,
+    /// The first is the default.
+    models: &'static [&'static str],
 }
 
 const PROVIDERS: [Provider; 2] = [
@@ -28,7 +29,7 @@ const PROVIDERS: [Provider; 2] = [
         key_variable: "ANTHROPIC_API_KEY",
         url_variable: "ANTHROPIC_BASE_URL",
         own_url: "https://api.anthropic.com",
-        default_model: "claude-sonnet-5-6",
+        models: &["claude-sonnet-5-6", "claude-opus-5-6", "claude-fable-5-2", "claude-haiku-5-5"],
     },
     Provider {
         name: "chat",
@@ -36,7 +37,7 @@ const PROVIDERS: [Provider; 2] = [
         key_variable: "OPENAI_API_KEY",
         url_variable: "OPENAI_BASE_URL",
         own_url: "https://api.openai.com/v1",
-        default_model: "gpt-6-sol",
+        models: &["gpt-6-sol"],
     },
 ];
 
@@ -55,7 +56,7 @@ pub fn connect(
     let (provider, id) = match name {
         Some(name) => split(name)?,
         None => (PROVIDERS.iter().find(|provider| variable(provider.key_variable).is_some()))
-            .map(|provider| (provider, provider.default_model))
+            .map(|provider| (provider, provider.models[0]))
             .ok_or(HOW_TO_CHOOSE)?,
     };
     let name = format!("{}/{id}", provider.name);
@@ -75,6 +76,14 @@ pub fn connect(
         })?;
     url.set_path(&provider.protocol.endpoint(url.path().trim_end_matches('/')));
     Ok(Arc::new(HttpModel::new(name, id, Profile::of(id), provider, url, key)))
+}
+
+/// The known models of the providers that have a key.
+pub fn available(variable: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    let usable = PROVIDERS.iter().filter(|provider| variable(provider.key_variable).is_some());
+    usable
+        .flat_map(|provider| provider.models.iter().map(|id| format!("{}/{id}", provider.name)))
+        .collect()
 }
 
 fn split(name: &str) -> Result<(&'static Provider, &str), String> {

@@ -1,10 +1,13 @@
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How much runs without asking, from least to most.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "camelCase")]
 pub enum Mode {
     #[default]
@@ -15,6 +18,14 @@ pub enum Mode {
 
 impl Mode {
     pub const ALL: [Self; 3] = [Self::Default, Self::AcceptEdits, Self::BypassPermissions];
+
+    pub fn purpose(self) -> &'static str {
+        match self {
+            Self::Default => "ask before edits and commands",
+            Self::AcceptEdits => "edit at once and review afterwards; ask before commands",
+            Self::BypassPermissions => "never ask",
+        }
+    }
 
     pub fn name(self) -> &'static str {
         match self {

@@ -2,6 +2,7 @@
 
 mod cli;
 mod lsp;
+mod wiring;
 
 use std::process::ExitCode;
 
@@ -28,6 +29,8 @@ enum Command {
     },
     /// Work on one prompt, with no editor
     Run(cli::Options),
+    /// Print the JSON Schema of what plugins send and receive
+    Protocol,
 }
 
 fn main() -> ExitCode {
@@ -45,13 +48,17 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     // An editor is answered on one thread while the agent works on another.
     let mut builder = match command {
         Command::Lsp { .. } => Builder::new_multi_thread(),
-        Command::Run(_) => Builder::new_current_thread(),
+        _ => Builder::new_current_thread(),
     };
     let runtime = builder.worker_threads(2).enable_all().build()?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Lsp { .. } => lsp::serve().await,
             Command::Run(options) => cli::run(options).await,
+            Command::Protocol => {
+                serde_json::to_writer_pretty(std::io::stdout(), &lsp::schema())?;
+                Ok(ExitCode::SUCCESS)
+            }
         }
     });
     // Dropping it would wait for a read of standard input that may never return.

@@ -127,7 +127,18 @@ impl ChangeSet {
     /// Where an old offset ends up. It follows text inserted at it, and goes to the start of a
     /// change that swallows it.
     pub fn map(&self, offset: usize) -> usize {
-        let passed = self.0.partition_point(|change| change.range.end <= offset);
+        self.map_past(offset, self.0.partition_point(|change| change.range.end <= offset))
+    }
+
+    /// The same, but it stays in front of text inserted at it.
+    pub fn map_before(&self, offset: usize) -> usize {
+        self.map_past(
+            offset,
+            self.0.partition_point(|c| c.range.end <= offset && c.range.start < offset),
+        )
+    }
+
+    fn map_past(&self, offset: usize, passed: usize) -> usize {
         let shift = self.0[..passed].iter().map(Change::growth).sum();
         let next_start = self.0.get(passed).map_or(offset, |change| change.range.start);
         offset.min(next_start).saturating_add_signed(shift)

@@ -5,11 +5,15 @@
 mod change;
 pub mod diff;
 mod encoding;
+mod hunk;
+mod marks;
 pub mod matching;
 mod position;
 
 pub use change::{Change, ChangeSet, Overlap};
 pub use encoding::{EncodingError, Stored};
+pub use hunk::{Hunk, hunks};
+pub use marks::{MarkedHunk, Marks, Pick};
 pub use position::{Coordinates, LineBreaks, Position, Unit};
 pub use ropey::Rope;
 
@@ -35,6 +39,10 @@ pub fn shorten(text: &str, limit: usize) -> String {
         return text.to_owned();
     }
     format!("{}…", &text[..text.floor_char_boundary(limit.saturating_sub('…'.len_utf8()))])
+}
+
+pub fn first_line(text: &str, limit: usize) -> String {
+    shorten(text.trim_start().lines().next().unwrap_or_default(), limit)
 }
 
 /// `text` with the characters that could drive a terminal or reorder what is shown spelled out.

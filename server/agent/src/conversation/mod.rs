@@ -2,6 +2,7 @@
 //! live and on resume.
 
 mod record;
+mod timeline;
 pub(crate) mod view;
 
 use std::collections::HashSet;
@@ -9,7 +10,9 @@ use std::sync::Arc;
 
 use tandem_model::{Block, Message, Role, ToolResult, Usage};
 
-pub use record::{FORMAT, Prefix, Record};
+pub use record::{FORMAT, FileChange, Prefix, Record};
+pub(crate) use timeline::Timeline;
+use timeline::Undone;
 
 const INTERRUPTED: &str = "Tandem was stopped before this call finished. It may or may not have \
     taken effect: check before you repeat it.";
@@ -17,8 +20,11 @@ const INTERRUPTED: &str = "Tandem was stopped before this call finished. It may 
 #[derive(Default)]
 pub(crate) struct Conversation {
     pub prefix: Option<Arc<Prefix>>,
-    /// Shared with the request in flight.
-    pub messages: Arc<Vec<Message>>,
+    pub timeline: Timeline,
+    /// What rewinds have set aside, the latest last.
+    undone: Vec<Undone>,
+    /// How many records there have been.
+    records: usize,
     pub totals: Totals,
     /// The last message has not been sent yet, so it may still grow.
     is_last_open: bool,
@@ -40,9 +46,14 @@ impl Conversation {
     pub fn apply(&mut self, record: Record) {
         match record {
             Record::Prefix(prefix) => self.prefix = Some(Arc::new(prefix)),
-            Record::User { text, context, .. } => {
-                self.is_in_turn = true;
+            Record::User { text, context, images, .. } => {
+                if !std::mem::replace(&mut self.is_in_turn, true) {
+                    self.timeline.add_point(&text, self.is_last_open, self.records);
+                    self.undone.iter_mut().for_each(|undone| undone.is_outdated = true);
+                }
                 context.into_iter().for_each(|note| self.add_note(&note));
+                self.answer_the_rest();
+                images.into_iter().for_each(|image| self.add_user_block(Block::Image(image)));
                 self.add_text(text);
             }
             Record::Note { text } => self.add_note(&text),
@@ -60,7 +71,7 @@ impl Conversation {
                 self.totals.has_unpriced |= cost_usd.is_none();
             }
             Record::ThinkingDropped => {
-                for message in Arc::make_mut(&mut self.messages) {
+                for message in Arc::make_mut(&mut self.timeline.messages) {
                     message.blocks.retain(|block| !matches!(block, Block::Opaque { .. }));
                 }
             }
@@ -68,8 +79,30 @@ impl Conversation {
                 self.answer_the_rest();
                 (self.is_last_open, self.is_in_turn) = (false, false);
             }
-            Record::Header { .. } | Record::Todos { .. } | Record::Checkpoint { .. } => {}
+            Record::Changed { files, uncovered } => self.timeline.add_changes(files, uncovered),
+            Record::Rewound { prompt, conversation, files, restored } => {
+                self.undone.push(Undone {
+                    timeline: self.timeline.clone(),
+                    restored,
+                    is_outdated: false,
+                });
+                self.timeline.rewind(prompt, conversation, files, self.records);
+                self.is_last_open = false;
+            }
+            Record::Redone { restored } => match self.undone.pop() {
+                Some(undone) if !undone.is_outdated => {
+                    (self.timeline, self.is_last_open) = (undone.timeline, false);
+                }
+                _ => self.timeline.add_changes(restored, Vec::new()),
+            },
+            Record::Header { .. } | Record::Todos { .. } => {}
         }
+        self.records += 1;
+    }
+
+    /// What the latest rewind did to the files, and whether prompts have followed it.
+    pub fn last_rewind(&self) -> Option<(Vec<FileChange>, bool)> {
+        self.undone.last().map(|undone| (undone.restored.clone(), undone.is_outdated))
     }
 
     pub fn is_in_turn(&self) -> bool {
@@ -102,10 +135,11 @@ impl Conversation {
         self.answer_the_rest();
         self.is_last_open = false;
         let says_something = blocks.iter().any(|block| !matches!(block, Block::Opaque { .. }));
-        if says_something && !self.messages.is_empty() {
+        if says_something && !self.timeline.messages.is_empty() {
             self.unanswered = blocks.iter().filter_map(|b| Some(b.call()?.id.clone())).collect();
             self.call_ids.extend(self.unanswered.iter().cloned());
-            Arc::make_mut(&mut self.messages).push(Message { role: Role::Assistant, blocks });
+            Arc::make_mut(&mut self.timeline.messages)
+                .push(Message { role: Role::Assistant, blocks });
         }
     }
 
@@ -126,7 +160,7 @@ impl Conversation {
     }
 
     fn add_user_block(&mut self, block: Block) {
-        let messages = Arc::make_mut(&mut self.messages);
+        let messages = Arc::make_mut(&mut self.timeline.messages);
         match messages.last_mut() {
             Some(last) if self.is_last_open => last.blocks.push(block),
             _ => messages.push(Message { role: Role::User, blocks: vec![block] }),

@@ -1,8 +1,11 @@
 //! The lines of a conversation's log. `docs/conversations.md` describes the format.
 
-use serde::{Deserialize, Serialize};
-use tandem_model::{Block, ToolResult, ToolSpec, Usage};
+use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+use tandem_model::{Block, Image, ToolResult, ToolSpec, Usage};
+
+use crate::ports::tracker::Content;
 use crate::{Ending, Todo};
 
 pub const FORMAT: u32 = 1;
@@ -22,6 +25,8 @@ pub enum Record {
         attached: Vec<String>,
         /// The attachments and the active file, for the model.
         context: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     /// News for the model that the person did not write.
     Note {
@@ -46,14 +51,39 @@ pub enum Record {
     Todos {
         todos: Vec<Todo>,
     },
-    /// The hash of a file's bytes before an edit, or `None` if the edit creates it.
-    Checkpoint {
-        path: String,
-        before: Option<String>,
+    /// Checkpoints of what an edit or a command did.
+    Changed {
+        files: Vec<FileChange>,
+        /// What a command changed beyond undoing, each with the reason.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        uncovered: Vec<String>,
+    },
+    /// Back to just before the prompt of this number, counted from 0.
+    Rewound {
+        prompt: usize,
+        conversation: bool,
+        files: bool,
+        /// What that did to the files, so that it can be undone in turn.
+        restored: Vec<FileChange>,
+    },
+    /// The latest rewind was undone.
+    Redone {
+        restored: Vec<FileChange>,
     },
     /// The provider refused the reasoning blocks so far, so they are no longer sent.
     ThinkingDropped,
     TurnEnded(Ending),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileChange {
+    pub path: PathBuf,
+    pub before: Content,
+    pub after: Content,
+    /// It happened while a command ran, but someone else may have done it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unsure: bool,
 }
 
 /// What every request starts with. It is fixed for the conversation, across restarts too.

@@ -1,17 +1,42 @@
 //! Records as the events that show them.
 
+use std::io;
+
 use tandem_model::{Block, ToolCall};
 
-use super::Record;
+use super::{Conversation, Record};
+use crate::ports::Log;
 use crate::workspace::Workspace;
 use crate::{Event, tools};
 
-/// Adds the events that a stored record caused when it happened.
-pub fn replay(record: &Record, workspace: &Workspace, events: &mut Vec<Event>) {
-    let Record::Reply { blocks } = record else { return events.extend(event(record)) };
-    events.extend(blocks.iter().filter_map(streamed));
-    events.push(Event::ReplyEnded { kept: true });
-    events.extend(blocks.iter().filter_map(Block::call).map(|call| started(call, workspace)));
+pub struct Loaded {
+    pub conversation: Conversation,
+    /// The events that its records caused, without those that a rewind has taken back.
+    pub history: Vec<Event>,
+    pub damaged_records: usize,
+}
+
+pub fn load(log: &dyn Log, workspace: &Workspace) -> io::Result<Loaded> {
+    let (mut conversation, mut shown) = (Conversation::default(), Vec::new());
+    let damaged_records = log.replay(&mut |record| {
+        shown.push(replay(&record, workspace));
+        conversation.apply(record);
+    })?;
+    let live =
+        shown.into_iter().enumerate().filter(|(at, _)| conversation.timeline.has_record(*at));
+    let history = live.flat_map(|(_, events)| events).collect();
+    Ok(Loaded { conversation, history, damaged_records })
+}
+
+fn replay(record: &Record, workspace: &Workspace) -> Vec<Event> {
+    let Record::Reply { blocks } = record else { return Vec::from_iter(event(record)) };
+    let calls = blocks.iter().filter_map(Block::call).map(|call| started(call, workspace));
+    blocks
+        .iter()
+        .filter_map(streamed)
+        .chain([Event::ReplyEnded { kept: true }])
+        .chain(calls)
+        .collect()
 }
 
 /// The event for a record that is shown at once, rather than streamed.

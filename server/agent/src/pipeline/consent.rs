@@ -2,40 +2,34 @@
 
 use std::path::Path;
 
-use tandem_policy::{Effect, Grant, Policy};
-use tandem_text::line_of;
+use tandem_policy::{Effect, Grant};
 
 use crate::SaveBeforeCommands::{Always, Ask, Never};
 use crate::turn::Turn;
-use crate::workspace::{Proposal, Snapshot, Standing, Workspace};
+use crate::workspace::{Snapshot, Standing, Workspace};
 use crate::{Answer, Approval, ApprovalKind, lock};
 
 /// Times to try saving buffers that keep changing under the person's hands.
 const SAVE_ATTEMPTS: usize = 20;
 
-type Edit<'a> = Option<&'a Result<Box<Proposal>, String>>;
-
-/// Returns notes for the call's result, or why the call must not run.
-pub async fn obtain(
-    turn: &Turn,
-    effects: &[Effect],
-    edit: Edit<'_>,
-) -> Result<Vec<String>, String> {
+/// Returns notes for the call's result, or why the call must not run. Edits ask in their own way.
+pub async fn obtain(turn: &Turn, effects: &[Effect]) -> Result<Vec<String>, String> {
     let policy = turn.services.policy(&turn.session);
-    let mut asked: Vec<_> = effects.iter().filter(|e| !policy.allows(e)).cloned().collect();
-    if let Some(Err(failure)) = edit {
-        // It will write nothing, but its error may quote the file.
-        asked.retain(|effect| matches!(effect, Effect::Read(_)));
-        if asked.is_empty() {
-            return Err(failure.clone());
-        }
-    }
+    let asked: Vec<_> = effects.iter().filter(|effect| !policy.allows(effect)).cloned().collect();
     let command = effects.iter().find_map(|effect| match effect {
         Effect::Run(command) => Some(command),
         _ => None,
     });
     if let Some(effect) = asked.last() {
-        let mut approval = describe(&turn.services.workspace, &policy, effect, edit);
+        let mut approval = match effect {
+            Effect::Run(command) => {
+                Approval::new(ApprovalKind::Command, &format!("Run: {command}"))
+            }
+            Effect::Read(path) | Effect::Write(path) => Approval::new(
+                ApprovalKind::Access,
+                &format!("Read {}", name(&turn.services.workspace, path)),
+            ),
+        };
         let unsaved = if command.is_some() { needing_consent(turn).await } else { Vec::new() };
         if unsaved.is_empty() || *lock(&turn.save_before_commands) != Ask {
             approval.offer("allow", "Allow");
@@ -53,33 +47,30 @@ pub async fn obtain(
     }
 }
 
-fn describe(workspace: &Workspace, policy: &Policy, effect: &Effect, edit: Edit<'_>) -> Approval {
-    let name = |path: &Path| match policy.in_project(path) {
+pub fn name(workspace: &Workspace, path: &Path) -> String {
+    match workspace.is_in_project(path) {
         true => workspace.label(path),
         false => format!("{}, outside the project", path.display()),
-    };
-    match (effect, edit) {
-        (Effect::Run(command), _) => {
-            Approval::new(ApprovalKind::Command, &format!("Run: {command}"))
-        }
-        (_, Some(Ok(proposal))) => {
-            let (file, diff) = (&proposal.file, proposal.diff(workspace));
-            let verb = if file.exists() { "Edit" } else { "Create" };
-            let title = format!("{verb} {} ({})", name(&file.path), diff.summary);
-            Approval {
-                diff: Some(diff.text),
-                path: Some(file.path.clone()),
-                line: Some(line_of(file.text(), proposal.changes.span().start)),
-                ..Approval::new(ApprovalKind::Edit, &title)
-            }
-        }
-        (Effect::Read(path) | Effect::Write(path), _) => {
-            Approval::new(ApprovalKind::Access, &format!("Read {}", name(path)))
-        }
     }
 }
 
-fn always_label(grant: &Grant) -> String {
+/// The id of the choice, or what to tell the model if there was none.
+pub fn chosen(answer: Answer) -> Result<String, String> {
+    match answer {
+        Answer::Chose(choice) => Ok(choice),
+        Answer::Denied(Some(comment)) => {
+            Err(format!("The person denied this call, and said: {comment}"))
+        }
+        Answer::Unattended => {
+            Err("Denied: this call needs approval, and no one is there to give it. \
+            Do what you can without it, and say what is left."
+                .to_owned())
+        }
+        _ => Err("The person denied this call.".to_owned()),
+    }
+}
+
+pub fn always_label(grant: &Grant) -> String {
     let what = match grant {
         Grant::EditsInProject => return "Always allow edits in this project".to_owned(),
         Grant::Exactly(Effect::Run(_)) => "this command",
@@ -91,20 +82,7 @@ fn always_label(grant: &Grant) -> String {
 
 /// Returns the id of the choice. A choice about saving holds for the turn.
 async fn choose(turn: &Turn, approval: Approval) -> Result<String, String> {
-    let choice = match turn.services.approvals.ask(approval).await {
-        Answer::Chose(choice) => choice,
-        Answer::Denied(Some(comment)) | Answer::Wrote(comment) => {
-            return Err(format!("The person denied this call, and said: {comment}"));
-        }
-        Answer::Denied(None) => return Err("The person denied this call.".to_owned()),
-        Answer::Unattended => {
-            return Err(
-                "Denied: this call needs approval, and no one is there to give it. Do what \
-                you can without it, and say what is left."
-                    .to_owned(),
-            );
-        }
-    };
+    let choice = chosen(turn.services.approvals.ask(approval).await)?;
     match choice.as_str() {
         "save" => *lock(&turn.save_before_commands) = Always,
         "nosave" => *lock(&turn.save_before_commands) = Never,
@@ -117,7 +95,8 @@ async fn choose(turn: &Turn, approval: Approval) -> Result<String, String> {
 async fn needing_consent(turn: &Turn) -> Vec<Snapshot> {
     let workspace = &turn.services.workspace;
     let needs = |(buffer, standing): (Snapshot, Standing)| match standing {
-        Standing::Typed if turn.session.seen.has(&buffer.path) => Some(buffer),
+        _ if !turn.session.seen.has(&buffer.path) => None,
+        Standing::Typed => Some(buffer),
         Standing::Edited if !workspace.can_save() => Some(buffer),
         _ => None,
     };
@@ -171,10 +150,8 @@ fn differences(
     unsaved: Vec<(Snapshot, Standing)>,
     saved: &[Snapshot],
 ) -> Vec<String> {
-    let roots = workspace.roots();
     let differs = |buffer: &Snapshot| {
-        !saved.iter().any(|saved| saved.id == buffer.id)
-            && roots.iter().any(|root| buffer.path.starts_with(root))
+        !saved.iter().any(|saved| saved.id == buffer.id) && workspace.is_in_project(&buffer.path)
     };
     let left: Vec<_> = unsaved.into_iter().map(|(buffer, _)| buffer).filter(differs).collect();
     let note = || {

@@ -1,31 +1,200 @@
-//! Carries out an approved edit, and tells the model what became of it.
+//! Carries out an edit, asking first if need be, and tells the model exactly what became of it.
 
+use std::sync::Arc;
+
+use tandem_policy::Effect;
 use tandem_text::line_of;
 
-use crate::conversation::Record;
+use super::{CANCELLED, consent};
+use crate::conversation::{FileChange, Record};
+use crate::ports::tracker::Content;
+use crate::proposal::Offer;
 use crate::tools::Outcome;
 use crate::turn::Turn;
-use crate::workspace::Proposal;
+use crate::workspace::{Landed, Proposal, Size, Workspace};
+use crate::{Answer, Approval, ApprovalKind, count};
 
-pub async fn apply(turn: &Turn, proposal: Proposal) -> Result<Outcome, String> {
-    let (workspace, session) = (&turn.services.workspace, &turn.session);
-    let path = proposal.file.path.clone();
-    let label = workspace.label(&path);
-    let checkpoint = |before: Option<&[u8]>| {
-        let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
-        session.record(Record::Checkpoint { path: path.to_string_lossy().into_owned(), before })
-    };
-    session.seen.touch(&proposal.file);
-    let written = workspace.write(proposal, &checkpoint, &turn.cancel).await;
-    let (landed, after) = written.map_err(|error| error.advice(&label))?;
-    session.seen.wrote(&landed, after);
+struct Edit<'a> {
+    turn: &'a Turn,
+    /// The person was not asked, so what lands waits for review.
+    is_unreviewed: bool,
+    /// The person took only part of the proposal, or changed it.
+    is_altered: bool,
+    landed: Vec<Landed>,
+    /// Why something was not applied.
+    failures: Vec<String>,
+}
 
-    let diff = landed.diff(workspace);
-    let line = line_of(landed.file.text(), landed.changes.span().start) + 1;
-    let content = match landed.file.exists() {
-        true if landed.is_whole => format!("Wrote {label} ({}).", diff.summary),
-        true => format!("Edited {label}:{line} ({}).{}", diff.summary, landed.remark),
-        false => format!("Created {label}."),
+pub async fn run(turn: &Turn, edits: Vec<Proposal>, effects: &[Effect]) -> Result<Outcome, String> {
+    let policy = turn.services.policy(&turn.session);
+    let asked: Vec<_> = effects.iter().filter(|effect| !policy.allows(effect)).cloned().collect();
+    let is_unreviewed = asked.is_empty();
+    let mut edit =
+        Edit { turn, is_unreviewed, is_altered: false, landed: Vec::new(), failures: Vec::new() };
+    turn.session.checks.before_edit(turn, &edits).await;
+    let approved = match asked.last() {
+        Some(effect) => {
+            edit.ask(Offer::new(edits), &asked, consent::always_label(&policy.suggest(effect)))
+                .await
+        }
+        None => edits,
     };
-    Ok(Outcome { diff: Some(diff.text), ..Outcome::success(content, diff.summary) })
+    edit.apply_all(approved).await;
+    edit.outcome().await
+}
+
+impl Edit<'_> {
+    /// Applies single hunks as they are accepted, and returns what is approved in the end.
+    async fn ask(&mut self, mut offer: Offer, asked: &[Effect], always: String) -> Vec<Proposal> {
+        let Turn { services, session, cancel, .. } = self.turn;
+        let mut ticket = services.approvals.open(describe(&services.workspace, &offer, &always));
+        while !offer.files().is_empty() {
+            match cancel.run_until_cancelled(ticket.answer()).await {
+                Some(Answer::Hunk { id, accept }) => {
+                    let Some(hunk) = offer.take(id) else { continue };
+                    self.is_altered |= !accept;
+                    if accept && let Some(landed) = self.apply(hunk).await {
+                        offer.move_past(landed);
+                    }
+                }
+                Some(ref amended @ Answer::Amended { ref path, ref text, .. }) => {
+                    if offer.admits(amended).is_err() || !offer.amend(path, text) {
+                        continue;
+                    }
+                    self.is_altered = true;
+                }
+                answer => match answer.ok_or(CANCELLED.to_owned()).and_then(consent::chosen) {
+                    Ok(choice) => {
+                        if choice == "always" {
+                            services.always_allow(session, asked);
+                        }
+                        return offer.into_files();
+                    }
+                    Err(denial) => {
+                        self.is_altered = true;
+                        self.failures.push(denial);
+                        break;
+                    }
+                },
+            }
+            if !offer.files().is_empty() {
+                ticket.update(describe(&services.workspace, &offer, &always));
+            }
+        }
+        Vec::new()
+    }
+
+    async fn apply_all(&mut self, edits: Vec<Proposal>) {
+        let workspace = &self.turn.services.workspace;
+        // Half a rename is worse than none, so first see that every file can take its part.
+        for edit in edits.iter().filter(|_| edits.len() > 1) {
+            let now = workspace.read(&edit.file.path).await.map_err(Into::into);
+            if let Err(error) = now.and_then(|now| edit.clone().rebase(now)) {
+                return self.failures.push(error.advice(&workspace.label(&edit.file.path)));
+            }
+        }
+        for edit in edits {
+            if !(edit.changes.is_empty() && edit.file.exists()) {
+                self.apply(edit).await;
+            }
+        }
+    }
+
+    async fn apply(&mut self, edit: Proposal) -> Option<&Landed> {
+        let Turn { services, session, cancel, author, .. } = self.turn;
+        let (workspace, path) = (&services.workspace, edit.file.path.clone());
+        let checkpoint = |before: Option<&[u8]>, after: &[u8], kind: &dyn Fn(String) -> Content| {
+            let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
+            let (before, after) =
+                (before.map_or(Content::Absent, kind), kind(session.log.keep(after)?));
+            let files = vec![FileChange { path: path.clone(), before, after, unsure: false }];
+            session.record(Record::Changed { files, uncovered: Vec::new() })
+        };
+        let on_disk = |before: Option<&[u8]>, after: &[u8]| {
+            let mode = services.ports.disk.mode(&path);
+            checkpoint(before, after, &|hash| Content::Bytes { hash, mode })
+        };
+        session.seen.touch(&edit.file);
+        let held = workspace.hold(&path).await;
+        let landed = match workspace.write(&held, edit, &on_disk, cancel).await {
+            Ok(landed) => landed,
+            Err(error) => {
+                self.failures.push(error.advice(&workspace.label(&path)));
+                return None;
+            }
+        };
+        let file = &landed.proposal.file;
+        if file.buffer().is_some() {
+            // If the log has failed, storing the call's result reports it.
+            let before = file.exists().then(|| file.text().as_bytes());
+            let _ =
+                checkpoint(before, landed.after.text.as_bytes(), &|hash| Content::Text { hash });
+        }
+        if self.is_unreviewed {
+            services.review.record(services, &held, &landed, author);
+        }
+        session.seen.wrote(&landed);
+        self.landed.push(landed);
+        self.landed.last()
+    }
+
+    async fn outcome(self) -> Result<Outcome, String> {
+        let workspace = &self.turn.services.workspace;
+        if self.landed.is_empty() {
+            let nothing = "The person took none of this edit. Nothing was changed.".to_owned();
+            return Err(Some(self.failures.join("\n"))
+                .filter(|why| !why.is_empty())
+                .unwrap_or(nothing));
+        }
+        let diffs: Vec<_> =
+            self.landed.iter().map(|landed| landed.proposal.diff(workspace)).collect();
+        let diff: String = diffs.iter().map(|diff| diff.text.as_str()).collect();
+        let mut lines = Vec::new();
+        if self.is_altered {
+            lines.push(format!(
+                "The person altered your edit. Only this was applied:\n{}",
+                diff.trim_end()
+            ));
+        } else {
+            for (Landed { proposal: edit, .. }, diff) in self.landed.iter().zip(&diffs) {
+                let (label, size) = (workspace.label(&edit.file.path), diff.size);
+                let line = line_of(edit.file.text(), edit.changes.span().start) + 1;
+                lines.push(match edit.file.exists() {
+                    true if edit.is_whole => format!("Wrote {label} ({size})."),
+                    true => format!("Edited {label}:{line} ({size}).{}", edit.remark),
+                    false => format!("Created {label}."),
+                });
+            }
+        }
+        let is_clean_edit = !self.is_altered && self.failures.is_empty();
+        lines.extend(self.failures.iter().map(|why| format!("As for the rest: {why}")));
+        self.turn.session.checks.after_edit(self.turn, &self.landed).await;
+        let size: Size = diffs.iter().map(|diff| diff.size).sum();
+        Ok(Outcome {
+            diff: Some(diff),
+            is_clean_edit,
+            ..Outcome::success(lines.join("\n"), size.to_string())
+        })
+    }
+}
+
+fn describe(workspace: &Workspace, offer: &Offer, always: &str) -> Approval {
+    let diffs: Vec<_> = offer.files().iter().map(|edit| edit.diff(workspace)).collect();
+    let size: Size = diffs.iter().map(|diff| diff.size).sum();
+    let names: Vec<_> =
+        offer.files().iter().map(|edit| consent::name(workspace, &edit.file.path)).collect();
+    let title = match offer.files() {
+        [only] if !only.file.exists() => format!("Create {} ({size})", names[0]),
+        [_] => format!("Edit {} ({size})", names[0]),
+        _ => format!("Edit {} ({size}): {}", count(names.len(), "file"), names.join("; ")),
+    };
+    let mut approval = Approval {
+        diff: Some(diffs.into_iter().map(|diff| diff.text).collect()),
+        places: offer.places(),
+        proposal: Some(Arc::new(offer.clone())),
+        ..Approval::new(ApprovalKind::Edit, &title)
+    };
+    approval.offer("allow", "Allow");
+    approval.offer("always", always);
+    approval
 }

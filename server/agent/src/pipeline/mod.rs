@@ -1,5 +1,6 @@
 //! The one way that a tool call runs: validate, judge its effects, ask, run, and cut to size.
 
+mod command;
 mod consent;
 mod edit;
 
@@ -10,10 +11,11 @@ use tokio::sync::watch;
 
 use crate::tools::{self, Action, Context, Outcome, Work};
 use crate::turn::Turn;
+pub(crate) use command::note_background_changes;
 
 /// Tools keep to smaller budgets of their own. This catches what they miss.
 const LARGEST_RESULT: usize = 100_000;
-const CANCELLED: &str = "Cancelled by the person before it ran.";
+pub(crate) const CANCELLED: &str = "Cancelled by the person before it ran.";
 
 /// `reply_is_kept` holds back approvals for a call that began before its reply ended.
 pub(crate) async fn run(
@@ -41,26 +43,25 @@ async fn attempt(
         if !action.effects.iter().all(|effect| policy.allows(effect)) {
             reply_is_kept.wait_for(|kept| *kept).await.map_err(|_| CANCELLED)?;
         }
-        let edit = match &action.work {
-            Work::Edit(edit) => Some(edit),
-            Work::Run(_) => None,
+        let notes = match &action.work {
+            Work::Edit(Ok(_)) => Vec::new(),
+            // It will write nothing, but its error may quote the file.
+            Work::Edit(Err(_)) => consent::obtain(turn, &action.effects[..1]).await?,
+            Work::Run(_) => consent::obtain(turn, &action.effects).await?,
         };
-        let notes = consent::obtain(turn, &action.effects, edit).await?;
         Ok::<_, String>((action, notes))
     };
     let prepared = turn.cancel.run_until_cancelled(prepare).await.ok_or(CANCELLED)?;
     let (Action { effects, work }, notes) = prepared?;
-    let mut outcome = match work {
-        Work::Edit(proposal) => edit::apply(turn, *proposal?).await?,
-        Work::Run(work) if tools::is_read_only(&call.name) => {
+    let mut outcome = match (work, effects.as_slice()) {
+        (Work::Edit(edits), _) => edit::run(turn, edits?, &effects).await?,
+        (Work::Run(work), [Effect::Run(text)]) => command::run(turn, text, work).await?,
+        (Work::Run(work), _) if tools::is_read_only(call) => {
             turn.cancel.run_until_cancelled(work).await.ok_or(CANCELLED)??
         }
         // Work with effects watches for a cancel itself, to report how far it got.
-        Work::Run(work) => work.await?,
+        (Work::Run(work), _) => work.await?,
     };
-    if effects.iter().any(|effect| matches!(effect, Effect::Run(_))) {
-        turn.cancel.run_until_cancelled(turn.services.workspace.follow_disk()).await;
-    }
     for note in notes {
         outcome.content += &format!("\n{note}");
     }

@@ -12,6 +12,7 @@ use async_trait::async_trait;
 use tandem_model::Model;
 use tandem_text::{ChangeSet, Rope};
 
+use crate::StoredReview;
 use crate::conversation::Record;
 use crate::workspace::Snapshot;
 
@@ -22,6 +23,9 @@ pub struct Ports {
     pub shell: Arc<dyn Shell>,
     pub store: Arc<dyn Store>,
     pub machine: Arc<dyn Machine>,
+    pub tracker: Arc<dyn tracker::Tracker>,
+    pub syntax: Arc<dyn language::Syntax>,
+    pub language_servers: Arc<dyn language::LanguageServers>,
     /// `None` when running headless, where no buffer is ever open.
     pub editor: Option<Arc<dyn Editor>>,
 }
@@ -39,6 +43,13 @@ pub trait Disk: Send + Sync {
 
     /// Stores `bytes` so that a crash leaves the old file or the new one. Makes missing folders.
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()>;
+
+    async fn remove(&self, path: &Path) -> io::Result<()>;
+
+    /// The permission bits.
+    fn mode(&self, path: &Path) -> Option<u32>;
+
+    fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()>;
 }
 
 /// Text to use in place of what the disk has, or has not, at these paths.
@@ -99,8 +110,11 @@ pub trait Job: Send + Sync {
     /// The output since the last call: all of it, or its start and end with the file's path.
     fn take_output(&self) -> String;
 
-    /// Waits for output to show to the person. A flood is thinned out.
-    async fn live_output(&self) -> String;
+    /// Waits until there may be new output.
+    async fn output_grows(&self);
+
+    /// The output not yet shown to the person. A flood is thinned out.
+    fn take_live_output(&self) -> String;
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -125,20 +139,29 @@ impl fmt::Display for ExitStatus {
     }
 }
 
-/// The stored conversations of one project.
+/// What is stored for one project.
 pub trait Store: Send + Sync {
-    fn create(&self) -> io::Result<Box<dyn Log>>;
+    fn create(&self) -> io::Result<Arc<dyn Log>>;
 
-    /// Hands each record to `replay`, in order. Fails if another process has the log.
-    fn open(&self, id: &str, replay: &mut dyn FnMut(Record)) -> io::Result<Opened>;
+    /// Fails if another process has the log.
+    fn open(&self, id: &str) -> io::Result<Arc<dyn Log>>;
+
+    /// Copies a conversation with its checkpoints, and returns the copy's id.
+    fn fork(&self, id: &str) -> io::Result<String>;
 
     /// The most recently used first.
     fn list(&self) -> io::Result<Vec<Listed>>;
-}
 
-pub struct Opened {
-    pub log: Box<dyn Log>,
-    pub damaged_records: usize,
+    /// The unreviewed changes of one file, or of all.
+    fn reviews(&self, only: Option<&Path>) -> Vec<StoredReview>;
+
+    fn store_review(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()>;
+
+    /// From now on, programs that the project can influence may run.
+    fn trust(&self) -> io::Result<()>;
+
+    /// Whether this is one of Tandem's own files, which a project can enclose.
+    fn holds(&self, path: &Path) -> bool;
 }
 
 pub struct Listed {
@@ -153,16 +176,26 @@ pub trait Log: Send + Sync {
     /// Where long command output goes.
     fn output_folder(&self) -> PathBuf;
 
+    /// Hands each record to `visit`, in order, and returns how many were too damaged to read.
+    fn replay(&self, visit: &mut dyn FnMut(Record)) -> io::Result<usize>;
+
     fn append(&self, record: &Record) -> io::Result<()>;
 
     /// Stores `bytes` under their hash, and returns the hash.
     fn keep(&self, bytes: &[u8]) -> io::Result<String>;
+
+    fn kept(&self, hash: &str) -> io::Result<Vec<u8>>;
 }
 
 #[async_trait]
 pub trait Machine: Send + Sync {
     /// With no name, the default for the keys at hand. An error says what to set.
     fn model(&self, name: Option<&str>) -> Result<Arc<dyn Model>, String>;
+
+    /// The names of the models that Tandem knows and has a key for.
+    fn models(&self) -> Vec<String>;
+
+    fn now_ms(&self) -> u64;
 
     fn platform(&self) -> String;
 

@@ -3,10 +3,17 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use tandem_model::Image;
+
+use super::mentions::{self, Mention};
+use super::templates;
+use crate::checks;
 use crate::conversation::Record;
 use crate::session::{Services, Session};
 use crate::tools::page::Page;
 use crate::workspace::{Snapshot, Version};
+
+const SURROUNDINGS: usize = 80;
 
 #[derive(Clone, Default)]
 pub struct Prompt {
@@ -16,6 +23,17 @@ pub struct Prompt {
     /// The file in view, with the selection.
     pub active: Option<Attachment>,
     pub attached: Vec<Attachment>,
+    pub comments: Vec<Comment>,
+    pub images: Vec<Image>,
+    /// What the editor shows as wrong at the place that the prompt is about.
+    pub problems: Vec<String>,
+}
+
+/// A remark on some lines.
+#[derive(Clone)]
+pub struct Comment {
+    pub place: Attachment,
+    pub text: String,
 }
 
 #[derive(Clone)]
@@ -32,8 +50,26 @@ impl Prompt {
         Self { text: text.into(), ..Self::default() }
     }
 
-    pub(crate) async fn into_record(self, services: &Services, session: &Session) -> Record {
+    /// Whether the turn is over once the model's edits have gone in well.
+    pub(crate) fn ends_with_edits(&self) -> bool {
+        templates::find(&self.text).is_some_and(|template| template.ends_with_edits)
+    }
+
+    pub(crate) async fn into_record(mut self, services: &Services, session: &Session) -> Record {
         let (mut attached, mut context) = (Vec::new(), Vec::new());
+        let template = templates::find(&self.text);
+        for mention in mentions::resolve(services, &self.text).await {
+            match mention {
+                Mention::Text(attachment) => self.attached.push(attachment),
+                Mention::Other { label, text } => {
+                    context.push(format!("The person attached {label}:\n{text}"));
+                    attached.push(label);
+                }
+            }
+        }
+        if template.is_some() && self.attached.is_empty() {
+            self.attached.extend(self.active.take());
+        }
         let is_attached = |file: &Attachment| self.attached.iter().any(|a| a.path == file.path);
         if let Some(active) = &self.active
             && services.settings.attach_active_file
@@ -43,18 +79,45 @@ impl Prompt {
             context.push(match active.lines {
                 Some(_) => format!(
                     "The person has selected {label}:\n{}",
-                    active.text(services, session).await
+                    active.text(services, session, 0).await
                 ),
                 None => format!("The person is looking at {label}."),
             });
         }
         for attachment in &self.attached {
+            // A ready-made task should not have to spend a round on reading.
+            let around =
+                if template.is_some() && attachment.lines.is_some() { SURROUNDINGS } else { 0 };
             let (label, text) =
-                (attachment.label(services), attachment.text(services, session).await);
-            context.push(format!("The person attached {label}:\n{text}"));
+                (attachment.label(services), attachment.text(services, session, around).await);
+            let with = if around > 0 { ", shown with the lines around it" } else { "" };
+            context.push(format!("The person attached {label}{with}:\n{text}"));
             attached.push(label);
         }
-        Record::User { text: self.text, attached, context }
+        if let Some(template) = template {
+            if template.wants_problems && self.problems.is_empty() {
+                for Attachment { path, lines, .. } in &self.attached {
+                    self.problems.extend(checks::problems_at(services, path, lines.clone()).await);
+                }
+            }
+            if template.wants_problems && !self.problems.is_empty() {
+                context.push(format!("Problems reported there:\n{}", self.problems.join("\n")));
+            }
+            context.push(format!("/{} means: {}", template.name, template.instruction));
+        }
+        for Comment { place, text } in &self.comments {
+            let label = place.label(services);
+            context
+                .push(format!("The text at {label}:\n{}", place.text(services, session, 0).await));
+            self.text += &format!("\n\n{label}: {text}");
+        }
+        attached.extend(self.images.iter().map(|_| "an image".to_owned()));
+        Record::User {
+            text: self.text.trim_start().to_owned(),
+            attached,
+            context,
+            images: self.images,
+        }
     }
 }
 
@@ -68,7 +131,7 @@ impl Attachment {
         }
     }
 
-    async fn text(&self, services: &Services, session: &Session) -> String {
+    async fn text(&self, services: &Services, session: &Session, around: usize) -> String {
         let version = match &self.buffer {
             Some(buffer) => Version::of(buffer),
             None => match services.workspace.read(&self.path).await {
@@ -77,7 +140,10 @@ impl Attachment {
                 Err(cause) => return format!("(It cannot be read: {cause}.)"),
             },
         };
-        let page = Page::of(&version.text, self.lines.clone());
+        let widen = |lines: Range<usize>| {
+            lines.start.saturating_sub(around)..lines.end.saturating_add(around)
+        };
+        let page = Page::of(&version.text, self.lines.clone().map(widen));
         session.seen.read(&self.path, &version, &page);
         page.text
     }

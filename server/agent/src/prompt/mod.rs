@@ -1,6 +1,8 @@
 //! What the model is told: the fixed start of a conversation, and what goes with each prompt.
 
 mod attachment;
+pub(crate) mod mentions;
+pub(crate) mod templates;
 
 use std::fmt::Write;
 
@@ -10,7 +12,8 @@ use crate::conversation::Prefix;
 use crate::session::Services;
 use crate::workspace::Workspace;
 use crate::{Level, tools};
-pub use attachment::{Attachment, Prompt};
+pub use attachment::{Attachment, Comment, Prompt};
+pub use mentions::reference;
 
 const SYSTEM: &str = include_str!("system.md");
 const GIT_SNAPSHOT_LIMIT: usize = 2000;
@@ -79,7 +82,7 @@ async fn instructions(Services { workspace, events, .. }: &Services) -> String {
 async fn read_instructions(workspace: &Workspace, name: &str) -> Result<String, String> {
     let path = workspace.resolve(name).map_err(|error| error.to_string())?;
     // A cloned repository must not be able to send the person's other files to the model.
-    if !workspace.roots().iter().any(|root| path.starts_with(root)) {
+    if !workspace.is_in_project(&path) {
         return Err("it links to a file outside the project".to_owned());
     }
     let file = workspace.read(&path).await.map_err(|error| error.to_string())?;

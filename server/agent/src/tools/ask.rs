@@ -39,13 +39,14 @@ impl Tool for AskUserQuestion {
                 let answer = match cx.turn.cancel.run_until_cancelled(ask).await {
                     Some(Answer::Chose(number)) => question.label(&number),
                     Some(Answer::Wrote(text) | Answer::Denied(Some(text))) => text,
-                    Some(Answer::Denied(None)) | None => "(not answered)".to_owned(),
+
                     Some(Answer::Unattended) => {
                         return Err(
                             "No one is there to answer. Decide yourself, and say what you chose."
                                 .into(),
                         );
                     }
+                    _ => "(not answered)".to_owned(),
                 };
                 lines.push(format!("{}\nAnswer: {answer}", question.question));
                 answers.push(answer.replace('\n', " "));

@@ -11,6 +11,7 @@ use super::{Action, Context, Outcome, Tool};
 use crate::ports::{Exit, ExitStatus, Job};
 use crate::{Event, lock};
 
+const LIVE_INTERVAL: Duration = Duration::from_millis(40);
 pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 /// Run a bash command, with no input and no terminal. The working directory persists between
@@ -93,19 +94,28 @@ impl Bash {
 
 /// Waits for the end of a job, and shows its output meanwhile.
 pub async fn watch(cx: &Context, job: &dyn Job, limit: Duration) -> Waited {
-    let show = async {
-        loop {
-            let delta = job.live_output().await;
+    let show = || {
+        let delta = job.take_live_output();
+        if !delta.is_empty() {
             cx.turn.services.events.send(Event::ToolOutput { id: cx.call_id.clone(), delta });
         }
     };
-    tokio::select! {
+    let keep_showing = async {
+        loop {
+            job.output_grows().await;
+            tokio::time::sleep(LIVE_INTERVAL).await;
+            show();
+        }
+    };
+    let waited = tokio::select! {
         biased;
         exit = job.wait() => Waited::Exited(exit),
         () = cx.turn.cancel.cancelled() => Waited::Cancelled,
         () = tokio::time::sleep(limit) => Waited::OutOfTime,
-        never = show => never,
-    }
+        never = keep_showing => never,
+    };
+    show();
+    waited
 }
 
 fn finished(cx: &Context, job: &dyn Job, exit: Exit) -> Outcome {

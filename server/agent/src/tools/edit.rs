@@ -29,7 +29,7 @@ impl Tool for Edit {
     async fn plan(self, cx: Context) -> Result<Action, String> {
         let path = cx.resolve(&self.file_path)?;
         let proposal = self.propose(&cx, &path).await;
-        Ok(Action::edit(&cx, path, proposal))
+        Ok(Action::edit(&cx, path, proposal.map(|edit| vec![edit])))
     }
 }
 
@@ -71,7 +71,7 @@ impl Edit {
             1 => String::new(),
             places => format!(" Replaced {places} places."),
         };
-        Ok(Proposal { file, changes: found.changes, is_whole: false, remark })
+        Ok(Proposal { remark, ..Proposal::new(file, found.changes) })
     }
 }
 

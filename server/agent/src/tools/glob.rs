@@ -20,7 +20,10 @@ pub struct Glob {
 
 impl Tool for Glob {
     const NAME: &str = "Glob";
-    const READ_ONLY: bool = true;
+
+    fn is_read_only(&self) -> bool {
+        true
+    }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
         let (folder, pattern) = split_folder(&self.pattern);

@@ -44,7 +44,10 @@ enum OutputMode {
 
 impl Tool for Grep {
     const NAME: &str = "Grep";
-    const READ_ONLY: bool = true;
+
+    fn is_read_only(&self) -> bool {
+        true
+    }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
         let roots = match &self.path {

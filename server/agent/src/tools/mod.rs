@@ -8,6 +8,7 @@ mod bash;
 mod edit;
 mod glob;
 mod grep;
+mod lsp;
 pub mod page;
 mod read;
 mod registry;
@@ -26,13 +27,16 @@ use tandem_text::shorten;
 use crate::turn::Turn;
 use crate::workspace::{File, Proposal, Version, Workspace};
 use page::Page;
-pub use registry::{is_read_only, plan, specs, title, unknown_arguments};
+pub use registry::{is_edit, is_read_only, plan, specs, title, unknown_arguments};
 
 /// An error is advice to the model.
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
+
     /// It changes nothing, so it may run early, beside others, and be thrown away.
-    const READ_ONLY: bool = false;
+    fn is_read_only(&self) -> bool {
+        false
+    }
 
     fn plan(self, cx: Context) -> impl Future<Output = Result<Action, String>> + Send;
 }
@@ -49,7 +53,7 @@ pub struct Action {
 
 pub enum Work {
     /// An error may quote the file, so it too waits for permission to read.
-    Edit(Result<Box<Proposal>, String>),
+    Edit(Result<Vec<Proposal>, String>),
     Run(BoxFuture<'static, Result<Outcome, String>>),
 }
 
@@ -62,6 +66,8 @@ pub struct Outcome {
     pub diff: Option<String>,
     /// What the model will have seen, once it gets this result.
     pub read: Option<(PathBuf, Version, Page)>,
+    /// An edit went in as it was proposed, and nothing is known to be wrong with it.
+    pub is_clean_edit: bool,
 }
 
 impl Context {
@@ -89,19 +95,30 @@ impl Action {
         Self { effects: effects.into_iter().collect(), work: Work::Run(Box::pin(work)) }
     }
 
-    fn edit(cx: &Context, path: PathBuf, proposal: Result<Proposal, String>) -> Self {
-        let storable = |proposal: Proposal| match proposal.check() {
-            Ok(()) => Ok(Box::new(proposal)),
-            Err(cause) => Err(format!("{} was not changed: {cause}.", cx.workspace().label(&path))),
+    /// `path` is the file that was read to work out the edits.
+    fn edit(cx: &Context, path: PathBuf, edits: Result<Vec<Proposal>, String>) -> Self {
+        let check = |proposal: &Proposal| {
+            let label = cx.workspace().label(&proposal.file.path);
+            proposal.check().map_err(|cause| format!("{label} was not changed: {cause}."))
         };
-        let work = Work::Edit(proposal.and_then(storable));
-        Self { effects: vec![Effect::Read(path.clone()), Effect::Write(path)], work }
+        let writes = edits.iter().flatten().map(|edit| Effect::Write(edit.file.path.clone()));
+        let effects = [Effect::Read(path)].into_iter().chain(writes).collect();
+        let work =
+            Work::Edit(edits.and_then(|edits| edits.iter().try_for_each(check).map(|()| edits)));
+        Self { effects, work }
     }
 }
 
 impl Outcome {
     pub fn success(content: impl Into<String>, summary: impl Into<String>) -> Self {
-        Self { content: content.into(), ok: true, summary: summary.into(), diff: None, read: None }
+        Self {
+            content: content.into(),
+            ok: true,
+            summary: summary.into(),
+            diff: None,
+            read: None,
+            is_clean_edit: false,
+        }
     }
 
     pub fn failure(content: impl Into<String>) -> Self {

@@ -6,8 +6,8 @@ use tandem_policy::Effect;
 
 use super::page::Page;
 use super::{Action, Context, Outcome, Tool};
-use crate::count;
 use crate::workspace::Standing;
+use crate::{count, symbols};
 
 const SUGGESTIONS: usize = 3;
 const LEAST_SIMILARITY: f64 = 0.7;
@@ -25,7 +25,10 @@ pub struct Read {
 
 impl Tool for Read {
     const NAME: &str = "Read";
-    const READ_ONLY: bool = true;
+
+    fn is_read_only(&self) -> bool {
+        true
+    }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
         let path = cx.resolve(&self.file_path)?;
@@ -63,6 +66,12 @@ impl Read {
             }
             _ => page.text.clone(),
         };
+        if start == 0
+            && page.lines.end < page.total.min(limit)
+            && let Some(outline) = symbols::outline(&cx.turn.services, &file).await
+        {
+            content += &format!("\nOutline of the whole file:\n{outline}");
+        }
         if file.standing() == Some(Standing::Conflict) {
             content += "\n(This is the editor's unsaved text. The file on disk has changed too: the two conflict.)";
         }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use tandem_model::{ToolCall, ToolSpec};
 use tandem_text::{printable, shorten};
 
-use super::{Action, Context, Tool, ask, bash, edit, glob, grep, read, task, todo, write};
+use super::{Action, Context, Tool, ask, bash, edit, glob, grep, lsp, read, task, todo, write};
 use crate::workspace::Workspace;
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -20,6 +20,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<write::Write>(),
         Entry::of::<glob::Glob>(),
         Entry::of::<grep::Grep>(),
+        Entry::of::<lsp::Lsp>(),
         Entry::of::<bash::Bash>(),
         Entry::of::<task::TaskOutput>(),
         Entry::of::<task::TaskStop>(),
@@ -32,7 +33,7 @@ type Planned = BoxFuture<'static, Result<Action, String>>;
 
 struct Entry {
     spec: ToolSpec,
-    read_only: bool,
+    is_read_only: fn(Value) -> bool,
     plan: fn(Value, Context) -> Result<Planned, String>,
 }
 
@@ -48,7 +49,9 @@ impl Entry {
                 description: description.unwrap_or_default(),
                 schema: schema.to_value(),
             },
-            read_only: T::READ_ONLY,
+            is_read_only: |arguments| {
+                T::deserialize(arguments).is_ok_and(|tool| tool.is_read_only())
+            },
             plan: |arguments, cx| {
                 let tool: T =
                     serde_path_to_error::deserialize(arguments).map_err(|e| e.to_string())?;
@@ -98,8 +101,15 @@ pub fn specs() -> Vec<ToolSpec> {
     TOOLS.iter().map(|entry| entry.spec.clone()).collect()
 }
 
-pub fn is_read_only(name: &str) -> bool {
-    find(name).is_some_and(|entry| entry.read_only)
+pub fn is_read_only(call: &ToolCall) -> bool {
+    let judge = |entry: &Entry| {
+        arguments(call).is_ok_and(|arguments| (entry.is_read_only)(arguments.into()))
+    };
+    find(&call.name).is_some_and(judge)
+}
+
+pub fn is_edit(call: &ToolCall) -> bool {
+    [edit::Edit::NAME, write::Write::NAME].contains(&call.name.as_str())
 }
 
 pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
@@ -145,10 +155,12 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
     let arguments = arguments(call).unwrap_or_default();
     let text = |key: &str| arguments.get(key)?.as_str();
     let path = |key| Some(workspace.label(text(key)?.as_ref()));
-    let subject = ["command", "pattern", "task_id"].into_iter().find_map(text);
+    let words =
+        ["command", "pattern", "task_id", "operation", "symbol"].into_iter().filter_map(text);
+    let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
     let title = match (subject, path("file_path").or(path("path"))) {
         (Some(subject), Some(place)) => format!("{subject} in {place}"),
-        (subject, place) => subject.map(str::to_owned).or(place).unwrap_or_default(),
+        (subject, place) => subject.or(place).unwrap_or_default(),
     };
     shorten(&printable(title.trim()).replace('\n', " ⏎ "), 200)
 }

@@ -20,7 +20,7 @@ impl Tool for Write {
     async fn plan(self, cx: Context) -> Result<Action, String> {
         let path = cx.resolve(&self.file_path)?;
         let proposal = self.propose(&cx, &path).await;
-        Ok(Action::edit(&cx, path, proposal))
+        Ok(Action::edit(&cx, path, proposal.map(|edit| vec![edit])))
     }
 }
 

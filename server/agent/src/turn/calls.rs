@@ -9,8 +9,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Turn;
 use crate::conversation::{Record, view};
-use crate::pipeline;
 use crate::tools::{self, Outcome};
+use crate::{checks, pipeline};
 
 /// Reads that run at once. More would only wait for the disk.
 const PARALLEL: usize = 16;
@@ -29,7 +29,7 @@ pub(super) struct EarlyCalls {
 
 impl EarlyCalls {
     pub fn start(&mut self, turn: &Turn, call: ToolCall) {
-        self.is_blocked |= !tools::is_read_only(&call.name) || self.running.len() == PARALLEL;
+        self.is_blocked |= !tools::is_read_only(&call) || self.running.len() == PARALLEL;
         if !self.is_blocked {
             let running = self.spawn(turn, &call);
             self.running.push_back((call, running));
@@ -57,16 +57,20 @@ impl EarlyCalls {
 }
 
 impl Turn {
-    /// Every call gets one result, after a cancel too.
+    /// Every call gets one result, after a cancel too. Returns whether all were edits that went in
+    /// as they were and brought no new problem.
     pub(super) async fn run_calls(
         &self,
         calls: &[ToolCall],
         mut early: EarlyCalls,
-    ) -> io::Result<()> {
+    ) -> io::Result<bool> {
         early.reply_is_kept.send_replace(true);
-        let only_read = |a: &ToolCall, b: &ToolCall| {
-            tools::is_read_only(&a.name) && tools::is_read_only(&b.name)
-        };
+        if !calls.is_empty() {
+            self.services.ports.tracker.prepare(&self.services.workspace.roots());
+        }
+        let (mut only_clean_edits, mut done) = (true, 0);
+        let only_read =
+            |a: &ToolCall, b: &ToolCall| tools::is_read_only(a) && tools::is_read_only(b);
         for batch in calls.chunk_by(only_read).flat_map(|reads| reads.chunks(PARALLEL)) {
             let start = |call| {
                 self.services.events.send(view::started(call, &self.services.workspace));
@@ -75,16 +79,22 @@ impl Turn {
             let running: Vec<_> = batch.iter().map(start).collect();
             for (call, running) in batch.iter().zip(running) {
                 let crashed = |_| Outcome::failure("The tool crashed. This is a bug in Tandem.");
-                self.record_outcome(call, running.await.unwrap_or_else(crashed))?;
+                let mut outcome = running.await.unwrap_or_else(crashed);
+                done += 1;
+                let more_edits = calls.get(done).is_some_and(tools::is_edit);
+                self.session.checks.report(self, &mut outcome, more_edits).await;
+                only_clean_edits &= outcome.is_clean_edit;
+                self.record_outcome(call, outcome)?;
             }
         }
-        Ok(())
+        Ok(only_clean_edits)
     }
 
     fn record_outcome(&self, call: &ToolCall, outcome: Outcome) -> io::Result<()> {
-        let Outcome { content, ok, summary, diff, read } = outcome;
+        let Outcome { content, ok, summary, diff, read, .. } = outcome;
         if let Some((path, version, page)) = read {
             self.session.seen.read(&path, &version, &page);
+            checks::warm_up(&self.services, &path, &version);
         }
         let result = ToolResult { id: call.id.clone(), content, ok };
         self.record(Record::Result { result, summary, diff })

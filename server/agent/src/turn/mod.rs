@@ -11,6 +11,7 @@ use tandem_model::{Block, Model, Stop};
 use tokio_util::sync::CancellationToken;
 
 use crate::conversation::{Record, view};
+use crate::review::Author;
 use crate::session::{Services, Session};
 use crate::{Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, lock, prompt};
 
@@ -27,11 +28,13 @@ pub(crate) struct Turn {
     pub cancel: CancellationToken,
     /// The setting, until the person answers for this turn.
     pub save_before_commands: Arc<Mutex<SaveBeforeCommands>>,
+    /// Names the turn's edits in review.
+    pub author: Arc<Author>,
 }
 
 pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: CancellationToken) {
     services.events.send(Event::TurnStarted);
-    let (ending, turn) = match Turn::begin(services, cancel) {
+    let (ending, turn) = match Turn::begin(services, &prompt, cancel) {
         Ok(turn) => {
             let (Ok(ending) | Err(ending)) = turn.steps(prompt).await;
             turn.wind_up(&ending).await;
@@ -51,7 +54,11 @@ pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: Cancel
 }
 
 impl Turn {
-    fn begin(services: &Arc<Services>, cancel: CancellationToken) -> Result<Self, Ending> {
+    fn begin(
+        services: &Arc<Services>,
+        prompt: &Prompt,
+        cancel: CancellationToken,
+    ) -> Result<Self, Ending> {
         let model = current_model(services)?;
         if services.limits.budget_usd.is_some() && model.profile().price.is_none() {
             let cause =
@@ -61,11 +68,14 @@ impl Turn {
         let session = services.session_or_new()?;
         services.send_status();
         let save_before_commands = Arc::new(Mutex::new(services.settings.save_before_commands));
-        Ok(Self { services: services.clone(), session, cancel, save_before_commands })
+        let author = Arc::new(Author::new(services, &prompt.text));
+        Ok(Self { services: services.clone(), session, cancel, save_before_commands, author })
     }
 
     async fn steps(&self, prompt: Prompt) -> Result<Ending, Ending> {
         let Self { services, session, .. } = self;
+        let ends_with_edits = prompt.ends_with_edits();
+        services.review.look_again();
         self.tell(session.seen.news(&services.workspace, true).await)?;
         self.record(prompt.into_record(services, session).await)?;
         if lock(&session.conversation).prefix.is_none() {
@@ -73,7 +83,7 @@ impl Turn {
             self.record(Record::Prefix(prefix.ok_or(Reason::Cancelled)?))?;
         }
         let cost_before = lock(&session.conversation).totals.cost_usd;
-        let mut cuts = 0;
+        let (mut cuts, mut may_wait_for_checks) = (0, true);
         for _ in 0..services.limits.replies {
             let spent = lock(&session.conversation).totals.cost_usd - cost_before;
             if let Some(budget) = services.limits.budget_usd.filter(|budget| spent >= *budget) {
@@ -109,16 +119,22 @@ impl Turn {
                     let calls: Vec<_> =
                         reply.blocks.iter().filter_map(Block::call).cloned().collect();
                     self.keep(reply.blocks)?;
-                    self.run_calls(&calls, early).await?;
+                    let only_clean_edits = self.run_calls(&calls, early).await?;
+                    let is_finished = reply.stop == Stop::Finished
+                        && (calls.is_empty() || (ends_with_edits && only_clean_edits));
+                    // Errors that show up only now get one more step.
+                    let late = match is_finished && may_wait_for_checks {
+                        true => session.checks.last_word(self).await,
+                        false => None,
+                    };
+                    may_wait_for_checks &= late.is_none();
                     if self.cancel.is_cancelled() {
                         return Ok(Reason::Cancelled.into());
                     }
-                    if calls.is_empty()
-                        && reply.stop == Stop::Finished
-                        && !services.inbox.has_steering()
-                    {
+                    if is_finished && late.is_none() && !services.inbox.has_steering() {
                         return Ok(Reason::Done.into());
                     }
+                    self.tell(late)?;
                 }
             }
         }
@@ -132,6 +148,7 @@ impl Turn {
         self.tell(services.workspace.take_news())?;
         self.tell(session.seen.news(&services.workspace, false).await)?;
         self.tell(session.tasks.news())?;
+        self.tell(session.checks.news(self).await)?;
         for prompt in services.inbox.take_steering() {
             self.record(prompt.into_record(services, session).await)?;
         }
@@ -145,6 +162,7 @@ impl Turn {
             let _ = self.tell([CANCELLED.to_owned()]);
         }
         self.services.workspace.save_own_edits(&self.cancel).await;
+        self.services.review.store(&self.services);
     }
 
     /// Stores a record, and shows it.

@@ -92,7 +92,10 @@ impl Turn {
         let outcome = {
             let (prefix, messages) = {
                 let conversation = lock(&self.session.conversation);
-                (conversation.prefix.clone().unwrap_or_default(), conversation.messages.clone())
+                (
+                    conversation.prefix.clone().unwrap_or_default(),
+                    conversation.timeline.messages.clone(),
+                )
             };
             let request = Request {
                 system: &prefix.system,

@@ -5,16 +5,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use tandem_text::Stored;
+use tandem_text::{Rope, Stored};
 use tokio::sync::Notify;
 
-use super::document::{Document, Snapshot, Standing, TextChange};
+use super::document::{Document, Habits, Snapshot, Standing, TextChange};
 use crate::lock;
 
 #[derive(Default)]
 pub struct Buffers {
     documents: Mutex<BTreeMap<Arc<str>, Document>>,
     changed: Notify,
+    /// What the editor last saved to each file, until a command's changes are worked out.
+    saves: Mutex<BTreeMap<PathBuf, Rope>>,
 }
 
 impl Buffers {
@@ -30,7 +32,13 @@ impl Buffers {
 
     pub fn saved(&self, id: &str) {
         self.with(id, Document::saved);
+        lock(&self.saves).extend(self.get(id).map(|buffer| (buffer.path, buffer.text)));
         self.changed.notify_waiters();
+    }
+
+    /// Opens a buffer that stands for no file.
+    pub fn open_scratch(&self, id: &str, version: i32, text: &str, habits: Habits) {
+        self.open(Document::new(id, PathBuf::new(), version, text, None, habits));
     }
 
     pub fn close(&self, id: &str) {
@@ -55,7 +63,16 @@ impl Buffers {
         self.changed.notify_waiters();
     }
 
-    pub(super) fn modified(&self) -> Vec<Snapshot> {
+    pub(crate) fn take_saves(&self) -> BTreeMap<PathBuf, Rope> {
+        std::mem::take(&mut *lock(&self.saves))
+    }
+
+    /// Completes at the first change to any buffer after this call.
+    pub(crate) fn next_change(&self) -> impl Future<Output = ()> {
+        self.changed.notified()
+    }
+
+    pub(crate) fn modified(&self) -> Vec<Snapshot> {
         let documents = lock(&self.documents);
         documents.values().filter(|d| d.is_modified()).map(|d| d.now.clone()).collect()
     }

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod document;
+mod proposal;
 mod seen;
 mod sync;
 mod version;
@@ -11,17 +12,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use dashmap::DashMap;
 use tandem_text::Stored;
 
 use crate::event::Events;
 use crate::lock;
+use crate::ports::language::Source;
 use crate::ports::{Disk, Editor, Ports, Scope};
 pub use buffers::Buffers;
 pub(crate) use document::Standing;
 pub use document::{Habits, Snapshot, TextChange};
+pub(crate) use proposal::{Proposal, Size};
 pub(crate) use seen::Seen;
 pub(crate) use version::Version;
-pub(crate) use write::{Proposal, WriteError};
+pub(crate) use write::{Held, Landed, WriteError};
 
 pub struct Workspace {
     pub buffers: Buffers,
@@ -31,6 +35,7 @@ pub struct Workspace {
     events: Events,
     /// For the model's next step.
     news: Mutex<Vec<String>>,
+    writers: DashMap<PathBuf, Arc<tokio::sync::Mutex<()>>>,
 }
 
 /// A file as a tool sees it. One that does not exist is empty.
@@ -51,6 +56,14 @@ impl File {
         self.stored.is_some() || self.standing().is_some_and(Standing::is_unsaved)
     }
 
+    pub fn buffer(&self) -> Option<&Snapshot> {
+        self.buffer.as_ref().map(|(buffer, _)| buffer)
+    }
+
+    pub fn source(&self) -> Source {
+        Source { path: self.path.clone(), text: self.version.text.clone() }
+    }
+
     pub fn standing(&self) -> Option<Standing> {
         self.buffer.as_ref().map(|(_, standing)| *standing)
     }
@@ -65,6 +78,7 @@ impl Workspace {
             editor: ports.editor.clone(),
             events,
             news: Mutex::default(),
+            writers: DashMap::new(),
         }
     }
 
@@ -84,6 +98,10 @@ impl Workspace {
             self.tell(format!("The project's folders are now: {}", names.join(", ")));
             *lock(&self.roots) = roots;
         }
+    }
+
+    pub fn is_in_project(&self, path: &Path) -> bool {
+        lock(&self.roots).iter().any(|root| path.starts_with(root))
     }
 
     pub fn resolve(&self, path: impl AsRef<Path>) -> io::Result<PathBuf> {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use tandem_text::diff;
 
-use super::{File, Proposal, Version, Workspace};
+use super::{File, Landed, Version, Workspace};
 use crate::lock;
 use crate::tools::page::Page;
 
@@ -98,12 +98,21 @@ impl Seen {
         lock(&self.0).entry(file.path.clone()).or_insert_with(known);
     }
 
-    pub fn wrote(&self, landed: &Proposal, after: Version) {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        lock(&self.0).keys().cloned().collect()
+    }
+
+    /// What the model read is no longer in its history.
+    pub fn clear(&self) {
+        lock(&self.0).clear();
+    }
+
+    pub fn wrote(&self, Landed { proposal: landed, after }: &Landed) {
         let is_whole = landed.is_whole;
         let mut files = lock(&self.0);
         let Some(known) = files.get_mut(&landed.file.path) else { return };
         if is_whole || known.version.text == landed.file.version.text {
-            known.move_to(after);
+            known.move_to(after.clone());
             known.is_whole |= is_whole;
             return;
         }

@@ -55,6 +55,10 @@ impl Version {
         Self { text: String::from(&buffer.text).into(), revision: Some(buffer.revision.clone()) }
     }
 
+    pub fn is_of_buffer(&self) -> bool {
+        self.revision.is_some()
+    }
+
     pub fn is(&self, buffer: &Snapshot) -> bool {
         self.revision.as_ref().is_some_and(|revision| Arc::ptr_eq(revision, &buffer.revision))
     }

@@ -2,14 +2,16 @@
 
 use std::io;
 use std::ops::Range;
+use std::path::Path;
 use std::time::Duration;
 
-use tandem_text::{ChangeSet, Overlap, diff, line_of, matching, printable};
+use tandem_text::{ChangeSet, diff, line_of};
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::document::Document;
-use super::{File, Snapshot, Standing, Version, Workspace};
+use super::{File, Proposal, Snapshot, Standing, Version, Workspace};
 use crate::ports::Editor;
 use crate::tools::page::Page;
 
@@ -17,26 +19,10 @@ use crate::tools::page::Page;
 const RESEND_LIMIT: Duration = Duration::from_secs(10);
 /// An answer this slow waited for the person.
 const PROMPT_TIME: Duration = Duration::from_secs(1);
+const OVERLAP_RETRIES: usize = 20;
 const CONFIRM_LIMIT: Duration = Duration::from_secs(3);
 /// Longer than editors hold back their changes.
 const SETTLE_TIME: Duration = Duration::from_millis(400);
-
-/// Changes against a known version of a file.
-#[derive(Clone)]
-pub struct Proposal {
-    pub file: File,
-    pub changes: ChangeSet,
-    /// It replaces the whole text, so it cannot be rebased.
-    pub is_whole: bool,
-    /// For the model, after "Edited".
-    pub remark: String,
-}
-
-pub struct Diff {
-    pub text: String,
-    /// Such as `+2 -1`.
-    pub summary: String,
-}
 
 pub enum WriteError {
     /// The file as it is now, and the place where it changed.
@@ -51,8 +37,19 @@ impl From<io::Error> for WriteError {
     }
 }
 
-/// Called with a file's bytes, if it has any, before the disk is written.
-type Checkpoint<'a> = &'a (dyn Fn(Option<&[u8]>) -> io::Result<()> + Sync);
+/// Called with a file's bytes, if it has any, and its new ones, before the disk is written.
+type Checkpoint<'a> = &'a (dyn Fn(Option<&[u8]>, &[u8]) -> io::Result<()> + Sync);
+
+/// The sole right to write one file, and to note who wrote what in it.
+pub struct Held {
+    _guard: OwnedMutexGuard<()>,
+}
+
+pub struct Landed {
+    /// As it was applied, after any rebasing.
+    pub proposal: Proposal,
+    pub after: Version,
+}
 
 impl WriteError {
     /// For the model.
@@ -76,59 +73,66 @@ impl WriteError {
     }
 }
 
-impl Proposal {
-    pub fn whole(file: File, text: &str) -> Self {
-        let changes = matching::rewrite(file.text(), text);
-        Self { file, changes, is_whole: true, remark: String::new() }
-    }
-
-    pub fn diff(&self, workspace: &Workspace) -> Diff {
-        let label = workspace.label(&self.file.path);
-        let diff = diff::unified(self.file.text(), &self.changes.apply(self.file.text()), 3);
-        let old = if self.file.exists() { &label } else { "/dev/null" };
-        Diff {
-            text: printable(&format!("--- {old}\n+++ {label}\n{}", diff.hunks)),
-            summary: format!("+{} -{}", diff.added, diff.removed),
-        }
-    }
-
-    /// Fails if the file cannot hold the new text, so that no one is asked in vain. For an open
-    /// buffer, the editor chooses the encoding.
-    pub fn check(&self) -> io::Result<()> {
-        if self.file.buffer.is_some() { Ok(()) } else { self.bytes().map(drop) }
-    }
-
-    fn bytes(&self) -> io::Result<Vec<u8>> {
-        let text = self.changes.apply(self.file.text());
-        match &self.file.stored {
-            Some(stored) => stored.encode(&text).map_err(io::Error::other),
-            None => Ok(text.into_bytes()),
-        }
-    }
-
-    /// The same changes against `now`, a later version of the file.
-    pub fn rebase(self, now: File) -> Result<Self, WriteError> {
-        let since = now.version.changes_since(&self.file.version);
-        if self.is_whole && !since.is_empty() {
-            return Err(WriteError::Refused(
-                "it has changed since you saw it. Read it again".into(),
-            ));
-        }
-        match self.changes.rebase(&since) {
-            Ok(changes) => Ok(Self { file: now, changes, ..self }),
-            Err(Overlap(place)) => Err(WriteError::Overlap(Box::new(now), place)),
-        }
-    }
-}
-
 impl Workspace {
-    /// Returns the proposal as it was applied, and the text that it left.
+    pub(crate) async fn hold(&self, path: &Path) -> Held {
+        let writer = self.writers.entry(path.to_owned()).or_default().clone();
+        Held { _guard: writer.lock_owned().await }
+    }
+
+    /// For edits that can be worked out anew whenever the person's typing gets in the way. `None`
+    /// means that there was nothing to do.
+    pub(crate) async fn retry_edit(
+        &self,
+        held: &Held,
+        path: &Path,
+        mut edit: impl FnMut(&File) -> ChangeSet + Send,
+    ) -> Result<Option<Landed>, String> {
+        let attempts = async {
+            for _ in 0..OVERLAP_RETRIES {
+                let file = self.read(path).await?;
+                let changes = edit(&file);
+                if changes.is_empty() {
+                    return Ok(None);
+                }
+                let proposal = Proposal::new(file, changes);
+                match self.write(held, proposal, &|_, _| Ok(()), &CancellationToken::new()).await {
+                    Err(WriteError::Overlap(..)) => {}
+                    outcome => return outcome.map(Some),
+                }
+            }
+            Err(WriteError::Refused("it is being typed in at that very place".into()))
+        };
+        attempts.await.map_err(|error| error.advice(&self.label(path)))
+    }
+
+    /// Replaces a closed file's bytes, or with `None` deletes a file that has no unsaved text.
+    pub(crate) async fn replace(
+        &self,
+        _: &Held,
+        path: &Path,
+        bytes: Option<Vec<u8>>,
+    ) -> io::Result<()> {
+        if self.resolve(path)? != path {
+            return Err(io::Error::other("its path now leads somewhere else"));
+        }
+        let is_modified = || self.buffers.modified().iter().any(|buffer| buffer.path == path);
+        match bytes {
+            Some(_) if self.buffers.at(path).is_some() => {
+                Err(io::Error::other("it has just been opened"))
+            }
+            Some(bytes) => self.disk.write(path, bytes).await,
+            None if is_modified() => Err(io::Error::other("its buffer has unsaved changes")),
+            None => self.disk.remove(path).await,
+        }
+    }
+
     pub(crate) async fn write(
         &self,
+        _: &Held,
         mut proposal: Proposal,
         checkpoint: Checkpoint<'_>,
         cancel: &CancellationToken,
-    ) -> Result<(Proposal, Version), WriteError> {
+    ) -> Result<Landed, WriteError> {
         let path = proposal.file.path.clone();
         let mut deadline = Instant::now() + RESEND_LIMIT;
         while Instant::now() < deadline && !cancel.is_cancelled() {
@@ -160,13 +164,13 @@ impl Workspace {
                 }
                 _ => {
                     let bytes = proposal.bytes()?;
-                    checkpoint(proposal.file.stored.as_ref().map(|stored| stored.bytes()))?;
+                    checkpoint(proposal.file.stored.as_ref().map(|stored| stored.bytes()), &bytes)?;
                     self.disk.write(&path, bytes).await?;
                     Some(Version::plain(&proposal.changes.apply(proposal.file.text())))
                 }
             };
             if let Some(after) = landed {
-                return Ok((proposal, after));
+                return Ok(Landed { proposal, after });
             }
         }
         Err(WriteError::Refused(match cancel.is_cancelled() {
@@ -205,7 +209,13 @@ impl Workspace {
             timeout(patience, self.buffers.until(|| moved().then_some(()))).await.is_ok();
         match answer {
             // Neovim says yes to a stale edit and skips it, so what moved may be only typing.
-            Ok(()) if has_moved => Ok(timeout(SETTLE_TIME, self.buffers.until(landed)).await.ok()),
+            Ok(()) if has_moved => {
+                if timeout(SETTLE_TIME, self.buffers.until(landed)).await.is_err() {
+                    // Just after the editor has sent its changes, it holds none back.
+                    let _ = timeout(SETTLE_TIME / 2, self.buffers.next_change()).await;
+                }
+                Ok(landed())
+            }
             Ok(()) => Err(WriteError::Unconfirmed),
             Err(_) if has_moved => Ok(landed()),
             Err(reason) => {

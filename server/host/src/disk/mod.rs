@@ -54,6 +54,19 @@ impl Disk for RealDisk {
         let (path, journal) = (path.to_owned(), self.journal.clone());
         blocking(move || write(&path, &bytes, &journal)).await
     }
+
+    async fn remove(&self, path: &Path) -> io::Result<()> {
+        let path = path.to_owned();
+        blocking(move || fs::remove_file(path)).await
+    }
+
+    fn mode(&self, path: &Path) -> Option<u32> {
+        Some(fs::metadata(path).ok()?.mode() & 0o7777)
+    }
+
+    fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
+        fs::set_permissions(path, Permissions::from_mode(mode))
+    }
 }
 
 /// Like `fs::canonicalize`, but for files that do not exist yet too, and links to them.

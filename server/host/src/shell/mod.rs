@@ -11,15 +11,15 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use process_wrap::tokio::ChildWrapper;
 use rustix::process::Signal;
 use tandem_agent::lock;
 use tandem_agent::ports::{Exit, ExitStatus, Job, Shell};
-use tandem_model::KEY_VARIABLES;
+
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 use tokio::sync::{Notify, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 
 use output::Output;
 use processes::Group;
@@ -41,7 +41,6 @@ const UNATTENDED: [(&str, &str); 5] = [
 const DRAIN_TIME: Duration = Duration::from_millis(150);
 /// Between asking a command to end and killing it.
 const GRACE_TIME: Duration = Duration::from_millis(300);
-const LIVE_INTERVAL: Duration = Duration::from_millis(40);
 
 pub struct Bash(pub Arc<Processes>);
 
@@ -61,13 +60,10 @@ impl Shell for Bash {
         let ((output, output_end), (report, report_end)) = (io::pipe()?, io::pipe()?);
         let mut bash = tokio::process::Command::new("bash");
         bash.args(["-c", SCRIPT, "bash", command]).current_dir(folder).envs(UNATTENDED);
-        for variable in KEY_VARIABLES {
-            bash.env_remove(variable);
-        }
+
         bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);
-        // A session, not just a group, so that it cannot reach the person's terminal.
-        let child = CommandWrap::from(bash).wrap(ProcessSession).spawn()?;
-        let group = Arc::new(self.0.adopt(child.id())?);
+        let (child, group) = self.0.spawn(bash)?;
+        let group = Arc::new(group);
 
         let captured =
             Arc::new(Captured { output: Mutex::new(Output::new(overflow)), grew: Notify::new() });
@@ -140,15 +136,12 @@ impl Job for Command {
         lock(&self.captured.output).take()
     }
 
-    async fn live_output(&self) -> String {
-        loop {
-            self.captured.grew.notified().await;
-            sleep(LIVE_INTERVAL).await;
-            let text = lock(&self.captured.output).take_live();
-            if !text.is_empty() {
-                return text;
-            }
-        }
+    async fn output_grows(&self) {
+        self.captured.grew.notified().await;
+    }
+
+    fn take_live_output(&self) -> String {
+        lock(&self.captured.output).take_live()
     }
 }
 

@@ -6,10 +6,11 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use tandem_agent::conversation::{FORMAT, Record};
-use tandem_agent::ports::{Log, Opened};
+use tandem_agent::ports::Log;
 
 use crate::places::create_private;
 
+pub const CHECKPOINTS: &str = "checkpoints";
 pub const LOG_NAME: &str = "log.jsonl";
 
 pub struct FileLog {
@@ -24,29 +25,8 @@ impl FileLog {
         Self::lock(id, folder, OpenOptions::new().create_new(true).mode(0o600))
     }
 
-    pub fn open(id: String, folder: PathBuf, replay: &mut dyn FnMut(Record)) -> io::Result<Opened> {
-        let log = Self::lock(id, folder, OpenOptions::new().read(true))?;
-        let (mut reader, mut line) = (BufReader::new(&log.file), Vec::new());
-        let (mut length, mut damaged_records) = (0, 0);
-        while reader.read_until(b'\n', &mut line)? > 0 {
-            if length == 0 {
-                check_format(&line)?;
-            }
-            match (serde_json::from_slice(&line), line.ends_with(b"\n")) {
-                (Ok(record), is_ended) => {
-                    replay(record);
-                    if !is_ended {
-                        (&log.file).write_all(b"\n")?;
-                    }
-                }
-                (Err(_), true) => damaged_records += 1,
-                // Torn by a crash. The next record must not continue it.
-                (Err(_), false) => log.file.set_len(length)?,
-            }
-            length += line.len() as u64;
-            line.clear();
-        }
-        Ok(Opened { log: Box::new(log), damaged_records })
+    pub fn open(id: String, folder: PathBuf) -> io::Result<Self> {
+        Self::lock(id, folder, &mut OpenOptions::new())
     }
 
     fn lock(id: String, folder: PathBuf, options: &mut OpenOptions) -> io::Result<Self> {
@@ -69,6 +49,31 @@ impl Log for FileLog {
         self.folder.join("output")
     }
 
+    fn replay(&self, visit: &mut dyn FnMut(Record)) -> io::Result<usize> {
+        let mut reader = BufReader::new(File::open(self.folder.join(LOG_NAME))?);
+        let (mut line, mut length, mut damaged) = (Vec::new(), 0, 0);
+        while reader.read_until(b'\n', &mut line)? > 0 {
+            if length == 0 {
+                check_format(&line)?;
+            }
+            let is_ended = line.ends_with(b"\n");
+            match serde_json::from_slice(&line) {
+                Ok(record) => {
+                    visit(record);
+                    if !is_ended {
+                        return (&self.file).write_all(b"\n").map(|()| damaged);
+                    }
+                }
+                Err(_) if is_ended => damaged += 1,
+                // Torn by a crash. The next record must not continue it.
+                Err(_) => self.file.set_len(length)?,
+            }
+            length += line.len() as u64;
+            line.clear();
+        }
+        Ok(damaged)
+    }
+
     fn append(&self, record: &Record) -> io::Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
@@ -79,12 +84,19 @@ impl Log for FileLog {
 
     fn keep(&self, bytes: &[u8]) -> io::Result<String> {
         let hash = blake3::hash(bytes).to_hex().to_string();
-        let path = self.folder.join("checkpoints").join(&hash);
+        let path = self.folder.join(CHECKPOINTS).join(&hash);
         // A short one was cut off by a crash.
         if !fs::metadata(&path).is_ok_and(|kept| kept.len() == bytes.len() as u64) {
             create_private(&path)?.write_all(bytes)?;
         }
         Ok(hash)
+    }
+
+    fn kept(&self, hash: &str) -> io::Result<Vec<u8>> {
+        let expected = blake3::Hash::from_hex(hash).map_err(io::Error::other)?;
+        let bytes = fs::read(self.folder.join(CHECKPOINTS).join(hash)).ok();
+        let whole = bytes.filter(|bytes| blake3::hash(bytes) == expected);
+        whole.ok_or_else(|| io::Error::other("its checkpoint is missing or damaged"))
     }
 }
 

@@ -1,50 +1,95 @@
 //! A project's conversations, each a folder with a log and the files that it refers to.
 
 mod log;
+mod reviews;
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use tandem_agent::StoredReview;
 use tandem_agent::conversation::{FORMAT, Record};
-use tandem_agent::ports::{Listed, Log, Opened, Store};
+use tandem_agent::ports::{Listed, Log, Store};
 
-use crate::places::create_private_folder;
-use log::{FileLog, LOG_NAME};
+use crate::Places;
+use crate::places::{create_private, create_private_folder};
+use log::{CHECKPOINTS, FileLog, LOG_NAME};
+use reviews::Reviews;
 
 pub struct FileStore {
-    folder: PathBuf,
+    places: Places,
     root: PathBuf,
+    folder: PathBuf,
+    reviews: Reviews,
 }
 
 impl FileStore {
-    pub fn new(folder: PathBuf, root: &Path) -> Self {
-        Self { folder, root: root.to_owned() }
+    pub fn new(places: &Places, root: &Path) -> Self {
+        let folder = places.project(root);
+        Self {
+            places: places.clone(),
+            root: root.to_owned(),
+            reviews: Reviews(folder.join("review")),
+            folder,
+        }
+    }
+
+    fn new_folder(&self) -> io::Result<(String, PathBuf)> {
+        let id = format!("{}-{:08x}", jiff::Timestamp::now().strftime("%Y%m%d"), fastrand::u32(..));
+        let folder = self.folder.join(&id);
+        let named = |e: io::Error| io::Error::new(e.kind(), format!("{}: {e}", folder.display()));
+        create_private_folder(&folder).map_err(named)?;
+        Ok((id, folder))
     }
 }
 
 impl Store for FileStore {
-    fn create(&self) -> io::Result<Box<dyn Log>> {
-        let now = jiff::Timestamp::now();
-        let id = format!("{}-{:08x}", now.strftime("%Y%m%d"), fastrand::u32(..));
-        let folder = self.folder.join(&id);
-        let in_folder =
-            |e: io::Error| io::Error::new(e.kind(), format!("{}: {e}", folder.display()));
-        create_private_folder(&folder).map_err(in_folder)?;
-        let log = FileLog::create(id, folder.clone()).map_err(in_folder)?;
-        let project = self.root.to_string_lossy().into_owned();
-        log.append(&Record::Header { format: FORMAT, created: now.to_string(), project })?;
-        Ok(Box::new(log))
+    fn create(&self) -> io::Result<Arc<dyn Log>> {
+        let (id, folder) = self.new_folder()?;
+        let log = FileLog::create(id, folder)?;
+        let (created, project) =
+            (jiff::Timestamp::now().to_string(), self.root.to_string_lossy().into());
+        log.append(&Record::Header { format: FORMAT, created, project })?;
+        Ok(Arc::new(log))
     }
 
-    fn open(&self, id: &str, replay: &mut dyn FnMut(Record)) -> io::Result<Opened> {
+    fn open(&self, id: &str) -> io::Result<Arc<dyn Log>> {
         let folder = self.folder.join(id);
         let is_id = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
         if !is_id || !folder.join(LOG_NAME).is_file() {
             let cause = "this project has no such conversation. /resume lists them.";
             return Err(io::Error::new(ErrorKind::NotFound, cause));
         }
-        FileLog::open(id.to_owned(), folder, replay)
+        Ok(Arc::new(FileLog::open(id.to_owned(), folder)?))
+    }
+
+    fn fork(&self, id: &str) -> io::Result<String> {
+        let (from, (id, to)) = (self.folder.join(id), self.new_folder()?);
+        create_private_folder(&to.join(CHECKPOINTS))?;
+        for kept in fs::read_dir(from.join(CHECKPOINTS)).into_iter().flatten().flatten() {
+            let copy = to.join(CHECKPOINTS).join(kept.file_name());
+            fs::hard_link(kept.path(), &copy)
+                .or_else(|_| fs::copy(kept.path(), &copy).map(drop))?;
+        }
+        fs::copy(from.join(LOG_NAME), to.join(LOG_NAME))?;
+        Ok(id)
+    }
+
+    fn reviews(&self, only: Option<&Path>) -> Vec<StoredReview> {
+        self.reviews.load(only)
+    }
+
+    fn store_review(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()> {
+        self.reviews.store(path, review)
+    }
+
+    fn trust(&self) -> io::Result<()> {
+        create_private(&self.places.trust_mark(&self.root)).map(drop)
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        self.places.holds(path)
     }
 
     fn list(&self) -> io::Result<Vec<Listed>> {

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use ignore::IncrementalIgnore;
 use ignore::gitignore::gitconfig_excludes_path;
-use ignore::{IncrementalIgnore, WalkBuilder};
 
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 const EXCLUDE_FILE: &str = ".git/info/exclude";
@@ -14,7 +14,7 @@ pub struct Rules(Vec<IncrementalIgnore>);
 
 impl Rules {
     pub fn new(root: &Path) -> Self {
-        Self(WalkBuilder::new(root).hidden(false).require_git(false).build_matchers())
+        Self(crate::search::walker(root).build_matchers())
     }
 
     pub fn ignore(&mut self, inside: &Path, is_folder: bool) -> bool {

@@ -57,6 +57,9 @@ enum WireBlock<'a> {
     Text {
         text: &'a str,
     },
+    Image {
+        source: Value,
+    },
     ToolUse {
         id: &'a str,
         name: &'a str,
@@ -116,6 +119,9 @@ impl<'a> WireBlock<'a> {
     fn new(block: &'a Block) -> Option<Self> {
         Some(match block {
             Block::Text { text } => Self::Text { text },
+            Block::Image(image) => Self::Image {
+                source: json!({"type": "base64", "media_type": image.media_type, "data": image.data}),
+            },
             Block::Call(call) => Self::ToolUse {
                 id: &call.id,
                 name: &call.name,

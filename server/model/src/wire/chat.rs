@@ -33,7 +33,7 @@ enum WireMessage<'a> {
         content: String,
     },
     User {
-        content: String,
+        content: Value,
     },
     Assistant {
         content: String,
@@ -80,8 +80,13 @@ impl<'a> Body<'a> {
 fn encode(message: &Message) -> Vec<WireMessage<'_>> {
     let content = message.blocks.iter().filter_map(Block::text).collect::<Vec<_>>().join("\n\n");
     let (mut messages, mut tool_calls, mut reasoning) = (Vec::new(), Vec::new(), None);
+    let mut parts = Vec::new();
     for block in &message.blocks {
         match block {
+            Block::Image(image) => {
+                let url = format!("data:{};base64,{}", image.media_type, image.data);
+                parts.push(json!({"type": "image_url", "image_url": {"url": url}}));
+            }
             Block::Result(result) => messages
                 .push(WireMessage::Tool { tool_call_id: &result.id, content: &result.content }),
             Block::Call(call) => {
@@ -100,7 +105,13 @@ fn encode(message: &Message) -> Vec<WireMessage<'_>> {
     }
     match message.role {
         _ if content.is_empty() && tool_calls.is_empty() => {}
-        Role::User => messages.push(WireMessage::User { content }),
+        Role::User if parts.is_empty() => {
+            messages.push(WireMessage::User { content: content.into() })
+        }
+        Role::User => {
+            parts.push(json!({"type": "text", "text": content}));
+            messages.push(WireMessage::User { content: parts.into() });
+        }
         Role::Assistant => messages.push(WireMessage::Assistant { content, tool_calls, reasoning }),
     }
     messages

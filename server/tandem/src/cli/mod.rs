@@ -14,12 +14,13 @@ use clap::{Args, ValueEnum};
 use futures::FutureExt;
 use serde::Serialize;
 use serde_json::json;
-use tandem_agent::{Agent, Answer, Event, Level, Limits, Prompt, Reason, Setup};
-use tandem_host::settings::{self, Chosen};
+use tandem_agent::{Agent, Answer, Event, Level, Limits, Prompt, Reason};
+use tandem_host::settings::Chosen;
 use tandem_host::{Places, Processes};
 use tandem_policy::Mode;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use crate::wiring::{self, Parts, Started};
 use ask::Terminal;
 use display::Display;
 use summary::Summary;
@@ -37,6 +38,9 @@ pub struct Options {
     /// What runs without asking: default, acceptEdits or bypassPermissions
     #[arg(long)]
     mode: Option<Mode>,
+    /// Trust this folder for this run, so that language servers may start in it
+    #[arg(long)]
+    trust: bool,
     /// Go on with this folder's latest conversation
     #[arg(long = "continue", conflicts_with = "resume")]
     continues: bool,
@@ -83,15 +87,18 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (places, root) =
         (Places::find()?, std::env::current_dir().context("the working directory")?);
     let values = json!({"model": options.model, "permissions": {"defaultMode": options.mode}});
-    let loaded = settings::load(&places, &root, Chosen { source: "command line", values });
-    let loaded = loaded.map_err(|cause| anyhow!(cause))?;
     let processes = Arc::new(Processes::default());
-    let (agent, mut events) = Agent::start(Setup {
-        ports: tandem_host::ports(&places, &root, processes.clone(), None),
+    let started = wiring::start(Parts {
+        places,
         roots: vec![root],
-        settings: loaded.settings,
+        chosen: Chosen { source: "command line", values },
         limits: Limits { replies: options.max_turns, budget_usd: options.max_budget_usd },
+        trust: options.trust,
+        processes: processes.clone(),
+        editor: None,
+        plugin: None,
     });
+    let Started { agent, mut events, warnings } = started.map_err(|cause| anyhow!(cause))?;
     let mut run = Run::new(options.output);
     if options.continues || options.resume.is_some() {
         agent.resume(options.resume.as_deref()).map_err(|cause| anyhow!(cause))?;
@@ -99,7 +106,7 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
             run.summary.note_earlier(&earlier);
         }
     }
-    for text in loaded.warnings {
+    for text in warnings {
         run.show(&agent, &Event::Notice { level: Level::Warning, text });
     }
     let stop = crate::stop_signal()?;
@@ -150,7 +157,7 @@ impl Run {
             Format::Text => self.display.show(event),
             Format::Json if matches!(event, Event::Notice { .. }) => self.display.show(event),
             Format::Json => Ok(()),
-            Format::StreamJson => print_json(event),
+            Format::StreamJson => event.with_history().try_for_each(print_json),
         };
         if written.is_err() {
             // No one is reading any more.

@@ -65,6 +65,10 @@ impl Abilities {
                 Unit::Utf32 => PositionEncodingKind::UTF32,
             }),
             text_document_sync: Some(TextDocumentSync::Options(sync)),
+            completion_provider: Some(CompletionOptions {
+                trigger_characters: Some(vec!["@".into(), "/".into()]),
+                ..Default::default()
+            }),
             code_action_provider: Some(CodeActionProvider::Bool(true)),
             execute_command_provider: Some(ExecuteCommandOptions {
                 commands,

@@ -29,18 +29,31 @@ pub fn lines(
     buffer: Option<&Snapshot>,
     Range { start, end }: Range,
 ) -> Option<std::ops::Range<usize>> {
-    let recount = |at| match buffer {
-        Some(Snapshot { text, coordinates, .. }) => {
-            let by_line_feeds = Coordinates { breaks: LineBreaks::LineFeed, ..*coordinates };
-            by_line_feeds.position(text, coordinates.offset(text, position(at)))
-        }
-        None => position(at),
-    };
+    let recount = |at| buffer.map_or(position(at), |buffer| by_line_feeds(buffer, at));
     let (first, last) = (recount(start), recount(end));
     (start != end).then(|| first.line..last.line + usize::from(last.column > 0))
 }
 
-fn position(at: Position) -> tandem_text::Position {
+/// The line of a position, as the model counts lines.
+pub fn line(buffer: &Snapshot, at: Position) -> usize {
+    by_line_feeds(buffer, at).line
+}
+
+pub fn line_text(buffer: &Snapshot, line: usize) -> Option<String> {
+    let Snapshot { text, coordinates, .. } = buffer;
+    let end = coordinates.offset(text, tandem_text::Position { line, column: usize::MAX });
+    Some(text.byte_slice(coordinates.line_start(text, line)?..end).into())
+}
+
+fn by_line_feeds(
+    Snapshot { text, coordinates, .. }: &Snapshot,
+    at: Position,
+) -> tandem_text::Position {
+    let by_line_feeds = Coordinates { breaks: LineBreaks::LineFeed, ..*coordinates };
+    by_line_feeds.position(text, coordinates.offset(text, position(at)))
+}
+
+pub fn position(at: Position) -> tandem_text::Position {
     tandem_text::Position { line: at.line as usize, column: at.character as usize }
 }
 

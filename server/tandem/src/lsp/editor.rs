@@ -1,15 +1,19 @@
 //! The agent's requests to the editor.
 
 use async_trait::async_trait;
+use serde_json::Value;
 use tandem_agent::ports::Editor;
 use tandem_agent::workspace::Snapshot;
+use tandem_language::Plugin;
 use tandem_text::ChangeSet;
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types::*;
 
 use super::capabilities::Abilities;
 use super::convert;
-use super::extensions::{BufferVersion, Done, ReloadBuffer, SaveBuffer};
+use super::extensions::{
+    BufferVersion, Done, EditorDiagnostics, LanguageRequest, ReloadBuffer, SaveBuffer,
+};
 use super::handlers::{Input, Queue, request};
 
 pub struct LspEditor {
@@ -38,6 +42,17 @@ impl LspEditor {
 
 fn verdict(done: bool, reason: Option<String>) -> Result<(), String> {
     if done { Ok(()) } else { Err(reason.unwrap_or_else(|| "it gave no reason".to_owned())) }
+}
+
+#[async_trait]
+impl Plugin for LspEditor {
+    async fn diagnostics(&self, params: Value) -> Result<Value, String> {
+        self.ask::<EditorDiagnostics>(params).await
+    }
+
+    async fn language_request(&self, params: Value) -> Result<Value, String> {
+        self.ask::<LanguageRequest>(params).await
+    }
 }
 
 #[async_trait]

@@ -7,12 +7,15 @@ use std::task::{Context, Poll};
 use futures::FutureExt;
 use futures::future::{Either, Ready, ready};
 use serde_json::Value;
+use tandem_agent::{Completions, ProposalView};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 use tower_lsp_server::LanguageServer;
 use tower_lsp_server::gen_lsp_types::*;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_service::Service;
+
+use super::extensions::{ApprovalId, BaselineParams, Text};
 
 pub type Queue = UnboundedSender<Input>;
 /// An error is a message for the person.
@@ -26,8 +29,12 @@ pub enum Input {
     Saved(Uri),
     Closed(Uri),
     FoldersChanged(WorkspaceFoldersChangeEvent),
-    CodeActions(Uri, Reply<Vec<CodeActionResponse>>),
-    Command(ExecuteCommandParams, Reply<()>),
+    Completion(TextDocumentPositionParams, Reply<Option<CompletionResponse>>),
+    Proposal(ApprovalId, Reply<ProposalView>),
+    Baseline(BaselineParams, Reply<Text>),
+    Complete(Text, Reply<Completions>),
+    CodeActions(Box<CodeActionParams>, Reply<Vec<CodeActionResponse>>),
+    Command(ExecuteCommandParams, Reply<Value>),
     /// Answered once everything before it has been handled.
     Flush(Reply<()>),
     Shutdown(Reply<()>),
@@ -45,6 +52,18 @@ pub async fn request<T>(queue: &Queue, input: impl FnOnce(Reply<T>) -> Input) ->
 }
 
 impl Handlers {
+    pub async fn proposal(&self, params: ApprovalId) -> Result<ProposalView> {
+        request(&self.queue, |reply| Input::Proposal(params, reply)).await
+    }
+
+    pub async fn baseline(&self, params: BaselineParams) -> Result<Text> {
+        request(&self.queue, |reply| Input::Baseline(params, reply)).await
+    }
+
+    pub async fn complete(&self, params: Text) -> Result<Completions> {
+        request(&self.queue, |reply| Input::Complete(params, reply)).await
+    }
+
     fn notify(&self, input: Input) {
         let _ = self.queue.send(input);
     }
@@ -91,13 +110,16 @@ impl LanguageServer for Handlers {
         &self,
         params: CodeActionParams,
     ) -> Result<Option<Vec<CodeActionResponse>>> {
-        request(&self.queue, |reply| Input::CodeActions(params.text_document.uri, reply))
-            .await
-            .map(Some)
+        request(&self.queue, |reply| Input::CodeActions(Box::new(params), reply)).await.map(Some)
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        request(&self.queue, |reply| Input::Command(params, reply)).await.map(|()| None)
+        request(&self.queue, |reply| Input::Command(params, reply)).await.map(Some)
+    }
+
+    async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
+        request(&self.queue, |reply| Input::Completion(params.text_document_position_params, reply))
+            .await
     }
 }
 

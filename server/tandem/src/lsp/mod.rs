@@ -3,15 +3,23 @@
 //! [`handlers`] put what the editor says on one queue. One task, [`server`], works through that
 //! queue and the agent's events. [`editor`] is the agent's way to the editor.
 
-mod approvals;
+mod actions;
 mod capabilities;
+mod chat;
 mod commands;
+mod comments;
+mod completion;
 mod convert;
 mod editor;
 mod extensions;
 mod handlers;
+mod input;
+mod marks;
+mod messages;
 mod progress;
 mod server;
+mod start;
+mod views;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -21,6 +29,7 @@ use tandem_host::{Places, Processes};
 use tokio::sync::mpsc::unbounded_channel;
 use tower_lsp_server::LspService;
 
+pub use extensions::schema;
 use handlers::{Handlers, InOrder};
 
 /// Handlers that wait for their answer must never stop the reader.
@@ -30,15 +39,23 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
     let (places, processes) = (Places::find()?, Arc::new(Processes::default()));
     let (queue, inputs) = unbounded_channel();
     let (mut client, has_shut_down) = (None, Arc::new(AtomicBool::new(false)));
-    let (service, socket) = LspService::new(|handle| {
+    let (service, socket) = LspService::build(|handle| {
         client = Some(handle);
         Handlers { queue: queue.clone(), has_shut_down: has_shut_down.clone() }
-    });
+    })
+    .custom_method("tandem/proposal", Handlers::proposal)
+    .custom_method("tandem/baseline", Handlers::baseline)
+    .custom_method("tandem/complete", Handlers::complete)
+    .finish();
     let client = client.ok_or_else(|| anyhow::anyhow!("the LSP service made no client"))?;
-    let wiring = server::Wiring { client, queue, places, processes: processes.clone() };
-    let mut server = tokio::spawn(server::run(wiring, inputs));
+    let connection = start::Connection { client, queue, places, processes: processes.clone() };
+    let mut server = tokio::spawn(server::run(connection, inputs));
 
-    let transport = tower_lsp_server::Server::new(tokio::io::stdin(), tokio::io::stdout(), socket);
+    let transport = tower_lsp_server::Server::new(
+        input::valid_utf8(tokio::io::stdin()),
+        tokio::io::stdout(),
+        socket,
+    );
     tokio::select! {
         () = transport.concurrency_level(CONCURRENT_HANDLERS).serve(InOrder(service)) => {}
         () = crate::stop_signal()? => {}

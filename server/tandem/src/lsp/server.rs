@@ -1,60 +1,60 @@
 //! The one task that owns the documents and talks to the editor about the agent.
 
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::process::{Pid, test_kill_process};
-use tandem_agent::{Agent, Event, Level, Limits, Reason, Setup};
-use tandem_host::settings::{self, Chosen};
-use tandem_host::{Places, Processes};
-use tandem_text::{printable, shorten};
+use rustix::process::Pid;
+use tandem_agent::workspace::Buffers;
+use tandem_agent::{Agent, Event, Level};
+use tandem_host::Places;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types::*;
 
-use super::approvals::{self, Focus, Marks};
 use super::capabilities::Abilities;
+use super::chat::Chat;
 use super::convert;
-use super::editor::LspEditor;
-use super::extensions::AgentEvent;
-use super::handlers::{Input, Queue};
+use super::extensions::{AgentEvent, Text};
+use super::handlers::Input;
+use super::marks::{Focus, Marks};
+use super::messages::Messages;
 use super::progress::Progress;
+use super::start::{Connection, is_alive, start};
+use super::views::HandEdits;
 
-const LONGEST_MESSAGE: usize = 1000;
 /// The pipes close when an editor dies, unless a child of its own holds them. This is for then.
 const EDITOR_CHECK_INTERVAL: Duration = Duration::from_secs(3);
-
-pub struct Wiring {
-    pub client: Client,
-    pub queue: Queue,
-    pub places: Places,
-    pub processes: Arc<Processes>,
-}
+const PROMPT_LANGUAGE: &str = "tandem-prompt";
 
 pub struct Server {
     pub client: Client,
     pub abilities: Abilities,
     pub places: Places,
+    pub editor_process: Option<Pid>,
     pub agent: Agent,
-    pub focus: Option<Focus>,
-    events: UnboundedReceiver<Event>,
+    pub events: UnboundedReceiver<Event>,
+    pub warnings: Vec<String>,
     /// Events wait until the editor has finished `initialize`, and stop at `shutdown`.
-    is_listening: bool,
-    editor_process: Option<Pid>,
-    warnings: Vec<String>,
-    marks: Marks,
-    progress: Option<Progress>,
-    turns: u64,
-    /// For editors with no plugin, which see a reply only when the turn ends.
-    reply: String,
+    pub is_listening: bool,
+    pub is_working: bool,
+    pub focus: Option<Focus>,
+    /// The document last used that is not one of Tandem's own.
+    pub last_file: Option<Uri>,
+    /// Buffers in which a plugin's user writes a prompt.
+    pub prompts: Buffers,
+    pub marks: Marks,
+    pub progress: Option<Progress>,
+    pub turns: u64,
+    // These three stand in for a plugin.
+    pub chat: Chat,
+    pub hand_edits: HandEdits,
+    pub messages: Messages,
 }
 
 /// Returns when the editor's process is gone.
-pub async fn run(wiring: Wiring, mut inputs: UnboundedReceiver<Input>) {
+pub async fn run(connection: Connection, mut inputs: UnboundedReceiver<Input>) {
     let mut server = loop {
         let Some(Input::Initialize(params, reply)) = inputs.recv().await else { continue };
-        match Server::start(&wiring, *params) {
+        match start(&connection, *params) {
             Ok(server) => {
                 let _ = reply.send(Ok(server.abilities.offer()));
                 break server;
@@ -67,78 +67,24 @@ pub async fn run(wiring: Wiring, mut inputs: UnboundedReceiver<Input>) {
         tokio::select! {
             Some(input) = inputs.recv() => server.handle(input).await,
             Some(event) = server.events.recv(), if server.is_listening => server.relay(event).await,
+            () = server.chat.written() => {}
             _ = check.tick(), if server.editor_process.is_some() => {
                 if !server.editor_process.is_some_and(is_alive) {
                     return;
                 }
             }
         }
-        let Server { marks, client, agent, focus, abilities, .. } = &mut server;
+        let Server { marks, chat, client, agent, focus, abilities, .. } = &mut server;
         marks
-            .publish(client, &agent.workspace().buffers, focus.as_ref(), !abilities.has_plugin)
+            .publish(client, &agent.workspace().buffers, focus.as_ref(), abilities.has_plugin)
             .await;
-    }
-}
-
-fn is_alive(process: Pid) -> bool {
-    test_kill_process(process) != Err(rustix::io::Errno::SRCH)
-}
-
-fn roots(params: &InitializeParams) -> Result<Vec<PathBuf>, String> {
-    #[expect(deprecated, reason = "editors with one folder still send only this")]
-    let only_root = params.root_uri.iter();
-    let roots: Vec<_> = match &params.workspace_folders_initialize_params.workspace_folders {
-        Some(WorkspaceFolders::WorkspaceFolderList(folders)) if !folders.is_empty() => {
-            folders.iter().filter_map(|folder| convert::path(&folder.uri)).collect()
-        }
-        _ => only_root.filter_map(convert::path).collect(),
-    };
-    match roots.is_empty() {
-        true => Ok(vec![std::env::current_dir().map_err(|e| format!("No project folder: {e}"))?]),
-        false => Ok(roots),
+        chat.write(agent);
     }
 }
 
 impl Server {
-    fn start(wiring: &Wiring, params: InitializeParams) -> Result<Self, String> {
-        let Wiring { client, queue, places, processes } = wiring;
-        let (abilities, roots) = (Abilities::of(&params)?, roots(&params)?);
-        let values = params.initialization_options.unwrap_or_default();
-        let loaded =
-            settings::load(places, &roots[0], Chosen { source: "initializationOptions", values })?;
-        let editor = LspEditor { client: client.clone(), queue: queue.clone(), abilities };
-        let ports =
-            tandem_host::ports(places, &roots[0], processes.clone(), Some(Arc::new(editor)));
-        let (agent, events) = Agent::start(Setup {
-            ports,
-            roots,
-            settings: loaded.settings,
-            limits: Limits::default(),
-        });
-        Ok(Self {
-            client: client.clone(),
-            abilities,
-            places: places.clone(),
-            agent,
-            focus: None,
-            events,
-            is_listening: false,
-            // An id that is not there from the start belongs to another machine or container.
-            editor_process: params
-                .process_id
-                .filter(|id| *id > 0)
-                .and_then(Pid::from_raw)
-                .filter(|id| is_alive(*id)),
-            warnings: loaded.warnings,
-            marks: Marks::default(),
-            progress: None,
-            turns: 0,
-            reply: String::new(),
-        })
-    }
-
     async fn handle(&mut self, input: Input) {
-        let workspace = self.agent.workspace();
+        let (workspace, habits) = (self.agent.workspace(), self.abilities.habits);
         match input {
             Input::Initialize(_, reply) => drop(reply.send(Err("Already initialized.".to_owned()))),
             Input::Initialized => {
@@ -148,16 +94,10 @@ impl Server {
                 }
             }
             Input::Opened(DidOpenTextDocumentParams { text_document: item }) => {
-                if let Some(path) = convert::path(&item.uri) {
-                    workspace
-                        .open(
-                            item.uri.as_str(),
-                            path,
-                            item.version,
-                            &item.text,
-                            self.abilities.habits,
-                        )
-                        .await;
+                if item.language_id.to_string() == PROMPT_LANGUAGE {
+                    self.prompts.open_scratch(item.uri.as_str(), item.version, &item.text, habits);
+                } else if let Some(path) = convert::path(&item.uri) {
+                    workspace.open(item.uri.as_str(), path, item.version, &item.text, habits).await;
                     self.focus_on(&item.uri, None);
                 }
             }
@@ -167,14 +107,18 @@ impl Server {
                 let line = changes
                     .last()
                     .and_then(|change| Some(change.range.as_ref()?.start.line as u32));
-                if workspace.buffers.change(uri.as_str(), text_document.version, changes) {
+                let is_prompt = self.prompts.get(uri.as_str()).is_some();
+                let buffers = if is_prompt { &self.prompts } else { &workspace.buffers };
+                if buffers.change(uri.as_str(), text_document.version, changes) {
                     self.focus_on(&uri, line);
                 }
             }
             Input::Saved(uri) => workspace.buffers.saved(uri.as_str()),
             Input::Closed(uri) => {
                 workspace.buffers.close(uri.as_str());
+                self.prompts.close(uri.as_str());
                 self.focus.take_if(|focus| focus.uri == uri);
+                self.last_file.take_if(|last| *last == uri);
             }
             Input::FoldersChanged(WorkspaceFoldersChangeEvent { added, removed }) => {
                 let paths = |folders: Vec<WorkspaceFolder>| -> Vec<_> {
@@ -186,9 +130,26 @@ impl Server {
                     added.into_iter().filter(|root| !roots.contains(root)).collect();
                 workspace.set_roots([roots, added].concat());
             }
-            Input::CodeActions(uri, reply) => {
-                let _ = reply.send(Ok(approvals::code_actions(&self.agent.approvals())));
-                self.focus_on(&uri, None);
+            Input::CodeActions(params, reply) => {
+                let _ = reply.send(Ok(self.code_actions(&params)));
+                self.focus_on(&params.text_document.uri, None);
+            }
+            Input::Completion(at, reply) => self.complete(&at, reply),
+            Input::Complete(Text { text }, reply) => {
+                let completions = self.agent.complete(text);
+                tokio::spawn(async move { reply.send(Ok(completions.await)) });
+            }
+            Input::Proposal(params, reply) => {
+                let proposal = self.agent.proposal(params.id);
+                let _ =
+                    reply.send(proposal.ok_or("That proposal is no longer pending.".to_owned()));
+            }
+            Input::Baseline(params, reply) => {
+                let Some(path) = convert::path(&params.uri) else {
+                    return drop(reply.send(Err("That is not a file.".to_owned())));
+                };
+                let baseline = self.agent.baseline(path, params.turn);
+                tokio::spawn(async move { reply.send(baseline.await.map(|text| Text { text })) });
             }
             Input::Command(params, reply) => drop(reply.send(self.execute(params).await)),
             Input::Flush(reply) => drop(reply.send(Ok(()))),
@@ -201,37 +162,44 @@ impl Server {
     }
 
     pub fn focus_on(&mut self, uri: &Uri, line: Option<u32>) {
-        if self.agent.workspace().buffers.get(uri.as_str()).is_some() {
-            let earlier =
-                self.focus.take().filter(|focus| focus.uri == *uri).map(|focus| focus.line);
-            self.focus = Some(Focus { uri: uri.clone(), line: line.or(earlier).unwrap_or(0) });
+        let Some(buffer) = self.agent.workspace().buffers.get(uri.as_str()) else { return };
+        let earlier = self.focus.take().filter(|focus| focus.uri == *uri).map(|focus| focus.line);
+        self.focus = Some(Focus { uri: uri.clone(), line: line.or(earlier).unwrap_or(0) });
+        if !self.places.holds(&buffer.path) {
+            self.last_file = Some(uri.clone());
         }
     }
 
-    async fn relay(&mut self, event: Event) {
+    pub async fn relay(&mut self, event: Event) {
         match &event {
-            Event::TurnStarted if self.abilities.shows_progress => {
-                self.turns += 1;
-                self.progress = Some(Progress::begin(self.client.clone(), self.turns));
+            Event::TurnStarted => {
+                (self.turns, self.is_working) = (self.turns + 1, true);
+                let begin = || Progress::begin(self.client.clone(), self.turns);
+                self.progress = self.abilities.shows_progress.then(begin);
             }
-            Event::TurnEnded(_) => self.progress = None,
+            Event::TurnEnded(_) => (self.progress, self.is_working) = (None, false),
             Event::ToolStarted { name, title, .. } => self.report(format!("{name} {title}")),
             Event::Approval(approval) => {
                 self.report("Waiting for you".to_owned());
                 self.marks.add(approval.clone());
             }
-            Event::ApprovalEnded { id } => self.marks.remove(*id),
+            Event::ApprovalEnded { id } => {
+                self.marks.remove(*id);
+                self.hand_edits.forget(*id);
+            }
+            Event::Changes(changes) => self.marks.set_unreviewed(changes),
             _ => {}
         }
         if self.abilities.has_plugin {
-            let event = serde_json::to_value(event).unwrap_or_default();
-            self.client.send_notification::<AgentEvent>(event).await;
-        } else if let Some((kind, text)) = self.message(event) {
-            // Several lines would make Neovim wait for a key.
-            let line = printable(&text).split_whitespace().collect::<Vec<_>>().join(" ");
-            self.client
-                .show_message(kind, format!("Agent: {}", shorten(&line, LONGEST_MESSAGE)))
-                .await;
+            for event in event.with_history() {
+                let event = serde_json::to_value(event).unwrap_or_default();
+                self.client.send_notification::<AgentEvent>(event).await;
+            }
+        } else {
+            self.chat.note(&event);
+            if let Some((kind, text)) = self.messages.of(&event, self.chat.is_open(&self.agent)) {
+                self.client.show_message(kind, text).await;
+            }
         }
     }
 
@@ -239,40 +207,5 @@ impl Server {
         if let Some(progress) = &self.progress {
             progress.report(message);
         }
-    }
-
-    fn message(&mut self, event: Event) -> Option<(MessageType, String)> {
-        match event {
-            Event::Text { delta } => self.reply += &delta,
-            Event::ReplyEnded { kept: false } | Event::ToolStarted { .. } | Event::User { .. } => {
-                self.reply.clear()
-            }
-            Event::Approval(approval) => {
-                return Some((
-                    MessageType::Warning,
-                    format!("{} (answer with a code action)", approval.title),
-                ));
-            }
-            Event::Unsent { text } => {
-                return Some((MessageType::Warning, format!("Not sent: {text}")));
-            }
-            Event::Notice { level: Level::Info, text } => return Some((MessageType::Info, text)),
-            Event::Notice { level: Level::Warning, text } => {
-                return Some((MessageType::Warning, text));
-            }
-            Event::Notice { level: Level::Error, text } => return Some((MessageType::Error, text)),
-            Event::TurnEnded(ending) => {
-                return Some(match (ending.reason, ending.message) {
-                    (Reason::Cancelled, _) => (MessageType::Info, "Cancelled.".to_owned()),
-                    (_, Some(message)) => (MessageType::Error, message),
-                    (_, None) if self.reply.trim().is_empty() => {
-                        (MessageType::Info, "Done.".to_owned())
-                    }
-                    (_, None) => (MessageType::Info, std::mem::take(&mut self.reply)),
-                });
-            }
-            _ => {}
-        }
-        None
     }
 }

@@ -90,6 +90,49 @@ proptest! {
     }
 
     #[test]
+    fn hunks_are_whole_lines_that_add_up_to_the_changes(old in text(), recipe in recipe()) {
+        let (changes, mut by_lines) = (changes_to(&old, &recipe), ChangeSet::default());
+        for hunk in hunks(&old, &changes) {
+            prop_assert!(hunk.span.start == 0 || old[..hunk.span.start].ends_with('\n'));
+            prop_assert_eq!(hunk.line, line_of(&old, hunk.span.start));
+            by_lines.push(hunk.span, &hunk.replacement);
+        }
+        prop_assert_eq!(by_lines.apply(&old), changes.apply(&old));
+    }
+
+    #[test]
+    fn reverting_turns_from_the_last_retraces_the_edits(old in text(), recipes in prop::collection::vec(recipe(), 1..6)) {
+        let (mut marks, mut texts) = (Marks::default(), vec![old]);
+        for (turn, recipe) in recipes.iter().enumerate() {
+            let changes = changes_to(&texts[turn], recipe);
+            marks.record(&texts[turn], &changes, turn as u64);
+            texts.push(changes.apply(&texts[turn]));
+            prop_assert!(marks.fit(&texts[turn + 1]));
+        }
+        let last = &texts[recipes.len()];
+        prop_assert_eq!(&marks.clone().revert(last, Pick::default()).apply(last), &texts[0]);
+        for turn in (0..recipes.len()).rev() {
+            let undo = marks.revert(&texts[turn + 1], Pick { hunk: None, turn: Some(turn as u64) });
+            prop_assert_eq!(&undo.apply(&texts[turn + 1]), &texts[turn]);
+        }
+    }
+
+    #[test]
+    fn marks_fit_the_text_after_any_typing(old in text(), recipes in prop::collection::vec((recipe(), any::<bool>()), 1..8)) {
+        let (mut marks, mut text) = (Marks::default(), old);
+        for (turn, (recipe, is_typing)) in recipes.iter().enumerate() {
+            let changes = changes_to(&text, recipe);
+            let new = changes.apply(&text);
+            match is_typing {
+                true => marks.follow(&text, &changes, &new),
+                false => marks.record(&text, &changes, turn as u64),
+            }
+            text = new;
+            prop_assert!(marks.fit(&text));
+        }
+    }
+
+    #[test]
     fn positions_lead_back_to_their_offsets(text in text(), line in 0..30usize, column in 0..30usize) {
         let rope = Rope::from_str(&text);
         for unit in [Unit::Utf8, Unit::Utf16, Unit::Utf32] {

@@ -1,3 +1,4 @@
 mod algebra;
 mod encoding;
+mod marks;
 mod matching;

@@ -1,0 +1,349 @@
+//! What an edit has broken or mended, told in its own result so that the model need not ask.
+//!
+//! Parsers answer at once. Language servers are asked once for a batch of edits and waited for
+//! briefly; what comes later is told at the next step. Silence is never reported as clean.
+
+mod findings;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::lock;
+use crate::ports::language::{Checked, Problem, Source};
+use crate::session::Services;
+use crate::tools::Outcome;
+use crate::turn::Turn;
+use crate::workspace::{Landed, Proposal, Version};
+use findings::Findings;
+
+/// The wait for a checker that has not been timed yet.
+const FIRST_PATIENCE: Duration = Duration::from_millis(2500);
+/// After that: three times what the last check took, within these bounds. A checker that ran out
+/// of time gets the least, since its reports will come late anyway.
+const PATIENCE: Range<Duration> = Duration::from_millis(1200)..Duration::from_secs(4);
+/// For reports that are still out as the turn ends.
+const LAST_WAIT: Duration = Duration::from_secs(5);
+/// For a model or a person who asks outright.
+const ASKED_WAIT: Duration = Duration::from_secs(15);
+
+#[derive(Default)]
+pub(crate) struct Checks(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Syntax findings of the edit that has just been made. `None` inside if it has no parser.
+    syntax: Option<Option<Findings>>,
+    batch: Option<Batch>,
+    /// Ends when the reports for `batch` are in.
+    late: Option<AbortOnDropHandle<Checked>>,
+    patience: Option<Duration>,
+}
+
+/// Edits whose effect the language servers have yet to tell.
+#[derive(Default, Clone)]
+struct Batch {
+    edited: BTreeSet<PathBuf>,
+    /// The problems before the first of them, by file. A file that is absent had none.
+    before: BTreeMap<PathBuf, Vec<Problem>>,
+    /// Files for which that is not known.
+    unknown: BTreeSet<PathBuf>,
+    /// The same for all files that were not edited.
+    knows_others: bool,
+}
+
+impl Checks {
+    /// Notes the problems that are already there.
+    pub async fn before_edit(&self, turn: &Turn, edits: &[Proposal]) {
+        let servers = &turn.services.ports.language_servers;
+        let (batch, is_slow) = {
+            let state = lock(&self.0);
+            (state.batch.clone(), state.late.as_ref().is_some_and(|late| !late.is_finished()))
+        };
+        let is_new = |path: &PathBuf| {
+            servers.may_check(path)
+                && batch.as_ref().is_none_or(|batch| !batch.edited.contains(path))
+        };
+        if !edits.iter().any(|edit| is_new(&edit.file.path)) {
+            return;
+        }
+        let existing =
+            edits.iter().filter(|edit| edit.file.exists()).map(|edit| edit.file.path.clone());
+        let paths: Vec<_> = existing.filter(is_new).collect();
+        let checked = if is_slow { None } else { self.check(turn, &paths).await };
+        let mut state = lock(&self.0);
+        let batch = state
+            .batch
+            .get_or_insert_with(|| Batch { knows_others: checked.is_some(), ..Batch::default() });
+        let mut checked =
+            checked.unwrap_or_else(|| Checked { not_ready: paths.clone(), ..Checked::default() });
+        batch.unknown.extend(checked.not_ready);
+        if !batch.edited.is_empty() {
+            // Other files may by now show what the batch's earlier edits did.
+            checked.problems.retain(|path, _| paths.contains(path));
+        }
+        for (path, problems) in checked.problems {
+            batch.before.entry(path).or_insert(problems);
+        }
+    }
+
+    pub async fn after_edit(&self, turn: &Turn, landed: &[Landed]) {
+        let ports = &turn.services.ports;
+        let mut found: Option<Findings> = None;
+        for Landed { proposal, after } in landed {
+            let (old, path) = (proposal.file.source(), &proposal.file.path);
+            if let Some(now) =
+                ports.syntax.errors(&Source { path: path.clone(), text: after.text.clone() }).await
+            {
+                let before = ports.syntax.errors(&old).await.unwrap_or_default();
+                found.get_or_insert_default().compare(path, &before, &now);
+            }
+        }
+        let mut state = lock(&self.0);
+        state.syntax = Some(found);
+        let paths = landed.iter().map(|landed| landed.proposal.file.path.clone());
+        for path in paths.filter(|path| ports.language_servers.may_check(path)) {
+            state.late = None;
+            state.batch.get_or_insert_default().edited.insert(path);
+        }
+    }
+
+    /// Adds to a call's result what is known of the edits so far. With `more_edits` to come, the
+    /// language servers are left for the last of them.
+    pub async fn report(&self, turn: &Turn, outcome: &mut Outcome, more_edits: bool) {
+        let (syntax, batch) = {
+            let mut state = lock(&self.0);
+            state.batch.take_if(|batch| batch.edited.is_empty());
+            (state.syntax.take(), state.batch.clone().filter(|_| state.late.is_none()))
+        };
+        if syntax.is_none() && (batch.is_none() || more_edits) {
+            return;
+        }
+        let has_parser = matches!(syntax, Some(Some(_)));
+        let mut findings = syntax.flatten().unwrap_or_default();
+        let remark = match batch {
+            None if has_parser => "No checker beyond syntax.".to_owned(),
+            None => "No checker for this file.".to_owned(),
+            Some(_) if more_edits => "Diagnostics come with the last edit.".to_owned(),
+            Some(batch) => match self.check(turn, &Vec::from_iter(batch.edited.clone())).await {
+                Some(checked) => self.conclude(&turn.services, &checked, &mut findings),
+                None => {
+                    let (servers, paths) = (
+                        turn.services.ports.language_servers.clone(),
+                        Vec::from_iter(batch.edited),
+                    );
+                    let wait = tokio::spawn(async move { servers.check(&paths).await });
+                    lock(&self.0).late = Some(AbortOnDropHandle::new(wait));
+                    "Diagnostics are not ready. You will be told when they are.".to_owned()
+                }
+            },
+        };
+        let text = findings.describe(&turn.services.workspace, has_parser, &remark);
+        outcome.content += &format!("\n{text}");
+        outcome.summary += &findings.summary();
+        outcome.is_clean_edit &= !findings.has_errors();
+    }
+
+    /// Reports that have come in since the last step.
+    pub async fn news(&self, turn: &Turn) -> Option<String> {
+        lock(&self.0).late.as_ref().filter(|late| late.is_finished())?;
+        self.late_findings(turn, PATIENCE.start).await.map(|(text, _)| text)
+    }
+
+    /// Waits a little for reports that are still out, and returns them if they hold new errors.
+    pub async fn last_word(&self, turn: &Turn) -> Option<String> {
+        lock(&self.0).late.as_ref()?;
+        self.late_findings(turn, LAST_WAIT)
+            .await
+            .filter(|(_, has_errors)| *has_errors)
+            .map(|(text, _)| text)
+    }
+
+    pub fn clear(&self) {
+        *lock(&self.0) = State::default();
+    }
+
+    /// Asks again rather than use the first answer, since the text may have changed meanwhile.
+    async fn late_findings(&self, turn: &Turn, limit: Duration) -> Option<(String, bool)> {
+        let (paths, first) = {
+            let mut state = lock(&self.0);
+            (
+                Vec::from_iter(state.batch.as_ref()?.edited.clone()),
+                state.late.take_if(|late| late.is_finished()),
+            )
+        };
+        let gave_up = match first {
+            Some(first) => first.await.ok().filter(|checked| !checked.not_ready.is_empty()),
+            None => None,
+        };
+        let checked = match gave_up {
+            Some(checked) => checked,
+            None => turn.cancel.run_until_cancelled(check(&turn.services, &paths, limit)).await??,
+        };
+        let mut findings = Findings::default();
+        let remark = self.conclude(&turn.services, &checked, &mut findings);
+        let text = findings.describe(&turn.services.workspace, false, &remark);
+        Some((format!("Diagnostics for your earlier edits:\n{text}"), findings.has_errors()))
+    }
+
+    async fn check(&self, turn: &Turn, paths: &[PathBuf]) -> Option<Checked> {
+        let (patience, started) =
+            (lock(&self.0).patience.unwrap_or(FIRST_PATIENCE), Instant::now());
+        let checked =
+            turn.cancel.run_until_cancelled(check(&turn.services, paths, patience)).await?;
+        // An answer that was ready says nothing of how long the next will take.
+        if started.elapsed() > Duration::from_millis(50) {
+            let next = if checked.is_some() { started.elapsed() * 3 } else { Duration::ZERO };
+            lock(&self.0).patience = Some(next.clamp(PATIENCE.start, PATIENCE.end));
+        }
+        checked
+    }
+
+    /// Ends the batch. Returns what must be said beside the findings.
+    fn conclude(&self, services: &Services, checked: &Checked, findings: &mut Findings) -> String {
+        let mut state = lock(&self.0);
+        state.late = None;
+        let Batch { edited, before, unknown, knows_others } =
+            state.batch.take().unwrap_or_default();
+        let mut remarks = gaps(services, checked);
+        for (path, now) in &checked.problems {
+            if unknown.contains(path) && !now.is_empty() {
+                let label = services.workspace.label(path);
+                remarks
+                    .push(format!("Some of the problems in {label} may be older than your edit."));
+            }
+            if edited.contains(path) || (knows_others && services.workspace.is_in_project(path)) {
+                findings.compare(path, before.get(path).map_or(&[], Vec::as_slice), now);
+                findings.is_checked |= edited.contains(path);
+            }
+        }
+        // A plugin leaves out the other files that have become clean.
+        let is_gone =
+            |path: &&PathBuf| !checked.problems.contains_key(*path) && !edited.contains(*path);
+        for path in
+            before.keys().filter(is_gone).filter(|_| findings.is_checked).collect::<Vec<_>>()
+        {
+            findings.compare(path, &before[path], &[]);
+        }
+        remarks.join(" ")
+    }
+}
+
+/// Says which files the reports leave out.
+fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
+    let label = |path| services.workspace.label(path);
+    let unchecked = checked.unchecked.iter().map(|(path, why)| match why {
+        Some(why) => format!("No checker for {} ({}).", label(path), why.trim_end_matches('.')),
+        None => format!("No checker for {}.", label(path)),
+    });
+    let not_ready = checked
+        .not_ready
+        .iter()
+        .map(|path| format!("Diagnostics for {} are not ready.", label(path)));
+    unchecked.chain(not_ready).collect()
+}
+
+async fn check(services: &Services, paths: &[PathBuf], limit: Duration) -> Option<Checked> {
+    sync(services, paths, Vec::new()).await;
+    timeout(limit, services.ports.language_servers.check(paths)).await.ok()
+}
+
+/// Gives the language servers the present text of `paths`, of all that they hold, and of all that
+/// is unsaved.
+pub(crate) async fn sync(
+    services: &Services,
+    paths: &[PathBuf],
+    mut changed_on_disk: Vec<PathBuf>,
+) {
+    let (workspace, servers) = (&services.workspace, &services.ports.language_servers);
+    let unsaved = workspace.buffers.modified().into_iter().map(|buffer| buffer.path);
+    let unsaved = unsaved.filter(|path| {
+        !paths.is_empty() && workspace.is_in_project(path) && servers.may_check(path)
+    });
+    let all: BTreeSet<_> =
+        paths.iter().cloned().chain(servers.following()).chain(unsaved).collect();
+    let mut sources = Vec::new();
+    for path in all {
+        match workspace.read(&path).await {
+            Ok(file) if file.exists() => sources.push(file.source()),
+            _ => changed_on_disk.push(path),
+        }
+    }
+    if !(sources.is_empty() && changed_on_disk.is_empty()) {
+        servers.sync(sources, changed_on_disk);
+    }
+}
+
+/// A file that the model reads may be edited next, or be broken by an edit elsewhere.
+pub(crate) fn warm_up(services: &Services, path: &Path, version: &Version) {
+    let servers = &services.ports.language_servers;
+    if services.workspace.is_in_project(path) && servers.may_check(path) {
+        servers
+            .sync(vec![Source { path: path.to_owned(), text: version.text.clone() }], Vec::new());
+    }
+}
+
+/// All that is wrong in one file, or with no `path` in every project file that has a report.
+pub(crate) async fn current(services: &Services, path: Option<&Path>) -> String {
+    let (findings, remarks, has_parser) = gather(services, path, None, ASKED_WAIT).await;
+    findings.list(&services.workspace, has_parser, &remarks.join(" "))
+}
+
+/// A line for each problem in some lines of a file.
+pub(crate) async fn problems_at(
+    services: &Services,
+    path: &Path,
+    lines: Option<Range<usize>>,
+) -> Vec<String> {
+    gather(services, Some(path), lines, FIRST_PATIENCE).await.0.lines(&services.workspace)
+}
+
+async fn gather(
+    services: &Services,
+    path: Option<&Path>,
+    lines: Option<Range<usize>>,
+    limit: Duration,
+) -> (Findings, Vec<String>, bool) {
+    let (workspace, mut findings) = (&services.workspace, Findings::default());
+    let mut add = |path: &Path, mut problems: Vec<Problem>| {
+        problems.retain(|problem| lines.as_ref().is_none_or(|lines| lines.contains(&problem.line)));
+        findings.compare(path, &[], &problems);
+    };
+    let mut paths = Vec::from_iter(path.map(Path::to_owned));
+    if path.is_none() {
+        let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
+        paths
+            .extend(open.chain(services.session().iter().flat_map(|session| session.seen.paths())));
+        paths.retain(|path| {
+            workspace.is_in_project(path) && services.ports.language_servers.may_check(path)
+        });
+        paths.sort();
+        paths.dedup();
+    }
+    let mut has_parser = false;
+    for path in &paths {
+        if let Ok(file) = workspace.read(path).await
+            && let Some(errors) = services.ports.syntax.errors(&file.source()).await
+        {
+            has_parser = true;
+            add(path, errors);
+        }
+    }
+    let not_ready = || Checked { not_ready: paths.clone(), ..Checked::default() };
+    let mut checked = check(services, &paths, limit).await.unwrap_or_else(not_ready);
+    checked
+        .problems
+        .retain(|other, _| path.map_or(workspace.is_in_project(other), |path| path == other));
+    let (mut remarks, is_checked) = (gaps(services, &checked), !checked.problems.is_empty());
+    if remarks.is_empty() && !is_checked {
+        remarks.push("No checker has reported on any file.".to_owned());
+    }
+    checked.problems.into_iter().for_each(|(path, problems)| add(&path, problems));
+    findings.is_checked = is_checked;
+    (findings, remarks, has_parser)
+}

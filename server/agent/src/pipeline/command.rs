@@ -1,0 +1,133 @@
+//! Runs a command between two looks at the disk, and works out which changes were its own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tandem_text::{Rope, Stored};
+use tokio::time::Instant;
+
+use super::CANCELLED;
+use crate::checks;
+use crate::conversation::{FileChange, Record};
+use crate::ports::tracker::{Content, DiskChange};
+use crate::session::{Services, Session};
+use crate::tools::Outcome;
+use crate::turn::Turn;
+
+/// No one else is likely to have written a file during a command this short.
+const BRIEF: Duration = Duration::from_secs(1);
+const UNCOVERED_LISTED: usize = 20;
+
+pub async fn run(
+    turn: &Turn,
+    command: &str,
+    work: impl Future<Output = Result<Outcome, String>>,
+) -> Result<Outcome, String> {
+    let Turn { services, session, cancel, .. } = turn;
+    let before = cancel.run_until_cancelled(note_background_changes(services, session));
+    let (had_company, mut touched) = before.await.ok_or(CANCELLED)?;
+    let started = Instant::now();
+    let outcome = work.await;
+    let is_brief = started.elapsed() < BRIEF && !had_company;
+    let is_sure = |path: &Path| is_brief || names(command, path, &services.workspace.roots());
+    touched.extend(checkpoint(services, session, &is_sure).await);
+    cancel.run_until_cancelled(services.workspace.follow_disk()).await;
+    checks::sync(services, &[], touched).await;
+    services.review.look_again();
+    outcome
+}
+
+/// Looks at the disk between commands. What has changed is the person's, unless background
+/// commands were running. Returns whether they were, and the changed paths.
+pub async fn note_background_changes(
+    services: &Services,
+    session: &Session,
+) -> (bool, Vec<PathBuf>) {
+    if session.tasks.were_running() {
+        return (true, checkpoint(services, session, &|_| false).await);
+    }
+    let changed = services.ports.tracker.catch_up(&services.workspace.roots()).await;
+    services.workspace.buffers.take_saves();
+    (false, changed)
+}
+
+async fn checkpoint(
+    services: &Services,
+    session: &Session,
+    is_sure: &(dyn Fn(&Path) -> bool + Sync),
+) -> Vec<PathBuf> {
+    let workspace = &services.workspace;
+    let tracked = services.ports.tracker.changes(&workspace.roots(), session.log.clone()).await;
+    let saves = workspace.buffers.take_saves();
+    let paths = tracked.changes.iter().map(|change| change.path.clone()).collect();
+    let attribute =
+        |change: DiskChange| attribute(services, session, &saves, is_sure(&change.path), change);
+    let files: Vec<_> = tracked.changes.into_iter().filter_map(attribute).collect();
+    let uncovered = tracked
+        .uncovered
+        .iter()
+        .filter(|(path, _)| !is_editors_own(path) && !services.ports.store.holds(path));
+    let describe = |(path, why): &(PathBuf, String)| format!("{} ({why})", workspace.label(path));
+    let uncovered: Vec<_> = uncovered.take(UNCOVERED_LISTED).map(describe).collect();
+    if !(files.is_empty() && uncovered.is_empty()) {
+        // If the log has failed, storing the call's result reports it.
+        let _ = session.record(Record::Changed { files, uncovered });
+    }
+    paths
+}
+
+/// `None` if the change is known to be someone else's.
+fn attribute(
+    services: &Services,
+    session: &Session,
+    saves: &BTreeMap<PathBuf, Rope>,
+    is_sure: bool,
+    DiskChange { path, mut before, after, by_tandem }: DiskChange,
+) -> Option<FileChange> {
+    if by_tandem
+        || is_editors_own(&path)
+        || services.ports.store.holds(&path)
+        || path.to_str().is_none()
+    {
+        return None;
+    }
+    let now_holds = |text: &Rope| {
+        let Content::Bytes { hash, .. } = &after else { return false };
+        let stored = session.log.kept(hash).ok().and_then(|bytes| Stored::decode(bytes).ok());
+        stored.is_some_and(|stored| stored.loads_as(text))
+    };
+    let unsure = match saves.get(&path) {
+        Some(saved) if now_holds(saved) => return None,
+        // Both wrote it. Going back must not reach past the person's save.
+        Some(saved) => {
+            before = Content::Text { hash: session.log.keep(String::from(saved).as_bytes()).ok()? };
+            true
+        }
+        // The editor may have saved it and not said so yet.
+        None => {
+            !is_sure || services.workspace.buffers.at(&path).is_some_and(|b| now_holds(&b.text))
+        }
+    };
+    Some(FileChange { path, before, after, unsure })
+}
+
+/// Whether the command spells out the file's name, or that of a folder on the way to it.
+fn names(command: &str, path: &Path, roots: &[PathBuf]) -> bool {
+    let inside = roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
+    let words = command.split(|c: char| c.is_whitespace() || "'\"<>|;&()=".contains(c));
+    let mut words = words.map(|word| Path::new(word.trim_start_matches("./")));
+    words.any(|word| {
+        word.file_name().is_some() && (path.ends_with(word) || inside.starts_with(word))
+    })
+}
+
+/// Swap, backup and lock files.
+fn is_editors_own(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_swap = name.starts_with('.') && (name.ends_with(".swp") || name.ends_with(".swo"));
+    is_swap
+        || name.ends_with('~')
+        || name.starts_with(".#")
+        || (name.starts_with('#') && name.ends_with('#'))
+}

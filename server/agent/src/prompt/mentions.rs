@@ -1,0 +1,103 @@
+//! `@` references in a prompt: `@file`, `@file:10-20`, `@folder`, `@symbol` and `@diagnostics`.
+//! One that names nothing, such as a decorator, stays plain text.
+
+use std::ops::Range;
+
+use tandem_text::shorten;
+
+use super::Attachment;
+use crate::session::Services;
+use crate::{checks, symbols};
+
+pub const DIAGNOSTICS: &str = "diagnostics";
+const MOST_MENTIONS: usize = 30;
+const MOST_DEFINITIONS: usize = 3;
+const LONGEST_LISTING: usize = 8000;
+
+pub enum Mention {
+    Text(Attachment),
+    Other { label: String, text: String },
+}
+
+/// How a prompt refers to `name`, or to some of its lines counted from 0.
+pub fn reference(name: &str, lines: Option<Range<usize>>) -> String {
+    let name =
+        if name.contains(char::is_whitespace) { format!("\"{name}\"") } else { name.to_owned() };
+    match lines {
+        Some(lines) if lines.len() > 1 => format!("@{name}:{}-{}", lines.start + 1, lines.end),
+        Some(lines) => format!("@{name}:{}", lines.start + 1),
+        None => format!("@{name}"),
+    }
+}
+
+pub async fn resolve(services: &Services, prompt: &str) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    for (name, lines) in parse(prompt).into_iter().take(MOST_MENTIONS) {
+        mentions.extend(look_up(services, name, lines).await);
+    }
+    mentions
+}
+
+fn parse(prompt: &str) -> Vec<(&str, Option<Range<usize>>)> {
+    let mut found = Vec::new();
+    let mut is_in_code = false;
+    for line in prompt.lines() {
+        // Pasted code and logs are not the person's own words.
+        is_in_code ^= line.trim_start().starts_with("```");
+        for (at, _) in line.match_indices('@').filter(|_| !is_in_code) {
+            if !line[..at].chars().next_back().is_none_or(|c| c.is_whitespace() || c == '(') {
+                continue;
+            }
+            let (quoted, rest) =
+                match line[at + 1..].strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+                    Some((name, rest)) => (Some(name), rest),
+                    None => (None, &line[at + 1..]),
+                };
+            let word = rest.split(char::is_whitespace).next().unwrap_or_default();
+            let word = word.trim_end_matches([',', '.', ';', ':', '!', '?', ')']);
+            let ranged = word
+                .rsplit_once(':')
+                .and_then(|(name, range)| Some((name, Some(line_range(range)?))));
+            let (name, lines) = ranged.unwrap_or((word, None));
+            let mention = (quoted.unwrap_or(name), lines);
+            if !mention.0.is_empty() && !found.contains(&mention) {
+                found.push(mention);
+            }
+        }
+    }
+    found
+}
+
+fn line_range(text: &str) -> Option<Range<usize>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let (first, last): (usize, usize) = (first.parse().ok()?, last.parse().ok()?);
+    Some(first.min(last).saturating_sub(1)..first.max(last))
+}
+
+async fn look_up(services: &Services, name: &str, lines: Option<Range<usize>>) -> Vec<Mention> {
+    let workspace = &services.workspace;
+    if name == DIAGNOSTICS {
+        let text = checks::current(services, None).await;
+        return vec![Mention::Other { label: "the diagnostics".to_owned(), text }];
+    }
+    if let Ok(path) = workspace.resolve(name) {
+        if services.ports.disk.list(&path).await.is_ok() {
+            let files = services.ports.search.files(workspace.scope(path.clone(), None)).await;
+            let labels: Vec<_> = files.iter().flatten().map(|file| workspace.label(file)).collect();
+            let label = format!("{}/", workspace.label(&path));
+            return vec![Mention::Other {
+                label,
+                text: shorten(&labels.join("\n"), LONGEST_LISTING),
+            }];
+        }
+        // A file that cannot be read is attached too, so that the model hears why.
+        if workspace.read(&path).await.map_or(true, |file| file.exists()) {
+            return vec![Mention::Text(Attachment { path, lines, buffer: None })];
+        }
+    }
+    let definitions = symbols::in_project(services, name).await.into_iter().take(MOST_DEFINITIONS);
+    let attach = |(file, symbol): (crate::workspace::File, crate::ports::language::Symbol)| {
+        Mention::Text(Attachment { path: file.path, lines: Some(symbol.lines), buffer: None })
+    };
+    definitions.map(attach).collect()
+}

@@ -1,0 +1,66 @@
+//! Works out what a file would hold without some of its changes.
+
+use tandem_text::{ChangeSet, Rope, Stored, diff, hunks, same_lines};
+
+/// What a file holds. `None` stands for no file.
+pub type State = Option<Body>;
+
+#[derive(Debug, Clone)]
+pub struct Body {
+    /// Unknown for a buffer, and after a merge.
+    pub bytes: Option<Vec<u8>>,
+    /// With LF line endings, since editors and files disagree on those. `None` for a binary file.
+    pub text: Option<String>,
+    pub mode: Option<u32>,
+}
+
+impl Body {
+    pub fn of_bytes(bytes: Vec<u8>, mode: Option<u32>) -> Self {
+        let text =
+            Stored::decode(bytes.clone()).ok().map(|stored| stored.text().replace("\r\n", "\n"));
+        Self { bytes: Some(bytes), text, mode }
+    }
+
+    pub fn of_text(text: &str) -> Self {
+        Self { bytes: None, text: Some(text.replace("\r\n", "\n")), mode: None }
+    }
+}
+
+pub fn is_same(a: &State, b: &State) -> bool {
+    match (a, b) {
+        (Some(Body { bytes: Some(a), .. }), Some(Body { bytes: Some(b), .. })) => a == b,
+        (Some(Body { text: Some(a), .. }), Some(Body { text: Some(b), .. })) => {
+            same_lines(&Rope::from_str(a), &Rope::from_str(b))
+        }
+        _ => a.is_none() && b.is_none(),
+    }
+}
+
+/// `now` without the change from `before` to `after`, and whether later changes were in the way of
+/// some of it. Those parts stay as they are.
+pub fn without(now: State, before: State, after: &State) -> (State, bool) {
+    if is_same(&now, after) {
+        return (before, false);
+    }
+    if is_same(&now, &before) {
+        return (now, false);
+    }
+    let text = |state: &State| state.as_ref()?.text.clone();
+    let (Some(now_text), Some(before_text), Some(after_text)) =
+        (text(&now), text(&before), text(after))
+    else {
+        return (now, true);
+    };
+    let later = diff::changes(&after_text, &now_text);
+    let (mut undo, mut overlaps) = (ChangeSet::default(), false);
+    for hunk in hunks(&after_text, &diff::changes(&after_text, &before_text)) {
+        match hunk.changes.rebase(&later) {
+            Ok(moved) => undo.append(0, &moved),
+            // No clash if it has been reverted already.
+            Err(_) => {
+                overlaps |= !hunk.changes.changes().iter().all(|c| later.changes().contains(c))
+            }
+        }
+    }
+    (if undo.is_empty() { now } else { Some(Body::of_text(&undo.apply(&now_text))) }, overlaps)
+}

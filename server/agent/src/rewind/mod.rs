@@ -1,0 +1,143 @@
+//! Going back to an earlier prompt, and forward again.
+
+mod merge;
+mod restore;
+
+use tandem_text::first_line;
+use tokio_util::sync::CancellationToken;
+
+use crate::conversation::{Record, view};
+use crate::pipeline::note_background_changes;
+use crate::session::{Services, Session};
+use crate::{Event, count, lock};
+use restore::{Doubt, Restored};
+
+/// What `/rewind` was asked for.
+pub struct Request {
+    /// Counted from 1. The latest if `None`.
+    prompt: Option<usize>,
+    conversation: bool,
+    files: bool,
+    doubt: Doubt,
+}
+
+impl Request {
+    pub fn parse(words: &str) -> Result<Self, String> {
+        let mut request = Self { prompt: None, conversation: true, files: true, doubt: Doubt::Ask };
+        for word in words.split_whitespace() {
+            match word {
+                "files" => (request.conversation, request.files) = (false, true),
+                "conversation" => (request.conversation, request.files) = (true, false),
+                "both" => (request.conversation, request.files) = (true, true),
+                "all" => request.doubt = Doubt::Revert,
+                _ => {
+                    let advice =
+                        || format!("{word} is not a prompt's number, files, conversation or all.");
+                    request.prompt = Some(word.parse().map_err(|_| advice())?);
+                }
+            }
+        }
+        Ok(request)
+    }
+}
+
+/// The first line of each prompt that can be gone back to.
+pub fn prompts(services: &Services) -> Vec<String> {
+    let Some(session) = services.session() else { return Vec::new() };
+    let conversation = lock(&session.conversation);
+
+    conversation.timeline.points.iter().map(|point| first_line(&point.prompt, 70)).collect()
+}
+
+pub async fn rewind(
+    services: &Services,
+    request: Request,
+    cancel: &CancellationToken,
+) -> Result<String, String> {
+    let prompts = prompts(services);
+    let session =
+        services.session().filter(|_| !prompts.is_empty()).ok_or("There is nothing to undo.")?;
+    let number = request.prompt.unwrap_or(prompts.len());
+    let Some(prompt) = number.checked_sub(1).filter(|index| *index < prompts.len()) else {
+        return Err(format!(
+            "There is no prompt {number}: this conversation has {}.",
+            prompts.len()
+        ));
+    };
+    if session.tasks.were_running() {
+        note_background_changes(services, &session).await;
+    }
+    let (changes, uncovered, text) = {
+        let timeline = &lock(&session.conversation).timeline;
+        let (changes, uncovered) = timeline.changes_since(prompt);
+        (changes.to_vec(), uncovered.to_vec(), timeline.points[prompt].prompt.clone())
+    };
+    let Request { conversation, files, doubt, .. } = request;
+    let mut restored = Restored::default();
+    if files {
+        restored = restore::undo(services, &session, &changes, doubt, cancel).await;
+        restored.note_uncovered(uncovered);
+    }
+    let record =
+        Record::Rewound { prompt, conversation, files, restored: restored.changes.clone() };
+    finish(services, &session, record, &restored, conversation)?;
+    if conversation {
+        services.events.send(Event::Unsent { text });
+    }
+    let what = match (conversation, files) {
+        (true, true) => "Rewound",
+        (true, false) => "Rewound the conversation, but no files,",
+        (false, _) => "Rewound the files, but not the conversation,",
+    };
+    let report = restored.report(services);
+    Ok(format!(
+        "{what} to before prompt {number}: {}{report}\n/redo takes this back.",
+        prompts[prompt]
+    ))
+}
+
+pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<String, String> {
+    let last = services.session().and_then(|session| {
+        let last = lock(&session.conversation).last_rewind();
+        Some((last?, session))
+    });
+    let ((changes, is_outdated), session) = last.ok_or("There is no rewind to take back.")?;
+    let restored = restore::undo(services, &session, &changes, Doubt::Revert, cancel).await;
+    let record = Record::Redone { restored: restored.changes.clone() };
+    finish(services, &session, record, &restored, !is_outdated)?;
+    let what = if is_outdated {
+        "Took back the rewind of the files. The conversation has gone on since."
+    } else {
+        "Took back the rewind."
+    };
+    Ok(format!("{what}{}", restored.report(services)))
+}
+
+fn finish(
+    services: &Services,
+    session: &Session,
+    record: Record,
+    restored: &Restored,
+    moves_history: bool,
+) -> Result<(), String> {
+    let stored = || {
+        session.record(record)?;
+        if moves_history {
+            session.seen.clear();
+            session.checks.clear();
+            let history = view::load(session.log.as_ref(), &services.workspace)?.history;
+            services
+                .events
+                .send(Event::Conversation { id: Some(session.log.id().to_owned()), history });
+        } else if !restored.changes.is_empty() {
+            let files = count(restored.changes.len(), "file");
+            let text = format!(
+                "The person put {files} back as at another time.{}",
+                restored.report(services)
+            );
+            session.record(Record::Note { text })?;
+        }
+        std::io::Result::Ok(())
+    };
+    stored().map_err(|error| format!("The conversation cannot be stored: {error}"))
+}

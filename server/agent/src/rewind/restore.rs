@@ -1,0 +1,253 @@
+//! Takes recorded changes out of the files, around whatever has been done to them since.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tandem_text::{diff, printable, shorten};
+use tokio_util::sync::CancellationToken;
+
+use super::merge::{self, Body, State};
+use crate::conversation::FileChange;
+use crate::ports::tracker::Content;
+use crate::session::{Services, Session};
+use crate::workspace::{File, Proposal, Standing};
+use crate::{Answer, Approval, ApprovalKind, checks, count};
+
+const LONGEST_LIST: usize = 600;
+const LONGEST_DIFF: usize = 200_000;
+
+/// What to do with changes that someone else may have made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    Ask,
+    Revert,
+}
+
+#[derive(Default)]
+pub struct Restored {
+    pub changes: Vec<FileChange>,
+    overlapping: Vec<PathBuf>,
+    doubtful: Vec<PathBuf>,
+    failures: Vec<String>,
+}
+
+/// What one file is to become.
+struct Plan {
+    /// `None` for a binary file.
+    file: Option<File>,
+    now: State,
+    target: State,
+    overlaps: bool,
+}
+
+pub async fn undo(
+    services: &Services,
+    session: &Session,
+    changes: &[FileChange],
+    doubt: Doubt,
+    cancel: &CancellationToken,
+) -> Restored {
+    let mut by_file = BTreeMap::<&Path, Vec<&FileChange>>::new();
+    changes.iter().for_each(|change| by_file.entry(&change.path).or_default().push(change));
+    let mut restored = Restored::default();
+    if doubt == Doubt::Ask {
+        restored.doubtful = doubtful(services, session, &by_file, cancel).await;
+    }
+    // Deletions first, in case a file is to take the place of a folder or the other way round.
+    let mut by_file: Vec<_> = by_file.into_iter().collect();
+    by_file.sort_by_key(|(_, changes)| changes[0].before != Content::Absent);
+    for (path, mut changes) in by_file {
+        changes.retain(|change| !(change.unsure && restored.doubtful.contains(&change.path)));
+        let label = services.workspace.label(path);
+        match restore(services, session, path, &changes, cancel).await {
+            Ok((change, overlaps)) => {
+                restored.changes.extend(change);
+                restored.overlapping.extend(overlaps.then(|| path.to_owned()));
+            }
+            Err(cause) => restored.failures.push(format!("Not restored: {label}: {cause}")),
+        }
+    }
+    services.workspace.save_own_edits(cancel).await;
+    services.review.look_again();
+    checks::sync(services, &[], restored.changes.iter().map(|c| c.path.clone()).collect()).await;
+    restored
+}
+
+/// Shows what the changes of unsure origin amount to, and asks. Returns the files to leave so.
+async fn doubtful(
+    services: &Services,
+    session: &Session,
+    by_file: &BTreeMap<&Path, Vec<&FileChange>>,
+    cancel: &CancellationToken,
+) -> Vec<PathBuf> {
+    let mut open = Vec::new();
+    for (path, changes) in by_file.iter().filter(|(_, changes)| changes.iter().any(|c| c.unsure)) {
+        let sure: Vec<_> = changes.iter().copied().filter(|change| !change.unsure).collect();
+        if let (Ok(some), Ok(all)) = (
+            plan(services, session, path, &sure).await,
+            plan(services, session, path, changes).await,
+        ) && !merge::is_same(&some.target, &all.target)
+        {
+            let text = |state: State| state.and_then(|body| body.text).unwrap_or_default();
+            let (label, hunks) = (
+                services.workspace.label(path),
+                diff::unified(&text(some.target), &text(all.target), 3).hunks,
+            );
+            open.push((
+                path.to_path_buf(),
+                format!("--- {label}\n+++ {label}\n{}", shorten(&hunks, LONGEST_DIFF)),
+            ));
+        }
+    }
+    let (mut left, mut rest) = (Vec::new(), open.into_iter());
+    while let Some((path, diff)) = rest.next() {
+        let title = format!(
+            "{} changed while a command ran, perhaps by other hands. Revert it?",
+            services.workspace.label(&path)
+        );
+        let mut approval = Approval {
+            diff: Some(printable(&diff)),
+            ..Approval::new(ApprovalKind::Rewind, &title)
+        };
+        approval.offer("allow", "Allow: Revert it");
+        if rest.len() > 0 {
+            approval.offer(
+                "all",
+                &format!("Allow: Revert it and {}", count(rest.len(), "more such file")),
+            );
+        }
+        match cancel.run_until_cancelled(services.approvals.ask(approval)).await {
+            Some(Answer::Chose(choice)) if choice == "all" => break,
+            Some(Answer::Chose(_)) => {}
+            Some(Answer::Denied(_)) => left.push(path),
+            _ => left.extend([path].into_iter().chain(rest.by_ref().map(|(path, _)| path))),
+        }
+    }
+    left
+}
+
+async fn plan(
+    services: &Services,
+    session: &Session,
+    path: &Path,
+    changes: &[&FileChange],
+) -> io::Result<Plan> {
+    let load = |content: &Content| -> io::Result<State> {
+        Ok(match content {
+            Content::Absent => None,
+            Content::Bytes { hash, mode } => Some(Body::of_bytes(session.log.kept(hash)?, *mode)),
+            Content::Text { hash } => {
+                Some(Body::of_text(&String::from_utf8_lossy(&session.log.kept(hash)?)))
+            }
+        })
+    };
+    let (disk, file) = (&services.ports.disk, services.workspace.read(path).await.ok());
+    let now = match &file {
+        Some(file) if file.standing().is_some_and(Standing::is_unsaved) => {
+            Some(Body::of_text(file.text()))
+        }
+        _ => disk.read(path).await?.map(|bytes| Body::of_bytes(bytes, disk.mode(path))),
+    };
+    let mut plan = Plan { file, target: now.clone(), now, overlaps: false };
+    for change in changes.iter().rev() {
+        let (target, overlaps) =
+            merge::without(plan.target, load(&change.before)?, &load(&change.after)?);
+        (plan.target, plan.overlaps) = (target, plan.overlaps || overlaps);
+    }
+    Ok(plan)
+}
+
+/// Returns what was done, if anything, and whether later changes were in the way.
+async fn restore(
+    services: &Services,
+    session: &Session,
+    path: &Path,
+    changes: &[&FileChange],
+    cancel: &CancellationToken,
+) -> io::Result<(Option<FileChange>, bool)> {
+    let workspace = &services.workspace;
+    let held = workspace.hold(path).await;
+    let Plan { file, now, target, overlaps } = plan(services, session, path, changes).await?;
+    let keep = |state: &State| -> io::Result<Content> {
+        Ok(match state {
+            None => Content::Absent,
+            Some(Body { bytes: Some(bytes), mode, .. }) => {
+                Content::Bytes { hash: session.log.keep(bytes)?, mode: *mode }
+            }
+            Some(Body { text, .. }) => Content::Text {
+                hash: session.log.keep(text.as_deref().unwrap_or_default().as_bytes())?,
+            },
+        })
+    };
+    let mode_of = |state: &State| state.as_ref().and_then(|body| body.mode);
+    let new_mode = mode_of(&target).filter(|mode| Some(*mode) != mode_of(&now));
+    let is_same = merge::is_same(&now, &target);
+    if is_same && new_mode.is_none() {
+        return Ok((None, overlaps));
+    }
+    let change = FileChange {
+        path: path.to_owned(),
+        before: keep(&now)?,
+        after: keep(&target)?,
+        unsure: false,
+    };
+    match (target, file) {
+        _ if is_same => {}
+        (Some(Body { text: Some(text), bytes, .. }), Some(file))
+            if bytes.is_none() || file.buffer().is_some() =>
+        {
+            let edit = Proposal { is_whole: false, ..Proposal::whole(file, &text) };
+            let written = workspace.write(&held, edit, &|_, _| Ok(()), cancel).await;
+            written.map_err(|error| io::Error::other(error.advice(&workspace.label(path))))?;
+        }
+        (Some(Body { bytes: None, .. }), _) => {
+            return Err(io::Error::other("it is no longer text"));
+        }
+        (target, _) => workspace.replace(&held, path, target.and_then(|body| body.bytes)).await?,
+    }
+    if let Some(mode) = new_mode.filter(|_| services.ports.disk.mode(path).is_some()) {
+        services.ports.disk.set_mode(path, mode)?;
+    }
+    Ok((Some(change), overlaps))
+}
+
+impl Restored {
+    pub fn note_uncovered(&mut self, mut uncovered: Vec<String>) {
+        uncovered.sort();
+        uncovered.dedup();
+        if !uncovered.is_empty() {
+            let list = shorten(&uncovered.join(", "), LONGEST_LIST);
+            self.failures.push(format!(
+                "Changed while commands ran, but not covered by checkpoints: {list}"
+            ));
+        }
+    }
+
+    /// A line for each kind of outcome, each after a line break.
+    pub fn report(&self, services: &Services) -> String {
+        let (deleted, restored): (Vec<_>, Vec<_>) =
+            self.changes.iter().partition(|c| c.after == Content::Absent);
+        let paths = |changes: Vec<&FileChange>| {
+            changes.into_iter().map(|c| c.path.clone()).collect::<Vec<_>>()
+        };
+        let mut report = String::new();
+        for (heading, paths) in [
+            ("Restored", &paths(restored)),
+            ("Deleted", &paths(deleted)),
+            ("Left where later changes overlap", &self.overlapping),
+            (
+                "Left, as someone else may have changed them (to revert them: /redo, then /undo all)",
+                &self.doubtful,
+            ),
+        ] {
+            let labels: Vec<_> = paths.iter().map(|path| services.workspace.label(path)).collect();
+            if !labels.is_empty() {
+                let _ =
+                    write!(report, "\n{heading}: {}", shorten(&labels.join(", "), LONGEST_LIST));
+            }
+        }
+        self.failures.iter().fold(report, |report, failure| format!("{report}\n{failure}"))
+    }
+}

@@ -1,0 +1,159 @@
+//! Pending approvals, and with no plugin unreviewed hunks, as diagnostics.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tandem_agent::workspace::{Buffers, Snapshot};
+use tandem_agent::{Approval, FileChanges, Unreviewed};
+use tandem_text::{Position as Place, first_line, printable};
+use tower_lsp_server::Client;
+use tower_lsp_server::gen_lsp_types::*;
+
+use super::convert;
+
+const OLD_LINES_SHOWN: usize = 8;
+
+#[derive(Default)]
+pub struct Marks {
+    pending: BTreeMap<u64, (Approval, Vec<Anchor>)>,
+    unreviewed: BTreeMap<PathBuf, Vec<Unreviewed>>,
+    published: HashMap<Uri, Vec<Diagnostic>>,
+}
+
+/// A place to be edited, which follows the person's typing.
+struct Anchor {
+    path: PathBuf,
+    first_line: usize,
+    last_seen: Option<(Snapshot, usize)>,
+}
+
+/// The document last used, and the line last seen in it.
+pub struct Focus {
+    pub uri: Uri,
+    pub line: u32,
+}
+
+impl Marks {
+    pub fn add(&mut self, approval: Approval) {
+        let anchor = |(path, line): &(PathBuf, usize)| Anchor {
+            path: path.clone(),
+            first_line: *line,
+            last_seen: None,
+        };
+        let anchors = approval.places.iter().map(anchor).collect();
+        self.pending.insert(approval.id, (approval, anchors));
+    }
+
+    pub fn remove(&mut self, id: u64) {
+        self.pending.remove(&id);
+    }
+
+    pub fn set_unreviewed(&mut self, changes: &FileChanges) {
+        self.unreviewed.insert(changes.path.clone().into(), changes.hunks.clone());
+        self.unreviewed.retain(|_, hunks| !hunks.is_empty());
+    }
+
+    pub fn unreviewed(&self, path: &Path) -> &[Unreviewed] {
+        self.unreviewed.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// Brings the editor's diagnostics up to date. A plugin shows hunks itself, and has other ways
+    /// to point to an approval in a file that is out of sight.
+    pub async fn publish(
+        &mut self,
+        client: &Client,
+        buffers: &Buffers,
+        focus: Option<&Focus>,
+        has_plugin: bool,
+    ) {
+        let mut wanted = HashMap::<Uri, Vec<Diagnostic>>::new();
+        let mut add = |buffer: &Snapshot, diagnostic| {
+            wanted.entry(convert::uri(buffer)).or_default().push(diagnostic)
+        };
+        for (approval, anchors) in self.pending.values_mut() {
+            let mut places: Vec<_> =
+                anchors.iter_mut().filter_map(|anchor| anchor.follow(buffers)).collect();
+            let focused = focus
+                .and_then(|focus| Some((buffers.get(focus.uri.as_str())?, focus.line as usize)));
+            let focused = focused.or_else(|| Some((buffers.all().into_iter().next()?, 0)));
+            let is_needed = |(other, _): &(Snapshot, usize)| {
+                places.is_empty()
+                    || (!has_plugin && places.iter().all(|(buffer, _)| buffer.id != other.id))
+            };
+            places.extend(focused.filter(is_needed));
+            let detail =
+                approval.detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
+            for (buffer, line) in places {
+                let message = format!("Agent: {}{detail}", approval.title);
+                let diagnostic =
+                    diagnostic(&buffer, line..line + 1, DiagnosticSeverity::Warning, message);
+                add(
+                    &buffer,
+                    Diagnostic { data: Some(json!({"approval": approval.id})), ..diagnostic },
+                );
+            }
+        }
+        for (path, hunks) in self.unreviewed.iter().filter(|_| !has_plugin) {
+            let Some(buffer) = buffers.at(path) else { continue };
+            for hunk in hunks {
+                let lines = hunk.line..hunk.line + hunk.new.len().max(1);
+                add(
+                    &buffer,
+                    diagnostic(&buffer, lines, DiagnosticSeverity::Information, describe(hunk)),
+                );
+            }
+        }
+        for uri in self.published.keys().filter(|uri| !wanted.contains_key(uri)) {
+            client.publish_diagnostics(uri.clone(), Vec::new(), None).await;
+        }
+        for (uri, diagnostics) in
+            wanted.iter().filter(|(uri, new)| self.published.get(uri) != Some(new))
+        {
+            client.publish_diagnostics(uri.clone(), diagnostics.clone(), None).await;
+        }
+        self.published = wanted;
+    }
+}
+
+impl Anchor {
+    /// The buffer, if it is open, and the line.
+    fn follow(&mut self, buffers: &Buffers) -> Option<(Snapshot, usize)> {
+        let now = buffers.at(&self.path)?;
+        let moved =
+            self.last_seen.as_ref().and_then(|(then, at)| Some(now.changes_since(then)?.map(*at)));
+        let first = Place { line: self.first_line, column: 0 };
+        let offset = moved.unwrap_or_else(|| now.coordinates.offset(&now.text, first));
+        self.last_seen = Some((now.clone(), offset));
+        let line = now.coordinates.position(&now.text, offset).line;
+        Some((now, line))
+    }
+}
+
+fn describe(hunk: &Unreviewed) -> String {
+    let mut message = format!("Agent: unreviewed change (+{} -{})", hunk.new.len(), hunk.old.len());
+    for line in hunk.old.iter().take(OLD_LINES_SHOWN) {
+        message += &format!("\nwas: {}", first_line(line, 120));
+    }
+    printable(&message)
+}
+
+fn diagnostic(
+    buffer: &Snapshot,
+    lines: std::ops::Range<usize>,
+    severity: DiagnosticSeverity,
+    message: String,
+) -> Diagnostic {
+    // A text that ends with a line break has no line after it in most editors.
+    let last = buffer.coordinates.position(&buffer.text, buffer.text.len_bytes().saturating_sub(1));
+    let offset = |line: usize, column| {
+        buffer.coordinates.offset(&buffer.text, Place { line: line.min(last.line), column })
+    };
+    Diagnostic {
+        range: convert::range(buffer, &(offset(lines.start, 0)..offset(lines.end - 1, usize::MAX))),
+        severity: Some(severity),
+        source: Some("tandem".to_owned()),
+        message: Message::String(message),
+        ..Default::default()
+    }
+}

@@ -1,0 +1,55 @@
+//! Events as `window/showMessage`, for editors with no plugin.
+
+use tandem_agent::{Event, Level, Reason};
+use tandem_text::{printable, shorten};
+use tower_lsp_server::gen_lsp_types::MessageType;
+
+const LONGEST_MESSAGE: usize = 1000;
+
+#[derive(Default)]
+pub struct Messages {
+    /// Shown when the turn ends.
+    reply: String,
+    last_approval: u64,
+}
+
+impl Messages {
+    /// On one line, because several would make Neovim wait for a key.
+    pub fn of(&mut self, event: &Event, is_chat_open: bool) -> Option<(MessageType, String)> {
+        let (kind, text) = self.words(event, is_chat_open)?;
+        let line = printable(&text).split_whitespace().collect::<Vec<_>>().join(" ");
+        Some((kind, format!("Agent: {}", shorten(&line, LONGEST_MESSAGE))))
+    }
+
+    fn words(&mut self, event: &Event, is_chat_open: bool) -> Option<(MessageType, String)> {
+        Some(match event {
+            Event::Text { delta } => {
+                self.reply += delta;
+                return None;
+            }
+            Event::ReplyEnded { kept: false } | Event::ToolStarted { .. } | Event::User { .. } => {
+                self.reply.clear();
+                return None;
+            }
+            Event::Approval(approval) if approval.id > self.last_approval => {
+                self.last_approval = approval.id;
+                (MessageType::Warning, format!("{} (answer with a code action)", approval.title))
+            }
+            Event::Unsent { text } if !is_chat_open => {
+                (MessageType::Warning, format!("Not sent: {text}"))
+            }
+            Event::Notice { level: Level::Info, text } => (MessageType::Info, text.clone()),
+            Event::Notice { level: Level::Warning, text } => (MessageType::Warning, text.clone()),
+            Event::Notice { level: Level::Error, text } => (MessageType::Error, text.clone()),
+            Event::TurnEnded(ending) => match (ending.reason, &ending.message) {
+                (Reason::Cancelled, _) => (MessageType::Info, "Cancelled.".to_owned()),
+                (_, Some(message)) => (MessageType::Error, message.clone()),
+                _ if is_chat_open || self.reply.trim().is_empty() => {
+                    (MessageType::Info, "Done.".to_owned())
+                }
+                _ => (MessageType::Info, std::mem::take(&mut self.reply)),
+            },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! With no plugin, a diff or a proposal is shown as a file of its own.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tandem_agent::{Answer, Approval};
+use tower_lsp_server::gen_lsp_types::{MessageType, ShowDocumentParams, Uri};
+
+use super::extensions::{ApprovalId, ShowDiff};
+use super::server::Server;
+
+/// The copies of proposed files that the person may be changing, by approval.
+#[derive(Default)]
+pub struct HandEdits(HashMap<u64, Vec<Copy>>);
+
+struct Copy {
+    revision: u64,
+    of: PathBuf,
+    path: PathBuf,
+    proposed: String,
+}
+
+impl HandEdits {
+    pub fn has(&self, id: u64) -> bool {
+        self.0.contains_key(&id)
+    }
+
+    pub fn forget(&mut self, id: u64) {
+        self.0.remove(&id);
+    }
+}
+
+impl Server {
+    pub async fn show_diff(&self, approval: Approval) -> Result<Value, String> {
+        let diff = approval.diff.ok_or("This approval has no diff.")?;
+        if self.abilities.has_plugin {
+            self.client.send_notification::<ShowDiff>(ApprovalId { id: approval.id }).await;
+            return Ok(Value::Null);
+        }
+        // A name for each text, because editors do not reload a file that they have open.
+        let revision = self.agent.proposal(approval.id).map_or(0, |proposal| proposal.revision);
+        let path =
+            self.view(&format!("{}/{}.{revision}.diff", std::process::id(), approval.id), &diff)?;
+        Ok(self.show(&path, None))
+    }
+
+    pub async fn edit_proposal(&mut self, approval: Approval) -> Result<Value, String> {
+        let id = approval.id;
+        let proposal = self.agent.proposal(id).ok_or("This approval is not for an edit.")?;
+        if self.abilities.has_plugin {
+            return self.show_diff(approval).await;
+        }
+        if !self.hand_edits.has(id) {
+            let mut copies = Vec::new();
+            for (index, file) in proposal.files.into_iter().enumerate() {
+                let name = Path::new(&file.path).file_name().unwrap_or_default().to_string_lossy();
+                let path = self.view(
+                    &format!("{}/{id}.{index}/proposed-{name}", std::process::id()),
+                    &file.after,
+                )?;
+                copies.push(Copy {
+                    revision: proposal.revision,
+                    of: file.path.into(),
+                    path,
+                    proposed: file.after,
+                });
+            }
+            self.hand_edits.0.insert(id, copies);
+        }
+        let shown: Vec<_> =
+            self.hand_edits.0[&id].iter().map(|copy| self.show(&copy.path, None)).collect();
+        Ok(shown.into_iter().next().unwrap_or_default())
+    }
+
+    /// Hands in what the person has made of the proposal, saved or not.
+    pub fn amend_from_copies(&self, id: u64) -> Result<(), String> {
+        for Copy { revision, of, path, proposed } in
+            self.hand_edits.0.get(&id).into_iter().flatten()
+        {
+            let text = match self.agent.workspace().buffers.at(path) {
+                Some(buffer) => String::from(&buffer.text),
+                None => {
+                    std::fs::read_to_string(path).map_err(|e| format!("{}: {e}", path.display()))?
+                }
+            };
+            if !tandem_text::same_lines(&text.as_str().into(), &proposed.as_str().into()) {
+                self.agent
+                    .answer(id, Answer::Amended { revision: *revision, path: of.clone(), text })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn view(&self, name: &str, text: &str) -> Result<PathBuf, String> {
+        self.places
+            .view(&self.agent.workspace().root(), name, text)
+            .map_err(|error| error.to_string())
+    }
+
+    /// The result names the file too, for editors that open it themselves.
+    pub fn show(
+        &self,
+        path: &Path,
+        selection: Option<tower_lsp_server::gen_lsp_types::Range>,
+    ) -> Value {
+        let (client, path_text) = (self.client.clone(), path.display().to_string());
+        let result = json!({"path": path_text});
+        let Ok(uri) = Uri::from_file_path(path) else { return result };
+        tokio::spawn(async move {
+            let params =
+                ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+            if !client.show_document(params).await.unwrap_or(false) {
+                client.show_message(MessageType::Info, format!("Agent: open {path_text}")).await;
+            }
+        });
+        result
+    }
+}
