@@ -3,15 +3,17 @@
 //! Parsers answer at once. Language servers are asked once for a batch of edits and waited for
 //! briefly; what comes later is told at the next step. Silence is never reported as clean.
 
+mod asked;
 mod findings;
+mod servers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::lock;
@@ -19,8 +21,11 @@ use crate::ports::language::{Checked, Problem, Source};
 use crate::session::Services;
 use crate::tools::Outcome;
 use crate::turn::Turn;
-use crate::workspace::{Landed, Proposal, Version};
+use crate::workspace::{Landed, Proposal};
+pub(crate) use asked::{current, problems_at};
 use findings::Findings;
+use servers::{check, gaps};
+pub(crate) use servers::{sync, warm_up};
 
 /// The wait for a checker that has not been timed yet.
 const FIRST_PATIENCE: Duration = Duration::from_millis(2500);
@@ -29,8 +34,6 @@ const FIRST_PATIENCE: Duration = Duration::from_millis(2500);
 const PATIENCE: Range<Duration> = Duration::from_millis(1200)..Duration::from_secs(4);
 /// For reports that are still out as the turn ends.
 const LAST_WAIT: Duration = Duration::from_secs(5);
-/// For a model or a person who asks outright.
-const ASKED_WAIT: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub(crate) struct Checks(Mutex<State>);
@@ -232,118 +235,4 @@ impl Checks {
         }
         remarks.join(" ")
     }
-}
-
-/// Says which files the reports leave out.
-fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
-    let label = |path| services.workspace.label(path);
-    let unchecked = checked.unchecked.iter().map(|(path, why)| match why {
-        Some(why) => format!("No checker for {} ({}).", label(path), why.trim_end_matches('.')),
-        None => format!("No checker for {}.", label(path)),
-    });
-    let not_ready = checked
-        .not_ready
-        .iter()
-        .map(|path| format!("Diagnostics for {} are not ready.", label(path)));
-    unchecked.chain(not_ready).collect()
-}
-
-async fn check(services: &Services, paths: &[PathBuf], limit: Duration) -> Option<Checked> {
-    sync(services, paths, Vec::new()).await;
-    timeout(limit, services.ports.language_servers.check(paths)).await.ok()
-}
-
-/// Gives the language servers the present text of `paths`, of all that they hold, and of all that
-/// is unsaved.
-pub(crate) async fn sync(
-    services: &Services,
-    paths: &[PathBuf],
-    mut changed_on_disk: Vec<PathBuf>,
-) {
-    let (workspace, servers) = (&services.workspace, &services.ports.language_servers);
-    let unsaved = workspace.buffers.modified().into_iter().map(|buffer| buffer.path);
-    let unsaved = unsaved.filter(|path| {
-        !paths.is_empty() && workspace.is_in_project(path) && servers.may_check(path)
-    });
-    let all: BTreeSet<_> =
-        paths.iter().cloned().chain(servers.following()).chain(unsaved).collect();
-    let mut sources = Vec::new();
-    for path in all {
-        match workspace.read(&path).await {
-            Ok(file) if file.exists() => sources.push(file.source()),
-            _ => changed_on_disk.push(path),
-        }
-    }
-    if !(sources.is_empty() && changed_on_disk.is_empty()) {
-        servers.sync(sources, changed_on_disk);
-    }
-}
-
-/// A file that the model reads may be edited next, or be broken by an edit elsewhere.
-pub(crate) fn warm_up(services: &Services, path: &Path, version: &Version) {
-    let servers = &services.ports.language_servers;
-    if services.workspace.is_in_project(path) && servers.may_check(path) {
-        servers
-            .sync(vec![Source { path: path.to_owned(), text: version.text.clone() }], Vec::new());
-    }
-}
-
-/// All that is wrong in one file, or with no `path` in every project file that has a report.
-pub(crate) async fn current(services: &Services, path: Option<&Path>) -> String {
-    let (findings, remarks, has_parser) = gather(services, path, None, ASKED_WAIT).await;
-    findings.list(&services.workspace, has_parser, &remarks.join(" "))
-}
-
-/// A line for each problem in some lines of a file.
-pub(crate) async fn problems_at(
-    services: &Services,
-    path: &Path,
-    lines: Option<Range<usize>>,
-) -> Vec<String> {
-    gather(services, Some(path), lines, FIRST_PATIENCE).await.0.lines(&services.workspace)
-}
-
-async fn gather(
-    services: &Services,
-    path: Option<&Path>,
-    lines: Option<Range<usize>>,
-    limit: Duration,
-) -> (Findings, Vec<String>, bool) {
-    let (workspace, mut findings) = (&services.workspace, Findings::default());
-    let mut add = |path: &Path, mut problems: Vec<Problem>| {
-        problems.retain(|problem| lines.as_ref().is_none_or(|lines| lines.contains(&problem.line)));
-        findings.compare(path, &[], &problems);
-    };
-    let mut paths = Vec::from_iter(path.map(Path::to_owned));
-    if path.is_none() {
-        let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
-        paths
-            .extend(open.chain(services.session().iter().flat_map(|session| session.seen.paths())));
-        paths.retain(|path| {
-            workspace.is_in_project(path) && services.ports.language_servers.may_check(path)
-        });
-        paths.sort();
-        paths.dedup();
-    }
-    let mut has_parser = false;
-    for path in &paths {
-        if let Ok(file) = workspace.read(path).await
-            && let Some(errors) = services.ports.syntax.errors(&file.source()).await
-        {
-            has_parser = true;
-            add(path, errors);
-        }
-    }
-    let not_ready = || Checked { not_ready: paths.clone(), ..Checked::default() };
-    let mut checked = check(services, &paths, limit).await.unwrap_or_else(not_ready);
-    checked
-        .problems
-        .retain(|other, _| path.map_or(workspace.is_in_project(other), |path| path == other));
-    let (mut remarks, is_checked) = (gaps(services, &checked), !checked.problems.is_empty());
-    if remarks.is_empty() && !is_checked {
-        remarks.push("No checker has reported on any file.".to_owned());
-    }
-    checked.problems.into_iter().for_each(|(path, problems)| add(&path, problems));
-    findings.is_checked = is_checked;
-    (findings, remarks, has_parser)
 }

@@ -1,0 +1,61 @@
+//! Keeps the language servers on the workspace's text.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::ports::language::{Checked, Source};
+use crate::session::Services;
+use crate::workspace::Version;
+
+/// Says which files the reports leave out.
+pub fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
+    let label = |path| services.workspace.label(path);
+    let unchecked = checked.unchecked.iter().map(|(path, why)| match why {
+        Some(why) => format!("No checker for {} ({}).", label(path), why.trim_end_matches('.')),
+        None => format!("No checker for {}.", label(path)),
+    });
+    let not_ready = checked
+        .not_ready
+        .iter()
+        .map(|path| format!("Diagnostics for {} are not ready.", label(path)));
+    unchecked.chain(not_ready).collect()
+}
+
+pub async fn check(services: &Services, paths: &[PathBuf], limit: Duration) -> Option<Checked> {
+    sync(services, paths, Vec::new()).await;
+    timeout(limit, services.ports.language_servers.check(paths)).await.ok()
+}
+
+/// Gives the language servers the present text of `paths`, of all that they hold, and of all that
+/// is unsaved.
+pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: Vec<PathBuf>) {
+    let (workspace, servers) = (&services.workspace, &services.ports.language_servers);
+    let unsaved = workspace.buffers.modified().into_iter().map(|buffer| buffer.path);
+    let unsaved = unsaved.filter(|path| {
+        !paths.is_empty() && workspace.is_in_project(path) && servers.may_check(path)
+    });
+    let all: BTreeSet<_> =
+        paths.iter().cloned().chain(servers.following()).chain(unsaved).collect();
+    let mut sources = Vec::new();
+    for path in all {
+        match workspace.read(&path).await {
+            Ok(file) if file.exists() => sources.push(file.source()),
+            _ => changed_on_disk.push(path),
+        }
+    }
+    if !(sources.is_empty() && changed_on_disk.is_empty()) {
+        servers.sync(sources, changed_on_disk);
+    }
+}
+
+/// A file that the model reads may be edited next, or be broken by an edit elsewhere.
+pub fn warm_up(services: &Services, path: &Path, version: &Version) {
+    let servers = &services.ports.language_servers;
+    if services.workspace.is_in_project(path) && servers.may_check(path) {
+        servers
+            .sync(vec![Source { path: path.to_owned(), text: version.text.clone() }], Vec::new());
+    }
+}

@@ -1,0 +1,110 @@
+//! The agent's limits of time, on a paused clock: the seconds here are not real ones.
+
+mod world;
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tandem_agent::{Reason, lock};
+use tandem_model::ErrorKind;
+use world::{EditorHabit, READ_TIME, Run, Step};
+
+fn call(name: &'static str, arguments: Value) -> Step {
+    Ok((vec![(name, arguments)], Duration::ZERO))
+}
+
+fn edit() -> Step {
+    call("Edit", json!({"file_path": "a", "old_string": "old", "new_string": "new"}))
+}
+
+fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
+
+#[tokio::test(start_paused = true)]
+async fn reads_run_side_by_side_while_the_reply_streams() {
+    let reads = ["a.slow", "b.slow", "c.slow"].map(|name| ("Read", json!({"file_path": name})));
+    let mut run = Run::new([Ok((reads.to_vec(), READ_TIME))]);
+    ["a.slow", "b.slow", "c.slow"].iter().for_each(|name| run.file(name, name));
+    assert_eq!(run.turn().await, (Reason::Done, READ_TIME));
+    assert!(run.told().ends_with("1\ta.slow\n1\tb.slow\n1\tc.slow"), "{}", run.told());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_read_behind_a_write_waits_for_it() {
+    let write = ("Write", json!({"file_path": "a", "content": "written"}));
+    let mut run = Run::new([Ok((vec![write, ("Read", json!({"file_path": "a"}))], seconds(5)))]);
+    run.turn().await;
+    assert!(run.told().ends_with("1\twritten"), "{}", run.told());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tool_that_panics_costs_only_its_call() {
+    let mut run = Run::new([call("Read", json!({"file_path": "cursed"}))]);
+    assert_eq!(run.turn().await.0, Reason::Done);
+    assert!(run.told().contains("The tool crashed"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn overload_is_retried_eight_times() {
+    let overloaded = || Err(ErrorKind::Passing(None));
+    let mut run = Run::new((0..8).map(|_| overloaded()));
+    assert_eq!(run.turn().await.0, Reason::Done);
+    lock(&run.world.script).extend((0..9).map(|_| overloaded()));
+    let (reason, took) = run.turn().await;
+    assert_eq!(reason, Reason::ModelError);
+    assert!((seconds(60)..seconds(95)).contains(&took), "{took:?}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancel_ends_the_wait_for_a_retry() {
+    let mut run = Run::new([Err(ErrorKind::Passing(Some(seconds(200))))]);
+    let agent = run.agent.clone();
+    tokio::spawn(async move {
+        tokio::time::sleep(seconds(3)).await;
+        agent.cancel();
+    });
+    assert_eq!(run.turn().await, (Reason::Cancelled, seconds(3)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_command_moves_to_the_background_after_two_minutes() {
+    let mut run = Run::new([call("Bash", json!({"command": "serve"}))]);
+    assert_eq!(run.turn().await, (Reason::Done, seconds(120)));
+    assert!(run.told().contains("moved to the background as task1"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_timeout_is_ten_minutes_at_most() {
+    let mut run = Run::new([call("Bash", json!({"command": "serve", "timeout": u64::MAX}))]);
+    assert_eq!(run.turn().await, (Reason::Done, seconds(600)));
+    assert!(run.told().contains("timed out after 600 s"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stale_edit_is_sent_again_for_ten_seconds() {
+    let mut run = Run::new([edit()]);
+    run.open("a", "old\nend\n", EditorHabit::AlwaysStale).await;
+    assert_eq!(run.turn().await, (Reason::Done, seconds(10)));
+    assert!(run.told().contains("kept changing"), "{}", run.told());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_editors_own_prompt_does_not_use_up_that_time() {
+    let mut run = Run::new([edit()]);
+    run.open("a", "old\nend\n", EditorHabit::Confirms(seconds(60))).await;
+    run.turn().await;
+    assert_eq!(run.agent.workspace().buffers.get("a").unwrap().text, "new\nend\ntyped\n");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_not_seen_in_three_seconds_is_unconfirmed_until_it_lands() {
+    let mut run = Run::new([edit()]);
+    run.open("a", "old\n", EditorHabit::Lags(seconds(5))).await;
+    assert_eq!(run.turn().await, (Reason::Done, seconds(3)));
+    assert!(run.told().contains("is unconfirmed") && !run.told().contains("has now landed"));
+
+    tokio::time::sleep(seconds(5)).await;
+    run.turn().await;
+    assert!(run.told().contains("The unconfirmed edit to a has now landed."), "{}", run.told());
+}
