@@ -12,7 +12,7 @@ use crate::proposal::Offer;
 use crate::tools::Outcome;
 use crate::turn::Turn;
 use crate::workspace::{Landed, Proposal, Size, Workspace};
-use crate::{Answer, Approval, ApprovalKind, count};
+use crate::{Answer, Approval, ApprovalKind, checks, count};
 
 struct Edit<'a> {
     turn: &'a Turn,
@@ -31,7 +31,10 @@ pub async fn run(turn: &Turn, edits: Vec<Proposal>, effects: &[Effect]) -> Resul
     let is_unreviewed = asked.is_empty();
     let mut edit =
         Edit { turn, is_unreviewed, is_altered: false, landed: Vec::new(), failures: Vec::new() };
-    turn.session.checks.before_edit(turn, &edits).await;
+    // Language servers can start while the person reads the proposal.
+    for Proposal { file, .. } in edits.iter().filter(|edit| edit.file.exists()) {
+        checks::warm_up(&turn.services, &file.path, &file.version);
+    }
     let approved = match asked.last() {
         Some(effect) => {
             edit.ask(Offer::new(edits), &asked, consent::always_label(&policy.suggest(effect)))
@@ -47,12 +50,16 @@ impl Edit<'_> {
     /// Applies single hunks as they are accepted, and returns what is approved in the end.
     async fn ask(&mut self, mut offer: Offer, asked: &[Effect], always: String) -> Vec<Proposal> {
         let Turn { services, session, cancel, .. } = self.turn;
+        let all = offer.files().to_vec();
         let mut ticket = services.approvals.open(describe(&services.workspace, &offer, &always));
         while !offer.files().is_empty() {
             match cancel.run_until_cancelled(ticket.answer()).await {
                 Some(Answer::Hunk { id, accept }) => {
                     let Some(hunk) = offer.take(id) else { continue };
                     self.is_altered |= !accept;
+                    if accept && self.landed.is_empty() {
+                        session.checks.before_edit(self.turn, &all).await;
+                    }
                     if accept && let Some(landed) = self.apply(hunk).await {
                         offer.move_past(landed);
                     }
@@ -86,6 +93,9 @@ impl Edit<'_> {
 
     async fn apply_all(&mut self, edits: Vec<Proposal>) {
         let workspace = &self.turn.services.workspace;
+        if self.landed.is_empty() {
+            self.turn.session.checks.before_edit(self.turn, &edits).await;
+        }
         // Half a rename is worse than none, so first see that every file can take its part.
         for edit in edits.iter().filter(|_| edits.len() > 1) {
             let now = workspace.read(&edit.file.path).await.map_err(Into::into);

@@ -107,7 +107,7 @@ impl Server {
             return Err("The first argument must be the prompt's text.".to_owned());
         }
         images.iter().try_for_each(tandem_model::Image::check)?;
-        if let Some(Place { uri, range }) = &active {
+        if let Some(Some(Place { uri, range })) = &active {
             self.focus_on(uri, range.map(|range| range.start.line));
         }
         let last_used = self.last_file.clone().map(|uri| Place { uri, range: None });
@@ -134,7 +134,7 @@ impl Server {
             text,
             queue,
             images,
-            active: active.or(last_used).and_then(attachment),
+            active: active.unwrap_or(last_used).and_then(attachment),
             attached: attach.into_iter().filter_map(attachment).collect(),
             comments: comments.collect::<Result<_, _>>()?,
             problems: problems.collect(),

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use tandem_agent::{Completions, Event, ProposalView};
 use tandem_model::Image;
@@ -74,12 +74,19 @@ pub struct Text {
 #[serde(default)]
 pub struct PromptOptions {
     pub queue: bool,
-    pub active: Option<Place>,
+    /// Absent means the document last used, and null means none.
+    #[serde(deserialize_with = "present")]
+    #[schemars(with = "Option<Place>")]
+    pub active: Option<Option<Place>>,
     pub attach: Vec<Place>,
     pub comments: Vec<LineComment>,
     #[schemars(with = "Vec<Value>")]
     pub diagnostics: Vec<Diagnostic>,
     pub images: Vec<Image>,
+}
+
+fn present<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<Place>>, D::Error> {
+    Option::deserialize(value).map(Some)
 }
 
 #[derive(Deserialize, JsonSchema)]

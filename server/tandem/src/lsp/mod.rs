@@ -61,8 +61,11 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
         () = crate::stop_signal()? => {}
         _ = &mut server => {}
     }
-    // The agent goes first, so that it starts nothing new.
-    server.abort();
+    // The agent goes first, so that it stores its marks and starts nothing new.
+    if !server.is_finished() {
+        server.abort();
+        let _ = server.await;
+    }
     processes.end_all().await;
     // LSP asks for status 1 when the end comes without `shutdown`.
     Ok(if has_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
