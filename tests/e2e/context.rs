@@ -76,9 +76,10 @@ fn project_instructions_are_included() {
 #[test]
 fn open_buffers_are_not_context_but_the_active_selection_is() {
     let project = project_with("not selected\nchosen words\n");
-    project.write("other.txt", "private draft\n");
+    // In a folder, since the prompt lists the names at the top of the project.
+    project.write("notes/other.txt", "private draft\n");
     let editor = editing(&project, Setup::plugin());
-    editor.open("other.txt");
+    editor.open("notes/other.txt");
     editor.type_after("a.txt", "chosen", " unsaved");
     let range = editor.range_of("a.txt", "chosen unsaved words");
     project.model.script([done()]);
@@ -94,9 +95,9 @@ fn open_buffers_are_not_context_but_the_active_selection_is() {
 fn the_document_last_used_is_named_unless_that_is_switched_off() {
     for attach in [true, false] {
         let project = project();
-        project.write("in-view.txt", "its content\n");
+        project.write("notes/in-view.txt", "its content\n");
         let editor = editing(&project, Setup::plain().setting("attachActiveFile", attach));
-        editor.open("in-view.txt");
+        editor.open("notes/in-view.txt");
         let request = turn(&project, &editor, []);
         assert_eq!(request.mentions("in-view.txt"), attach);
         assert!(!request.mentions("its content"));

@@ -155,11 +155,12 @@ fn with_no_plugin_the_persons_own_save_lets_the_command_run() {
     let project = project_with(SAVED);
     let editor = editing(&project, Setup::plain().mode(BYPASS));
     begin(&project, &editor, read_edit_and(cat()));
-    assert_has(&string(&editor.diagnostic("a.txt")["message"]).to_lowercase(), &["save"]);
+    let shown = |count| column(&editor.diagnostics("a.txt", count), "message").concat();
+    assert_has(&shown(2), &["Save a.txt", "unreviewed"]);
     assert_eq!(project.read("a.txt"), SAVED);
     editor.save("a.txt");
     assert_has(finish(&project, &editor).result().ok(), &["TWO"]);
-    editor.wait_for_no_diagnostics("a.txt");
+    assert_lacks(&shown(1), &["Save"]);
 }
 
 #[test]

@@ -49,6 +49,14 @@ impl Editor<'_> {
         self.next(&format!("the event {kind}"), "tandem/event", |event| event["type"] == kind)
     }
 
+    /// Whether [`Self::next_event`] would return at once.
+    pub fn has_next_event(&self, kind: &str) -> bool {
+        let taken = self.taken.borrow().get(&format!("the event {kind}")).copied().unwrap_or(0);
+        self.session.with(|session| {
+            session.params("tandem/event").filter(|event| event["type"] == kind).count() > taken
+        })
+    }
+
     /// Waits for the next end of a turn. With a plugin its reason must be `done`; without one, all
     /// that an editor sees is the end of the progress.
     #[track_caller]
@@ -80,6 +88,31 @@ impl Editor<'_> {
         self.wait(&what, |session| diagnostics(session, &uri).first().cloned())
     }
 
+    /// Waits until a file has exactly `count` diagnostics, and returns them.
+    #[track_caller]
+    pub fn diagnostics(&self, name: &str, count: usize) -> Vec<Value> {
+        let uri = self.project.uri(name);
+        self.wait(&format!("{count} diagnostics in {name}"), |session| {
+            Some(diagnostics(session, &uri).to_vec()).filter(|all| all.len() == count)
+        })
+    }
+
+    /// Does something, and waits for the first notice or `window/showMessage` after that.
+    #[track_caller]
+    pub fn notice_after(&self, act: impl FnOnce()) -> String {
+        let start = self.session.with(|session| session.received.len());
+        act();
+        self.wait("a notice", |session| {
+            session.received[start..].iter().find_map(|message| {
+                let (params, method) = (&message["params"], &message["method"]);
+                let is_notice = method == "tandem/event" && params["type"] == "notice";
+                let is_message = method == "window/showMessage" && !session.setup.plugin;
+                let text = &params[if is_notice { "text" } else { "message" }];
+                Some(text.as_str().filter(|_| is_notice || is_message)?.to_owned())
+            })
+        })
+    }
+
     #[track_caller]
     pub fn wait_for_no_diagnostics(&self, name: &str) {
         let uri = self.project.uri(name);
@@ -90,10 +123,15 @@ impl Editor<'_> {
     /// The code actions with the cursor at the start of a file.
     #[track_caller]
     pub fn code_actions(&self, name: &str) -> Vec<Value> {
+        self.code_actions_in(name, self.range_of(name, ""), json!({"diagnostics": []}))
+    }
+
+    #[track_caller]
+    pub fn code_actions_in(&self, name: &str, range: Value, context: Value) -> Vec<Value> {
         let params = json!({
             "textDocument": {"uri": self.project.uri(name)},
-            "range": self.range_of(name, ""),
-            "context": {"diagnostics": []},
+            "range": range,
+            "context": context,
         });
         let actions = self.request("textDocument/codeAction", params).expect("codeAction failed");
         actions.as_array().cloned().unwrap_or_default()
@@ -102,7 +140,12 @@ impl Editor<'_> {
     /// Runs the first code action whose title begins with `title`.
     #[track_caller]
     pub fn pick_action(&self, name: &str, title: &str) {
-        let actions = self.code_actions(name);
+        self.pick(&self.code_actions(name), title);
+    }
+
+    /// Runs the first of `actions` whose title begins with `title`.
+    #[track_caller]
+    pub fn pick(&self, actions: &[Value], title: &str) {
         let fits = |action: &&Value| action["title"].as_str().is_some_and(|t| t.starts_with(title));
         let Some(action) = actions.iter().find(fits) else { panic!("no {title:?} in {actions:?}") };
         let command = action["command"]["command"].as_str().expect("the action has a command");

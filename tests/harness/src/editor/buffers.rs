@@ -39,11 +39,16 @@ impl Session {
     /// Applies splices in order. Their `didChange` waits for the next notification or flush.
     pub fn change(&mut self, uri: &str, splices: impl IntoIterator<Item = Splice>) {
         let buffer = self.buffers.get_mut(uri).expect("the buffer is open");
-        let mut changes = Vec::new();
+        let (mut changes, mut undo) = (Vec::new(), Vec::new());
         for (bytes, text) in splices {
             changes.push(json!({"range": self.encoding.range(&buffer.text, &bytes), "text": text}));
+            undo.insert(
+                0,
+                (bytes.start..bytes.start + text.len(), buffer.text[bytes.clone()].into()),
+            );
             buffer.text.replace_range(bytes, &text);
         }
+        self.undo.insert(uri.into(), undo);
         buffer.version += self.setup.habits.version_step;
         buffer.modified = true;
         let document = json!({"uri": uri, "version": buffer.version});
@@ -65,6 +70,11 @@ impl Session {
             params["text"] = Value::from(buffer.text.as_str());
         }
         self.notify("textDocument/didSave", params);
+    }
+
+    /// The buffer's text, or the file's if it is closed.
+    pub fn text_of(&self, uri: &str) -> String {
+        self.buffers.get(uri).map_or_else(|| load(uri).0, |buffer| buffer.text.clone())
     }
 
     pub fn reload(&mut self, uri: &str) {

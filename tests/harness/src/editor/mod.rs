@@ -9,6 +9,7 @@ mod edits;
 mod framing;
 mod person;
 mod position;
+mod relay;
 mod session;
 mod setup;
 #[cfg(test)]

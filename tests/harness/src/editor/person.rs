@@ -47,6 +47,16 @@ impl Editor<'_> {
         self.splice(name, new, |buffer| find(buffer, old));
     }
 
+    /// The editor's own undo, of the buffer's last change.
+    pub fn undo(&self, name: &str) {
+        let uri = self.project.uri(name);
+        self.session.with(|session| {
+            let splices = session.undo.remove(&uri).expect("the buffer has been changed");
+            session.change(&uri, splices);
+            session.flush();
+        });
+    }
+
     /// The LSP range of the first occurrence of `text`.
     pub fn range_of(&self, name: &str, text: &str) -> Value {
         let buffer = self.text(name);
@@ -120,7 +130,8 @@ impl Editor<'_> {
         self.session.with(|session| session.applied.clone())
     }
 
-    fn splice(&self, name: &str, text: &str, place: impl FnOnce(&str) -> Range<usize>) {
+    /// Types `text` over the bytes that `place` picks, with no edit of the server's in between.
+    pub fn splice(&self, name: &str, text: &str, place: impl FnOnce(&str) -> Range<usize>) {
         let uri = self.project.uri(name);
         self.session.with(|session| {
             let bytes = place(&session.buffers[&uri].text);

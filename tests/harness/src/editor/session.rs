@@ -5,8 +5,9 @@ use std::sync::mpsc::Sender;
 
 use serde_json::{Value, json};
 
-use super::buffers::Buffer;
+use super::buffers::{Buffer, Splice};
 use super::position::Encoding;
+use super::relay::Relay;
 use super::setup::Setup;
 
 pub(super) struct Session {
@@ -27,6 +28,9 @@ pub(super) struct Session {
     pub held: Option<VecDeque<Value>>,
     pub formatter: Option<fn(&str) -> String>,
     pub save_failure: Option<String>,
+    pub relay: Relay,
+    /// The splices that take back the last change of each buffer, in order.
+    pub undo: BTreeMap<String, Vec<Splice>>,
     /// Whether the server's standard output has ended.
     pub ended: bool,
     /// Each progress token that was created, and whether its work has begun.
@@ -47,6 +51,8 @@ impl Session {
             held: None,
             formatter: None,
             save_failure: None,
+            relay: Relay::default(),
+            undo: BTreeMap::new(),
             ended: false,
             tokens: BTreeMap::new(),
         }
@@ -104,6 +110,8 @@ impl Session {
             }
             "$/progress" => self.progress(params)?,
             "tandem/event" | "tandem/showDiff" if self.setup.plugin => {}
+            "tandem/diagnostics" if self.setup.plugin => self.relay_diagnostics(message),
+            "tandem/languageRequest" if self.setup.plugin => self.relay_request(&message),
             "tandem/save" | "tandem/reload" if self.setup.plugin => {
                 let answer = match self.save_or_reload(method, params) {
                     Ok(()) => json!({"done": true}),
