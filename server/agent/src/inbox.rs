@@ -37,8 +37,7 @@ impl Inbox {
     pub fn push(&self, prompt: Prompt) {
         self.state.send_modify(|state| {
             if state.is_running() {
-                self.events
-                    .send(Event::Held { text: prompt.text.clone(), queued: !steers(&prompt) });
+                self.events.send(Event::Held { text: prompt.words(), queued: !steers(&prompt) });
             }
             state.waiting.push_back(prompt);
         });
@@ -90,7 +89,7 @@ impl Inbox {
         self.state.send_modify(|state| {
             state.running.iter().for_each(CancellationToken::cancel);
             for prompt in state.waiting.drain(..) {
-                self.events.send(Event::Unsent { text: prompt.text });
+                self.events.send(Event::Unsent { text: prompt.words() });
             }
         });
     }

@@ -11,6 +11,7 @@ mod completion;
 pub mod conversation;
 mod event;
 mod inbox;
+mod page;
 mod pipeline;
 pub mod ports;
 mod prompt;

@@ -63,7 +63,7 @@ impl Policy {
         }
     }
 
-    pub fn in_project(&self, path: &Path) -> bool {
+    fn in_project(&self, path: &Path) -> bool {
         self.roots.iter().any(|root| path.starts_with(root))
     }
 

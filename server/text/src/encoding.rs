@@ -28,6 +28,16 @@ pub struct Stored {
     text: String,
 }
 
+/// A stray byte does not make a UTF-8 file a legacy one, whose accents are seldom valid UTF-8.
+fn is_mostly_utf8(bytes: &[u8]) -> bool {
+    let balance = |chunk: std::str::Utf8Chunk<'_>| {
+        chunk.valid().chars().filter(|c| !c.is_ascii()).count() as isize
+            - isize::from(!chunk.invalid().is_empty())
+    };
+    Encoding::utf8_valid_up_to(bytes) == bytes.len()
+        || bytes.utf8_chunks().map(balance).sum::<isize>() > 0
+}
+
 impl Stored {
     pub fn decode(bytes: Vec<u8>) -> Result<Self, EncodingError> {
         let (encoding, mark) = match Encoding::for_bom(&bytes) {
@@ -35,7 +45,7 @@ impl Stored {
             None if bytes[..bytes.len().min(8192)].contains(&0) => {
                 return Err(EncodingError::Binary);
             }
-            None if Encoding::utf8_valid_up_to(&bytes) == bytes.len() => (UTF_8, 0),
+            None if is_mostly_utf8(&bytes) => (UTF_8, 0),
             None => {
                 let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
                 detector.feed(&bytes, true);

@@ -17,6 +17,7 @@ pub struct Findings {
     fixed: Vec<(PathBuf, usize)>,
     /// A language server has reported.
     pub is_checked: bool,
+    pub is_not_ready: bool,
 }
 
 impl Findings {
@@ -55,6 +56,7 @@ impl Findings {
     /// For the person, after an edit's size.
     pub fn summary(&self) -> String {
         match self.new.len() {
+            0 if self.is_not_ready => ", not checked yet".to_owned(),
             0 => String::new(),
             new => format!(", {}", count(new, "new problem")),
         }

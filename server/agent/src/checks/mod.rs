@@ -13,15 +13,16 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use tandem_text::shorten;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::lock;
 use crate::ports::language::{Checked, Problem, Source};
 use crate::session::Services;
 use crate::tools::Outcome;
 use crate::turn::Turn;
 use crate::workspace::{Landed, Proposal};
+use crate::{Level, lock};
 pub(crate) use asked::{current, problems_at};
 use findings::Findings;
 use servers::{check, gaps};
@@ -142,6 +143,7 @@ impl Checks {
                     );
                     let wait = tokio::spawn(async move { servers.check(&paths).await });
                     lock(&self.0).late = Some(AbortOnDropHandle::new(wait));
+                    findings.is_not_ready = true;
                     "Diagnostics are not ready. You will be told when they are.".to_owned()
                 }
             },
@@ -158,13 +160,15 @@ impl Checks {
         self.late_findings(turn, PATIENCE.start).await.map(|(text, _)| text)
     }
 
-    /// Waits a little for reports that are still out, and returns them if they hold new errors.
-    pub async fn last_word(&self, turn: &Turn) -> Option<String> {
+    /// Waits a little for reports that are still out. Returns them, and whether they hold new errors.
+    pub async fn last_word(&self, turn: &Turn) -> Option<(String, bool)> {
         lock(&self.0).late.as_ref()?;
-        self.late_findings(turn, LAST_WAIT)
-            .await
-            .filter(|(_, has_errors)| *has_errors)
-            .map(|(text, _)| text)
+        let findings = self.late_findings(turn, LAST_WAIT).await;
+        if findings.is_none() && !turn.cancel.is_cancelled() {
+            let notice = "The language server has not reported on the last edits yet.";
+            turn.services.events.notice(Level::Info, notice);
+        }
+        findings
     }
 
     pub fn clear(&self) {
@@ -213,17 +217,26 @@ impl Checks {
         state.late = None;
         let Batch { edited, before, unknown, knows_others } =
             state.batch.take().unwrap_or_default();
-        let mut remarks = gaps(services, checked);
+        let (mut remarks, mut maybe_older) = (gaps(services, checked), Vec::new());
+        findings.is_not_ready = !checked.not_ready.is_empty();
         for (path, now) in &checked.problems {
-            if unknown.contains(path) && !now.is_empty() {
-                let label = services.workspace.label(path);
-                remarks
-                    .push(format!("Some of the problems in {label} may be older than your edit."));
+            let is_edited = edited.contains(path);
+            if !is_edited && !services.workspace.is_in_project(path) {
+                continue;
             }
-            if edited.contains(path) || (knows_others && services.workspace.is_in_project(path)) {
-                findings.compare(path, before.get(path).map_or(&[], Vec::as_slice), now);
-                findings.is_checked |= edited.contains(path);
+            let is_unknown = unknown.contains(path) || !(is_edited || knows_others);
+            // With nothing to compare with, other files' warnings would be mostly noise.
+            let now: Vec<_> =
+                now.iter().filter(|p| p.is_error || is_edited || !is_unknown).cloned().collect();
+            if is_unknown && !now.is_empty() {
+                maybe_older.push(services.workspace.label(path));
             }
+            findings.compare(path, before.get(path).map_or(&[], Vec::as_slice), &now);
+            findings.is_checked |= is_edited;
+        }
+        if !maybe_older.is_empty() {
+            let files = shorten(&maybe_older.join(", "), 200);
+            remarks.push(format!("Some of the problems in {files} may be older than your edit."));
         }
         // A plugin leaves out the other files that have become clean.
         let is_gone =

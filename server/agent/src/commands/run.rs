@@ -84,7 +84,10 @@ impl Command {
                     .store
                     .trust()
                     .map_err(|error| format!("The trust cannot be stored: {error}"))?;
-                Ok(format!("{} is trusted from now on.", services.workspace.root().display()))
+                Ok(format!(
+                    "{} is trusted from now on. Its own settings count from the next start.",
+                    services.workspace.root().display()
+                ))
             }
             ("help", _) => {
                 let line = |(name, arguments, purpose)| {

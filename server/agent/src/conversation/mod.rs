@@ -14,6 +14,7 @@ pub use record::{FORMAT, FileChange, Prefix, Record};
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
 
+const LONGEST_NAME: usize = 64;
 const INTERRUPTED: &str = "Tandem was stopped before this call finished. It may or may not have \
     taken effect: check before you repeat it.";
 
@@ -114,17 +115,20 @@ impl Conversation {
     }
 
     /// Gives each call an id that is new to this conversation and that every provider accepts, and
-    /// a name that is not empty.
+    /// a name that they accept too.
     pub fn name_calls(&mut self, blocks: &mut [Block]) {
         for block in blocks {
             let Block::Call(call) = block else { continue };
             let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-            let mut usable = !call.id.is_empty() && call.id.chars().all(is_plain);
+            let mut usable =
+                (1..=LONGEST_NAME).contains(&call.id.len()) && call.id.chars().all(is_plain);
             let mut number = self.call_ids.len();
             while !(usable && self.call_ids.insert(call.id.clone())) {
                 number += 1;
                 (call.id, usable) = (format!("call_{number}"), true);
             }
+            call.name = call.name.replace(|c| !is_plain(c), "_");
+            call.name.truncate(LONGEST_NAME);
             if call.name.is_empty() {
                 "unnamed".clone_into(&mut call.name);
             }

@@ -30,7 +30,7 @@ pub async fn run(
     let started = Instant::now();
     let outcome = work.await;
     let is_brief = started.elapsed() < BRIEF && !had_company;
-    let is_sure = |path: &Path| is_brief || names(command, path, &services.workspace.roots());
+    let is_sure = |path: &Path| is_brief || redirects_to(command, path);
     touched.extend(checkpoint(services, session, &is_sure).await);
     cancel.run_until_cancelled(services.workspace.follow_disk()).await;
     checks::sync(services, &[], touched).await;
@@ -112,14 +112,14 @@ fn attribute(
     Some(FileChange { path, before, after, unsure })
 }
 
-/// Whether the command spells out the file's name, or that of a folder on the way to it.
-fn names(command: &str, path: &Path, roots: &[PathBuf]) -> bool {
-    let inside = roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
-    let words = command.split(|c: char| c.is_whitespace() || "'\"<>|;&()=".contains(c));
-    let mut words = words.map(|word| Path::new(word.trim_start_matches("./")));
-    words.any(|word| {
-        word.file_name().is_some() && (path.ends_with(word) || inside.starts_with(word))
-    })
+/// Merely naming a file does not show that a command wrote it. `> file` does.
+fn redirects_to(command: &str, path: &Path) -> bool {
+    let ends_word = |c: char| c.is_whitespace() || "'\"|;&()".contains(c);
+    let after_arrows = command.split('>').skip(1);
+    let targets =
+        after_arrows.filter_map(|rest| rest.split(ends_word).find(|word| !word.is_empty()));
+    let mut targets = targets.map(|target| Path::new(target.trim_start_matches("./")));
+    targets.any(|target| target.file_name().is_some() && path.ends_with(target))
 }
 
 /// Swap, backup and lock files.

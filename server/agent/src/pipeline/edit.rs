@@ -1,6 +1,8 @@
 //! Carries out an edit, asking first if need be, and tells the model exactly what became of it.
 
-use std::sync::Arc;
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Weak};
 
 use tandem_policy::Effect;
 use tandem_text::line_of;
@@ -9,9 +11,11 @@ use super::{CANCELLED, consent};
 use crate::conversation::{FileChange, Record};
 use crate::ports::tracker::Content;
 use crate::proposal::Offer;
+use crate::review::Author;
+use crate::session::{Services, Session};
 use crate::tools::Outcome;
 use crate::turn::Turn;
-use crate::workspace::{Landed, Proposal, Size, Workspace};
+use crate::workspace::{Held, Landed, Proposal, Size, Unconfirmed, Workspace, WriteError};
 use crate::{Answer, Approval, ApprovalKind, checks, count};
 
 struct Edit<'a> {
@@ -113,39 +117,30 @@ impl Edit<'_> {
     async fn apply(&mut self, edit: Proposal) -> Option<&Landed> {
         let Turn { services, session, cancel, author, .. } = self.turn;
         let (workspace, path) = (&services.workspace, edit.file.path.clone());
-        let checkpoint = |before: Option<&[u8]>, after: &[u8], kind: &dyn Fn(String) -> Content| {
-            let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
-            let (before, after) =
-                (before.map_or(Content::Absent, kind), kind(session.log.keep(after)?));
-            let files = vec![FileChange { path: path.clone(), before, after, unsure: false }];
-            session.record(Record::Changed { files, uncovered: Vec::new() })
-        };
+        let author = self.is_unreviewed.then(|| author.clone());
         let on_disk = |before: Option<&[u8]>, after: &[u8]| {
             let mode = services.ports.disk.mode(&path);
-            checkpoint(before, after, &|hash| Content::Bytes { hash, mode })
+            checkpoint(session, &path, before, after, |hash| Content::Bytes { hash, mode })
         };
         session.seen.touch(&edit.file);
-        let held = workspace.hold(&path).await;
-        let landed = match workspace.write(&held, edit, &on_disk, cancel).await {
-            Ok(landed) => landed,
+        let Some(held) = cancel.run_until_cancelled(workspace.hold(&path)).await else {
+            self.failures.push(CANCELLED.to_owned());
+            return None;
+        };
+        match workspace.write(&held, edit, &on_disk, cancel).await {
+            Ok(landed) => {
+                note_landed(services, session, &held, &landed, author.as_deref());
+                Some(self.landed.push_mut(landed))
+            }
             Err(error) => {
                 self.failures.push(error.advice(&workspace.label(&path)));
-                return None;
+                if let WriteError::Unconfirmed(edit) = error {
+                    let (services, session) = (Arc::downgrade(services), Arc::downgrade(session));
+                    tokio::spawn(await_landing(services, session, *edit, author));
+                }
+                None
             }
-        };
-        let file = &landed.proposal.file;
-        if file.buffer().is_some() {
-            // If the log has failed, storing the call's result reports it.
-            let before = file.exists().then(|| file.text().as_bytes());
-            let _ =
-                checkpoint(before, landed.after.text.as_bytes(), &|hash| Content::Text { hash });
         }
-        if self.is_unreviewed {
-            services.review.record(services, &held, &landed, author);
-        }
-        session.seen.wrote(&landed);
-        self.landed.push(landed);
-        self.landed.last()
     }
 
     async fn outcome(self) -> Result<Outcome, String> {
@@ -186,6 +181,56 @@ impl Edit<'_> {
             ..Outcome::success(lines.join("\n"), size.to_string())
         })
     }
+}
+
+/// Checkpoints an edit to a buffer, marks it for review under its `author` if it has one, and
+/// counts it as seen by the model.
+fn note_landed(
+    services: &Services,
+    session: &Session,
+    held: &Held,
+    landed: &Landed,
+    author: Option<&Author>,
+) {
+    let file = &landed.proposal.file;
+    if file.buffer().is_some() {
+        let (before, after) =
+            (file.exists().then(|| file.text().as_bytes()), landed.after.text.as_bytes());
+        // If the log has failed, storing the next record reports it.
+        let _ = checkpoint(session, &file.path, before, after, |hash| Content::Text { hash });
+    }
+    if let Some(author) = author {
+        services.review.record(services, held, landed, author);
+    }
+    session.seen.wrote(landed);
+}
+
+async fn await_landing(
+    services: Weak<Services>,
+    session: Weak<Session>,
+    edit: Unconfirmed,
+    author: Option<Arc<Author>>,
+) -> Option<()> {
+    let landed = edit.landed().await?;
+    let (services, session, path) =
+        (services.upgrade()?, session.upgrade()?, &landed.proposal.file.path);
+    let workspace = &services.workspace;
+    note_landed(&services, &session, &workspace.hold(path).await, &landed, author.as_deref());
+    workspace.tell(format!("The unconfirmed edit to {} has now landed.", workspace.label(path)));
+    Some(())
+}
+
+fn checkpoint(
+    session: &Session,
+    path: &Path,
+    before: Option<&[u8]>,
+    after: &[u8],
+    kind: impl Fn(String) -> Content,
+) -> io::Result<()> {
+    let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
+    let (before, after) = (before.map_or(Content::Absent, &kind), kind(session.log.keep(after)?));
+    let files = vec![FileChange { path: path.to_owned(), before, after, unsure: false }];
+    session.record(Record::Changed { files, uncovered: Vec::new() })
 }
 
 fn describe(workspace: &Workspace, offer: &Offer, always: &str) -> Approval {

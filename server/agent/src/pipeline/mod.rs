@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use crate::tools::{self, Action, Context, Outcome, Work};
 use crate::turn::Turn;
 pub(crate) use command::note_background_changes;
+pub(crate) use consent::obtain;
 
 /// Tools keep to smaller budgets of their own. This catches what they miss.
 const LARGEST_RESULT: usize = 100_000;

@@ -46,6 +46,9 @@ pub trait Disk: Send + Sync {
 
     async fn remove(&self, path: &Path) -> io::Result<()>;
 
+    /// A number that changes when the file does. `None` if nothing is at `path`.
+    fn stamp(&self, path: &Path) -> Option<u64>;
+
     /// The permission bits.
     fn mode(&self, path: &Path) -> Option<u32>;
 

@@ -9,8 +9,9 @@ use super::mentions::{self, Mention};
 use super::templates;
 use crate::checks;
 use crate::conversation::Record;
+use crate::page::Page;
 use crate::session::{Services, Session};
-use crate::tools::page::Page;
+use crate::turn::Turn;
 use crate::workspace::{Snapshot, Version};
 
 const SURROUNDINGS: usize = 80;
@@ -55,10 +56,24 @@ impl Prompt {
         templates::find(&self.text).is_some_and(|template| template.ends_with_edits)
     }
 
-    pub(crate) async fn into_record(mut self, services: &Services, session: &Session) -> Record {
+    /// All that the person wrote, for showing it or giving it back.
+    pub(crate) fn words(&self) -> String {
+        let comment = |Comment { place, text }: &Comment| {
+            format!(
+                "\n{}: {text}",
+                mentions::reference(&place.path.to_string_lossy(), place.lines.clone())
+            )
+        };
+        (self.text.clone() + &self.comments.iter().map(comment).collect::<String>())
+            .trim_start()
+            .to_owned()
+    }
+
+    pub(crate) async fn into_record(mut self, turn: &Turn) -> Record {
+        let (services, session) = (&turn.services, &turn.session);
         let (mut attached, mut context) = (Vec::new(), Vec::new());
         let template = templates::find(&self.text);
-        for mention in mentions::resolve(services, &self.text).await {
+        for mention in mentions::resolve(turn, &self.text).await {
             match mention {
                 Mention::Text(attachment) => self.attached.push(attachment),
                 Mention::Other { label, text } => {

@@ -3,11 +3,14 @@
 
 use std::ops::Range;
 
+use tandem_policy::Effect;
 use tandem_text::shorten;
 
 use super::Attachment;
-use crate::session::Services;
-use crate::{checks, symbols};
+use crate::ports::language::Symbol;
+use crate::turn::Turn;
+use crate::workspace::File;
+use crate::{Level, checks, pipeline, symbols};
 
 pub const DIAGNOSTICS: &str = "diagnostics";
 const MOST_MENTIONS: usize = 30;
@@ -30,10 +33,10 @@ pub fn reference(name: &str, lines: Option<Range<usize>>) -> String {
     }
 }
 
-pub async fn resolve(services: &Services, prompt: &str) -> Vec<Mention> {
+pub async fn resolve(turn: &Turn, prompt: &str) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for (name, lines) in parse(prompt).into_iter().take(MOST_MENTIONS) {
-        mentions.extend(look_up(services, name, lines).await);
+        mentions.extend(look_up(turn, name, lines).await);
     }
     mentions
 }
@@ -74,13 +77,21 @@ fn line_range(text: &str) -> Option<Range<usize>> {
     Some(first.min(last).saturating_sub(1)..first.max(last))
 }
 
-async fn look_up(services: &Services, name: &str, lines: Option<Range<usize>>) -> Vec<Mention> {
-    let workspace = &services.workspace;
+async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Mention> {
+    let (services, workspace) = (&turn.services, &turn.services.workspace);
     if name == DIAGNOSTICS {
         let text = checks::current(services, None).await;
         return vec![Mention::Other { label: "the diagnostics".to_owned(), text }];
     }
-    if let Ok(path) = workspace.resolve(name) {
+    if let Ok(path) = workspace.resolve(name)
+        && (services.ports.disk.stamp(&path).is_some() || workspace.buffers.at(&path).is_some())
+    {
+        // A prompt may hold pasted or piped text, so its references get no more than a tool would.
+        if pipeline::obtain(turn, &[Effect::Read(path.clone())]).await.is_err() {
+            let notice = format!("@{name} is outside the project, and was not attached.");
+            services.events.notice(Level::Warning, notice);
+            return Vec::new();
+        }
         if services.ports.disk.list(&path).await.is_ok() {
             let files = services.ports.search.files(workspace.scope(path.clone(), None)).await;
             let labels: Vec<_> = files.iter().flatten().map(|file| workspace.label(file)).collect();
@@ -90,13 +101,10 @@ async fn look_up(services: &Services, name: &str, lines: Option<Range<usize>>) -
                 text: shorten(&labels.join("\n"), LONGEST_LISTING),
             }];
         }
-        // A file that cannot be read is attached too, so that the model hears why.
-        if workspace.read(&path).await.map_or(true, |file| file.exists()) {
-            return vec![Mention::Text(Attachment { path, lines, buffer: None })];
-        }
+        return vec![Mention::Text(Attachment { path, lines, buffer: None })];
     }
     let definitions = symbols::in_project(services, name).await.into_iter().take(MOST_DEFINITIONS);
-    let attach = |(file, symbol): (crate::workspace::File, crate::ports::language::Symbol)| {
+    let attach = |(file, symbol): (File, Symbol)| {
         Mention::Text(Attachment { path: file.path, lines: Some(symbol.lines), buffer: None })
     };
     definitions.map(attach).collect()

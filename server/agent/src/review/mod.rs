@@ -54,6 +54,8 @@ pub struct StoredReview {
     marks: Marks,
     created: bool,
     prompts: BTreeMap<u64, String>,
+    /// When it was stored, in milliseconds. Another Tandem may have stored a later one.
+    stored_at: u64,
 }
 
 /// A turn, as its marks name it.
@@ -80,13 +82,12 @@ pub(crate) struct Review {
 #[derive(Default)]
 struct State {
     files: BTreeMap<PathBuf, Marked>,
-    is_all_loaded: bool,
+
     last_turn: u64,
     /// Files to look at even if no buffer has changed.
     doubtful: BTreeSet<PathBuf>,
 }
 
-/// It stays when its marks are gone, so that a stored copy is not loaded again.
 #[derive(Clone)]
 struct Marked {
     version: Version,
@@ -126,6 +127,7 @@ impl Review {
                 marks: Marks::default(),
                 created: false,
                 prompts: BTreeMap::new(),
+                stored_at: 0,
             };
             Marked { version: file.version.clone(), review, shown: None, is_stored: false }
         });
@@ -153,6 +155,7 @@ impl Review {
 
     pub fn store(&self, services: &Services) {
         for (path, marked) in lock(&self.state).files.iter_mut().filter(|(_, m)| !m.is_stored) {
+            marked.review.stored_at = services.ports.machine.now_ms();
             let review = Some(&marked.review).filter(|review| !review.marks.is_empty());
             if let Err(error) = services.ports.store.store_review(path, review) {
                 let label = services.workspace.label(path);
@@ -173,26 +176,27 @@ impl Review {
 
     fn load(&self, services: &Services, only: Option<&Path>) {
         let mut state = lock(&self.state);
-        if only.map_or(state.is_all_loaded, |path| state.files.contains_key(path)) {
-            return;
-        }
-        state.is_all_loaded |= only.is_none();
         for review in
             services.ports.store.reviews(only).into_iter().filter(|r| r.marks.fit(&r.text))
         {
-            let marked = Marked {
-                version: Version::plain(&review.text),
-                review,
-                shown: None,
-                is_stored: true,
-            };
-            state.files.entry(marked.review.path.clone()).or_insert(marked);
+            let ours = state.files.get(&review.path);
+            if ours.is_none_or(|ours| ours.is_stored && ours.review.stored_at < review.stored_at) {
+                let (version, shown) =
+                    (Version::plain(&review.text), ours.and_then(|ours| ours.shown.clone()));
+                state.files.insert(
+                    review.path.clone(),
+                    Marked { version, review, shown, is_stored: true },
+                );
+            }
         }
     }
 
     /// Brings a file's marks up to its present text, and shows them if they have moved.
     async fn refresh(&self, services: &Services, _: &Held, path: &Path) -> Option<FileChanges> {
         let file = services.workspace.read(path).await.ok()?;
+        if file.standing() != Some(Standing::Typed) {
+            self.load(services, Some(path));
+        }
         let mut state = lock(&self.state);
         let marked = state.files.get_mut(path)?;
         // Typing is stored once it is saved. Until then a diff finds it again after a restart.
@@ -250,7 +254,13 @@ pub(crate) async fn watch(services: Arc<Services>) {
     loop {
         let buffer_changed = services.workspace.buffers.next_change();
         for path in review.take_doubtful(&services) {
-            review.refresh(&services, &services.workspace.hold(&path).await, &path).await;
+            // A write under way may be waiting for the person. The other files need not.
+            if let Some(held) = services.workspace.try_hold(&path) {
+                review.refresh(&services, &held, &path).await;
+            } else {
+                lock(&review.state).doubtful.insert(path);
+                review.wake.notify_one();
+            }
         }
         review.store(&services);
         tokio::select! {

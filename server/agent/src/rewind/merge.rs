@@ -1,6 +1,6 @@
 //! Works out what a file would hold without some of its changes.
 
-use tandem_text::{ChangeSet, Rope, Stored, diff, hunks, same_lines};
+use tandem_text::{ChangeSet, Rope, Stored, diff, hunks, matching, same_lines};
 
 /// What a file holds. `None` stands for no file.
 pub type State = Option<Body>;
@@ -19,6 +19,19 @@ impl Body {
         let text =
             Stored::decode(bytes.clone()).ok().map(|stored| stored.text().replace("\r\n", "\n"));
         Self { bytes: Some(bytes), text, mode }
+    }
+
+    /// Gives a bare text the encoding, line endings and mode of `model`.
+    pub fn store_like(&mut self, model: &Self) {
+        let stored = model.bytes.clone().and_then(|bytes| Stored::decode(bytes).ok());
+        if let (None, Some(text), Some(stored)) = (&self.bytes, &self.text, stored) {
+            // An editor may have shown a last line ending that the file does not have.
+            let is_unended = !stored.text().is_empty() && !stored.text().ends_with('\n');
+            let text = text.strip_suffix('\n').filter(|_| is_unended).unwrap_or(text);
+            self.bytes =
+                stored.encode(&matching::rewrite(stored.text(), text).apply(stored.text())).ok();
+            self.mode = model.mode;
+        }
     }
 
     pub fn of_text(text: &str) -> Self {

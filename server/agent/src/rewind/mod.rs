@@ -64,7 +64,7 @@ pub async fn rewind(
             prompts.len()
         ));
     };
-    if session.tasks.were_running() {
+    if !session.tasks.list().is_empty() {
         note_background_changes(services, &session).await;
     }
     let (changes, uncovered, text) = {
@@ -75,7 +75,7 @@ pub async fn rewind(
     let Request { conversation, files, doubt, .. } = request;
     let mut restored = Restored::default();
     if files {
-        restored = restore::undo(services, &session, &changes, doubt, cancel).await;
+        restored = restore::undo(services, &session, &changes, doubt, cancel).await?;
         restored.note_uncovered(uncovered);
     }
     let record =
@@ -90,7 +90,7 @@ pub async fn rewind(
         (false, _) => "Rewound the files, but not the conversation,",
     };
     let report = restored.report(services);
-    Ok(format!(
+    restored.outcome(format!(
         "{what} to before prompt {number}: {}{report}\n/redo takes this back.",
         prompts[prompt]
     ))
@@ -102,7 +102,7 @@ pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<Str
         Some((last?, session))
     });
     let ((changes, is_outdated), session) = last.ok_or("There is no rewind to take back.")?;
-    let restored = restore::undo(services, &session, &changes, Doubt::Revert, cancel).await;
+    let restored = restore::undo(services, &session, &changes, Doubt::Revert, cancel).await?;
     let record = Record::Redone { restored: restored.changes.clone() };
     finish(services, &session, record, &restored, !is_outdated)?;
     let what = if is_outdated {
@@ -110,7 +110,7 @@ pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<Str
     } else {
         "Took back the rewind."
     };
-    Ok(format!("{what}{}", restored.report(services)))
+    restored.outcome(format!("{what}{}", restored.report(services)))
 }
 
 fn finish(

@@ -31,6 +31,7 @@ pub struct Restored {
     overlapping: Vec<PathBuf>,
     doubtful: Vec<PathBuf>,
     failures: Vec<String>,
+    uncovered: Option<String>,
 }
 
 /// What one file is to become.
@@ -48,13 +49,18 @@ pub async fn undo(
     changes: &[FileChange],
     doubt: Doubt,
     cancel: &CancellationToken,
-) -> Restored {
+) -> Result<Restored, String> {
     let mut by_file = BTreeMap::<&Path, Vec<&FileChange>>::new();
     changes.iter().for_each(|change| by_file.entry(&change.path).or_default().push(change));
     let mut restored = Restored::default();
     if doubt == Doubt::Ask {
         restored.doubtful = doubtful(services, session, &by_file, cancel).await;
     }
+    if cancel.is_cancelled() {
+        return Err("Cancelled. Nothing was changed.".to_owned());
+    }
+    // From here on it runs to its end, since half a rewind helps no one.
+    let cancel = &CancellationToken::new();
     // Deletions first, in case a file is to take the place of a folder or the other way round.
     let mut by_file: Vec<_> = by_file.into_iter().collect();
     by_file.sort_by_key(|(_, changes)| changes[0].before != Content::Absent);
@@ -72,7 +78,7 @@ pub async fn undo(
     services.workspace.save_own_edits(cancel).await;
     services.review.look_again();
     checks::sync(services, &[], restored.changes.iter().map(|c| c.path.clone()).collect()).await;
-    restored
+    Ok(restored)
 }
 
 /// Shows what the changes of unsure origin amount to, and asks. Returns the files to leave so.
@@ -144,6 +150,14 @@ async fn plan(
         })
     };
     let (disk, file) = (&services.ports.disk, services.workspace.read(path).await.ok());
+    let is_on_disk = |change: &&FileChange| !matches!(change.after, Content::Text { .. });
+    if file.as_ref().and_then(File::standing) == Some(Standing::Conflict)
+        && changes.iter().any(is_on_disk)
+    {
+        return Err(io::Error::other(
+            "it differs on disk from its buffer, which has unsaved changes",
+        ));
+    }
     let now = match &file {
         Some(file) if file.standing().is_some_and(Standing::is_unsaved) => {
             Some(Body::of_text(file.text()))
@@ -151,10 +165,16 @@ async fn plan(
         _ => disk.read(path).await?.map(|bytes| Body::of_bytes(bytes, disk.mode(path))),
     };
     let mut plan = Plan { file, target: now.clone(), now, overlaps: false };
+    // A buffer's checkpoint has no encoding or mode. The earliest file on the way back lends its own.
+    let mut model = None;
     for change in changes.iter().rev() {
+        model = plan.target.clone().filter(|body| body.bytes.is_some()).or(model);
         let (target, overlaps) =
             merge::without(plan.target, load(&change.before)?, &load(&change.after)?);
         (plan.target, plan.overlaps) = (target, plan.overlaps || overlaps);
+    }
+    if let (Some(target), Some(model)) = (&mut plan.target, model) {
+        target.store_like(&model);
     }
     Ok(plan)
 }
@@ -198,6 +218,15 @@ async fn restore(
         (Some(Body { text: Some(text), bytes, .. }), Some(file))
             if bytes.is_none() || file.buffer().is_some() =>
         {
+            let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"\r\n");
+            let was = now.and_then(|body| body.bytes).filter(|bytes| bytes.contains(&b'\n'));
+            if was.zip(bytes).is_some_and(|(was, bytes)| {
+                bytes.contains(&b'\n') && has_crlf(&was) != has_crlf(&bytes)
+            }) {
+                return Err(io::Error::other(
+                    "its line endings cannot be changed while it is open",
+                ));
+            }
             let edit = Proposal { is_whole: false, ..Proposal::whole(file, &text) };
             let written = workspace.write(&held, edit, &|_, _| Ok(()), cancel).await;
             written.map_err(|error| io::Error::other(error.advice(&workspace.label(path))))?;
@@ -219,10 +248,13 @@ impl Restored {
         uncovered.dedup();
         if !uncovered.is_empty() {
             let list = shorten(&uncovered.join(", "), LONGEST_LIST);
-            self.failures.push(format!(
-                "Changed while commands ran, but not covered by checkpoints: {list}"
-            ));
+            self.uncovered =
+                Some(format!("Changed while commands ran, but not covered by checkpoints: {list}"));
         }
+    }
+
+    pub fn outcome(&self, report: String) -> Result<String, String> {
+        if self.failures.is_empty() { Ok(report) } else { Err(report + " Then you can try again.") }
     }
 
     /// A line for each kind of outcome, each after a line break.
@@ -248,6 +280,9 @@ impl Restored {
                     write!(report, "\n{heading}: {}", shorten(&labels.join(", "), LONGEST_LIST));
             }
         }
-        self.failures.iter().fold(report, |report, failure| format!("{report}\n{failure}"))
+        self.failures
+            .iter()
+            .chain(&self.uncovered)
+            .fold(report, |report, failure| format!("{report}\n{failure}"))
     }
 }

@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tandem_text::matching::{self, Miss};
 
-use super::page::Page;
 use super::{Action, Context, Tool, read};
+use crate::page::Page;
 use crate::workspace::{File, Proposal};
 
 const PLACES_LISTED: usize = 10;

@@ -9,7 +9,6 @@ mod edit;
 mod glob;
 mod grep;
 mod lsp;
-pub mod page;
 mod read;
 mod registry;
 mod task;
@@ -24,9 +23,9 @@ use serde::de::DeserializeOwned;
 use tandem_policy::Effect;
 use tandem_text::shorten;
 
+use crate::page::Page;
 use crate::turn::Turn;
 use crate::workspace::{File, Proposal, Version, Workspace};
-use page::Page;
 pub use registry::{is_edit, is_read_only, plan, specs, title, unknown_arguments};
 
 /// An error is advice to the model.

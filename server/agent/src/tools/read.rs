@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tandem_policy::Effect;
 
-use super::page::Page;
 use super::{Action, Context, Outcome, Tool};
+use crate::page::Page;
 use crate::workspace::Standing;
 use crate::{count, symbols};
 

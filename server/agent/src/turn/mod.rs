@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use crate::conversation::{Record, view};
 use crate::review::Author;
 use crate::session::{Services, Session};
-use crate::{Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, lock, prompt};
+use crate::{Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, lock, pipeline, prompt};
 
 const CONTINUATIONS: u32 = 3;
 const CONTINUE: &str = "Your reply was cut off by the output limit, and none of its tool calls ran. \
@@ -41,7 +41,7 @@ pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: Cancel
             (ending, Some(turn))
         }
         Err(ending) => {
-            services.events.send(Event::Unsent { text: prompt.text });
+            services.events.send(Event::Unsent { text: prompt.words() });
             (ending, None)
         }
     };
@@ -76,8 +76,8 @@ impl Turn {
         let Self { services, session, .. } = self;
         let ends_with_edits = prompt.ends_with_edits();
         services.review.look_again();
-        self.tell(session.seen.news(&services.workspace, true).await)?;
-        self.record(prompt.into_record(services, session).await)?;
+        self.tell(session.seen.news(services).await)?;
+        self.take(vec![prompt]).await?;
         if lock(&session.conversation).prefix.is_none() {
             let prefix = self.cancel.run_until_cancelled(prompt::prefix(services)).await;
             self.record(Record::Prefix(prefix.ok_or(Reason::Cancelled)?))?;
@@ -127,14 +127,15 @@ impl Turn {
                         true => session.checks.last_word(self).await,
                         false => None,
                     };
-                    may_wait_for_checks &= late.is_none();
+                    let has_late_errors = late.as_ref().is_some_and(|(_, has_errors)| *has_errors);
+                    may_wait_for_checks &= !has_late_errors;
+                    self.tell(late.map(|(text, _)| text))?;
                     if self.cancel.is_cancelled() {
                         return Ok(Reason::Cancelled.into());
                     }
-                    if is_finished && late.is_none() && !services.inbox.has_steering() {
+                    if is_finished && !has_late_errors && !services.inbox.has_steering() {
                         return Ok(Reason::Done.into());
                     }
-                    self.tell(late)?;
                 }
             }
         }
@@ -143,26 +144,39 @@ impl Turn {
     }
 
     /// Adds what has happened since the last request.
-    async fn catch_up(&self) -> io::Result<()> {
+    async fn catch_up(&self) -> Result<(), Ending> {
         let Self { services, session, .. } = self;
         self.tell(services.workspace.take_news())?;
-        self.tell(session.seen.news(&services.workspace, false).await)?;
+        self.tell(session.seen.news(services).await)?;
         self.tell(session.tasks.news())?;
         self.tell(session.checks.news(self).await)?;
-        for prompt in services.inbox.take_steering() {
-            self.record(prompt.into_record(services, session).await)?;
-        }
+        self.take(services.inbox.take_steering()).await?;
         session.seen.deliver();
         Ok(())
     }
 
+    /// Gathers what the prompts refer to, which can take a while, and records them.
+    async fn take(&self, prompts: Vec<Prompt>) -> Result<(), Ending> {
+        for prompt in prompts {
+            let text = prompt.words();
+            match self.cancel.run_until_cancelled(prompt.into_record(self)).await {
+                Some(record) => self.record(record)?,
+                None => self.services.events.send(Event::Unsent { text }),
+            }
+        }
+        if self.cancel.is_cancelled() { Err(Reason::Cancelled.into()) } else { Ok(()) }
+    }
+
     async fn wind_up(&self, ending: &Ending) {
-        if ending.reason == Reason::Cancelled {
+        if ending.reason == Reason::Cancelled && lock(&self.session.conversation).is_in_turn() {
             // If the log has failed, storing the ending reports it.
             let _ = self.tell([CANCELLED.to_owned()]);
         }
         self.services.workspace.save_own_edits(&self.cancel).await;
         self.services.review.store(&self.services);
+        if !self.session.tasks.list().is_empty() {
+            pipeline::note_background_changes(&self.services, &self.session).await;
+        }
     }
 
     /// Stores a record, and shows it.

@@ -23,14 +23,15 @@ impl Buffers {
     /// Returns whether the change is the person's, as far as can be told.
     pub fn change(&self, id: &str, version: i32, changes: Vec<TextChange>) -> bool {
         let is_persons = self.with(id, |document| {
+            let is_persons = !document.is_being_edited();
             document.change(version, changes);
-            document.sent.is_none()
+            is_persons
         });
         self.changed.notify_waiters();
         is_persons == Some(true)
     }
 
-    pub fn saved(&self, id: &str) {
+    pub(super) fn saved(&self, id: &str) {
         self.with(id, Document::saved);
         lock(&self.saves).extend(self.get(id).map(|buffer| (buffer.path, buffer.text)));
         self.changed.notify_waiters();
@@ -83,16 +84,6 @@ impl Buffers {
         stored: Option<&Stored>,
     ) -> Option<(Snapshot, Standing)> {
         self.with_path(path, |document| (document.now.clone(), document.compare(stored)))
-    }
-
-    /// The files whose unconfirmed edits have shown up since the last call.
-    pub(super) fn take_late_landings(&self) -> Vec<PathBuf> {
-        let mut documents = lock(&self.documents);
-        let landed = documents.values_mut().filter_map(|document| {
-            document.sent.take_if(|sent| sent.is_late && sent.landed.is_some())?;
-            Some(document.now.path.clone())
-        });
-        landed.collect()
     }
 
     pub(crate) async fn until_unmodified(&self, buffers: &[Snapshot]) {

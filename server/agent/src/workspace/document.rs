@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use tandem_text::{ChangeSet, Coordinates, LineBreaks, Position, Rope, Stored, Unit, same_lines};
 
+use tokio::sync::watch;
+
 use super::version::Revision;
 
 /// How an editor counts.
@@ -65,19 +67,19 @@ impl Standing {
 }
 
 /// An edit that has been sent to the editor.
-pub struct Sent {
+struct Sent {
     expected: Rope,
     /// The buffer held nothing of the person's before it.
     keeps_own: bool,
-    /// The buffer as the edit left it, once it has shown it.
-    pub landed: Option<Snapshot>,
-    /// The model has been told that it is unconfirmed.
-    pub is_late: bool,
+    landed: watch::Sender<Option<Snapshot>>,
 }
+
+/// Gives the buffer as an edit left it, once it shows that edit.
+pub type Landing = watch::Receiver<Option<Snapshot>>;
 
 pub struct Document {
     pub now: Snapshot,
-    pub sent: Option<Sent>,
+    sent: Option<Sent>,
     /// The trouble that the person has been told of, so that it is told once.
     pub reported: Option<Standing>,
     habits: Habits,
@@ -132,11 +134,10 @@ impl Document {
             changes.apply_to(&mut self.now.text);
             self.now.revision = self.now.revision.advance(changes);
             self.watch_endings(&change.text);
-            if let Some(sent) = &mut self.sent
-                && sent.landed.is_none()
-                && same_lines(&self.now.text, &sent.expected)
+            self.sent.take_if(|sent| sent.landed.is_closed());
+            if let Some(sent) = self.sent.take_if(|sent| same_lines(&self.now.text, &sent.expected))
             {
-                sent.landed = Some(self.now.clone());
+                sent.landed.send_replace(Some(self.now.clone()));
                 self.own = sent.keeps_own.then(|| self.now.text.clone());
             }
         }
@@ -149,11 +150,17 @@ impl Document {
         (self.own, self.reported) = (None, None);
     }
 
-    pub fn expect(&mut self, changes: &ChangeSet) {
+    pub fn is_being_edited(&self) -> bool {
+        self.sent.as_ref().is_some_and(|sent| !sent.landed.is_closed())
+    }
+
+    pub fn expect(&mut self, changes: &ChangeSet) -> Landing {
         let mut expected = self.now.text.clone();
         changes.apply_to(&mut expected);
         let keeps_own = !self.is_modified() || self.is_own();
-        self.sent = Some(Sent { expected, keeps_own, landed: None, is_late: false });
+        let (landed, landing) = watch::channel(None);
+        self.sent = Some(Sent { expected, keeps_own, landed });
+        landing
     }
 
     /// The agent means this buffer's text to be a file again, after the file was deleted.
@@ -166,10 +173,7 @@ impl Document {
     }
 
     pub fn compare(&mut self, stored: Option<&Stored>) -> Standing {
-        let disk_moved = match (stored, &self.on_disk) {
-            (Some(stored), Some(on_disk)) => !stored.loads_as(on_disk),
-            (stored, on_disk) => stored.is_some() != on_disk.is_some(),
-        };
+        let disk_moved = self.has_disk_moved(stored);
         if disk_moved && stored.is_some_and(|stored| stored.loads_as(&self.now.text)) {
             self.saved();
             return Standing::Saved;
@@ -180,6 +184,13 @@ impl Document {
             (false, false) => Standing::Saved,
             (false, true) if self.is_own() => Standing::Edited,
             (false, true) => Standing::Typed,
+        }
+    }
+
+    pub fn has_disk_moved(&self, stored: Option<&Stored>) -> bool {
+        match (stored, &self.on_disk) {
+            (Some(stored), Some(on_disk)) => !stored.loads_as(on_disk),
+            (stored, on_disk) => stored.is_some() != on_disk.is_some(),
         }
     }
 

@@ -4,6 +4,7 @@ mod buffers;
 mod document;
 mod proposal;
 mod seen;
+mod send;
 mod sync;
 mod version;
 mod write;
@@ -24,6 +25,7 @@ pub(crate) use document::Standing;
 pub use document::{Habits, Snapshot, TextChange};
 pub(crate) use proposal::{Proposal, Size};
 pub(crate) use seen::Seen;
+pub(crate) use send::Unconfirmed;
 pub(crate) use version::Version;
 pub(crate) use write::{Held, Landed, WriteError};
 
@@ -130,6 +132,17 @@ impl Workspace {
         ));
     }
 
+    /// The editor says that it has saved a buffer. Some say so too when they wrote it elsewhere.
+    pub async fn saved(&self, id: &str) {
+        let Some(buffer) = self.buffers.get(id) else { return };
+        let stored = self.stored(&buffer.path).await.ok().flatten();
+        let is_written = stored.as_ref().is_some_and(|stored| stored.loads_as(&buffer.text));
+        if is_written || self.buffers.with(id, |d| d.has_disk_moved(stored.as_ref())) == Some(true)
+        {
+            self.buffers.saved(id);
+        }
+    }
+
     pub(crate) async fn read(&self, path: &Path) -> io::Result<File> {
         let stored = self.stored(path).await;
         let buffer = self.buffers.compare(path, stored.as_ref().ok().and_then(Option::as_ref));
@@ -153,13 +166,10 @@ impl Workspace {
     }
 
     pub(crate) fn take_news(&self) -> Vec<String> {
-        let late = self.buffers.take_late_landings().into_iter();
-        let late = late
-            .map(|path| format!("The unconfirmed edit to {} has now landed.", self.label(&path)));
-        std::mem::take(&mut *lock(&self.news)).into_iter().chain(late).collect()
+        std::mem::take(&mut *lock(&self.news))
     }
 
-    fn tell(&self, note: String) {
+    pub(crate) fn tell(&self, note: String) {
         lock(&self.news).push(note);
     }
 

@@ -7,12 +7,15 @@ use std::sync::Mutex;
 
 use tandem_text::diff;
 
-use super::{File, Landed, Version, Workspace};
+use super::{File, Landed, Version};
 use crate::lock;
-use crate::tools::page::Page;
+use crate::page::Page;
+use crate::session::Services;
 
 /// A longer diff costs more than it is likely to be worth.
 const LONGEST_DIFF: usize = 3000;
+/// For one step, as after a formatter has run over the project.
+const ALL_DIFFS: usize = 8000;
 
 #[derive(Default)]
 pub struct Seen(Mutex<BTreeMap<PathBuf, Known>>);
@@ -25,11 +28,13 @@ struct Known {
     is_whole: bool,
     /// It will have, with the next request. Calls of the same reply were written without it.
     will_be_whole: bool,
+    /// Of the file on disk, when it was last looked at for news.
+    stamp: Option<u64>,
 }
 
 impl Known {
     fn new(version: Version, is_whole: bool) -> Self {
-        Self { version, shown: Vec::new(), is_whole, will_be_whole: false }
+        Self { version, shown: Vec::new(), is_whole, will_be_whole: false, stamp: None }
     }
 
     fn move_to(&mut self, version: Version) {
@@ -123,20 +128,26 @@ impl Seen {
         }
     }
 
-    /// A note for each file that has changed since the model saw it. Closed files cost a read
-    /// each, so they are looked at only `with_closed`.
-    pub async fn news(&self, workspace: &Workspace, with_closed: bool) -> Vec<String> {
-        let may_differ = |(path, known): (&PathBuf, &Known)| {
-            let buffer = workspace.buffers.at(path);
-            (with_closed || buffer.is_some_and(|buffer| !known.version.is(&buffer)))
+    /// A note for each file that has changed since the model saw it.
+    pub async fn news(&self, Services { workspace, ports, .. }: &Services) -> Vec<String> {
+        let may_differ = |(path, known): (&PathBuf, &mut Known)| {
+            let stamp = ports.disk.stamp(path);
+            let is_typed_in = workspace
+                .buffers
+                .at(path)
+                .map_or(known.version.is_of_buffer(), |b| !known.version.is(&b));
+            (std::mem::replace(&mut known.stamp, stamp) != stamp || is_typed_in)
                 .then(|| path.clone())
         };
-        let paths: Vec<_> = lock(&self.0).iter().filter_map(may_differ).collect();
-        let mut notes = Vec::new();
+        let paths: Vec<_> = lock(&self.0).iter_mut().filter_map(may_differ).collect();
+        let mut notes = Vec::<String>::new();
         for path in paths {
             let label = workspace.label(&path);
             match workspace.read(&path).await {
-                Ok(file) if file.exists() => notes.extend(self.catch_up(file, &label)),
+                Ok(file) if file.exists() => {
+                    let room = ALL_DIFFS.saturating_sub(notes.iter().map(String::len).sum());
+                    notes.extend(self.catch_up(file, &label, room.min(LONGEST_DIFF)));
+                }
                 _ if lock(&self.0).remove(&path).is_some_and(|k| !k.version.text.is_empty()) => {
                     notes.push(format!("{label} is gone or can no longer be read."));
                 }
@@ -147,7 +158,7 @@ impl Seen {
     }
 
     /// Brings the model's knowledge up to `file`, and returns what it must be told for that.
-    fn catch_up(&self, file: File, label: &str) -> Option<String> {
+    fn catch_up(&self, file: File, label: &str, room: usize) -> Option<String> {
         let mut files = lock(&self.0);
         let known = files.get_mut(&file.path)?;
         if known.version.text == file.version.text {
@@ -155,8 +166,10 @@ impl Seen {
             return None;
         }
         let hunks = diff::unified(&known.version.text, file.text(), 1).hunks;
-        let fits = hunks.len() <= LONGEST_DIFF;
-        *known = Known::new(file.version, (known.is_whole || known.will_be_whole) && fits);
+        let fits = hunks.len() <= room;
+        (known.is_whole, known.will_be_whole) =
+            (known.is_whole && fits, known.will_be_whole && fits);
+        known.move_to(file.version);
         Some(match fits {
             true => format!("{label} has changed since you saw it:\n{}", hunks.trim_end()),
             false => {

@@ -3,31 +3,29 @@
 use std::io;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use tandem_text::{ChangeSet, diff, line_of};
-use tokio::sync::OwnedMutexGuard;
-use tokio::time::{Instant, timeout};
+use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::document::Document;
-use super::{File, Proposal, Snapshot, Standing, Version, Workspace};
-use crate::ports::Editor;
-use crate::tools::page::Page;
+use super::send::{Outgoing, Unconfirmed};
+use super::{File, Proposal, Standing, Version, Workspace};
+
+use crate::page::Page;
 
 /// How long an edit that keeps being stale is sent again. The editor's own prompts do not count.
 const RESEND_LIMIT: Duration = Duration::from_secs(10);
-/// An answer this slow waited for the person.
-const PROMPT_TIME: Duration = Duration::from_secs(1);
+
 const OVERLAP_RETRIES: usize = 20;
-const CONFIRM_LIMIT: Duration = Duration::from_secs(3);
-/// Longer than editors hold back their changes.
-const SETTLE_TIME: Duration = Duration::from_millis(400);
 
 pub enum WriteError {
     /// The file as it is now, and the place where it changed.
     Overlap(Box<File>, Range<usize>),
-    Unconfirmed,
+    Unconfirmed(Box<Unconfirmed>),
     Refused(String),
 }
 
@@ -64,7 +62,7 @@ impl WriteError {
                     Page::of(file.text(), Some(first.saturating_sub(3)..last + 4)).text
                 )
             }
-            Self::Unconfirmed => format!(
+            Self::Unconfirmed(_) => format!(
                 "The edit to {label} is unconfirmed: the editor was sent it, but has not shown it. \
                  Read the file before you try again."
             ),
@@ -75,8 +73,15 @@ impl WriteError {
 
 impl Workspace {
     pub(crate) async fn hold(&self, path: &Path) -> Held {
-        let writer = self.writers.entry(path.to_owned()).or_default().clone();
-        Held { _guard: writer.lock_owned().await }
+        Held { _guard: self.writer(path).lock_owned().await }
+    }
+
+    pub(crate) fn try_hold(&self, path: &Path) -> Option<Held> {
+        Some(Held { _guard: self.writer(path).try_lock_owned().ok()? })
+    }
+
+    fn writer(&self, path: &Path) -> Arc<Mutex<()>> {
+        self.writers.entry(path.to_owned()).or_default().clone()
     }
 
     /// For edits that can be worked out anew whenever the person's typing gets in the way. `None`
@@ -151,16 +156,8 @@ impl Workspace {
                         self.buffers.with(&buffer.id, Document::revive);
                         changes = diff::changes(&String::from(&buffer.text), &changes.apply(""));
                     }
-                    let send = self.send(editor.as_ref(), &buffer, &changes, &mut deadline);
-                    let sent = cancel.run_until_cancelled(send).await;
-                    let sent = sent.unwrap_or(Err(WriteError::Unconfirmed));
-                    self.buffers.with(&buffer.id, |document| match &mut document.sent {
-                        Some(edit) if matches!(sent, Err(WriteError::Unconfirmed)) => {
-                            edit.is_late = true
-                        }
-                        edit => *edit = None,
-                    });
-                    sent?.map(|buffer| Version::of(&buffer))
+                    let edit = Outgoing { proposal: &proposal, buffer: &buffer, changes: &changes };
+                    self.send(editor.as_ref(), edit, &mut deadline, cancel).await?
                 }
                 _ => {
                     let bytes = proposal.bytes()?;
@@ -177,50 +174,5 @@ impl Workspace {
             true => "the person cancelled".into(),
             false => "its buffer kept changing for 10 s. Try again later".into(),
         }))
-    }
-
-    /// Returns the buffer as the edit left it, or `None` if the edit was stale and did nothing.
-    async fn send(
-        &self,
-        editor: &dyn Editor,
-        buffer: &Snapshot,
-        changes: &ChangeSet,
-        deadline: &mut Instant,
-    ) -> Result<Option<Snapshot>, WriteError> {
-        let expecting = self.buffers.with(&buffer.id, |document| {
-            document.now.is_same_revision(buffer).then(|| document.expect(changes))
-        });
-        if expecting.flatten().is_none() {
-            return Ok(None);
-        }
-        if changes.is_empty() {
-            return Ok(Some(buffer.clone()));
-        }
-        let asked = Instant::now();
-        let answer = editor.apply(buffer, changes).await;
-        if asked.elapsed() > PROMPT_TIME {
-            *deadline += asked.elapsed();
-        }
-        let landed =
-            || self.buffers.with(&buffer.id, |d| d.sent.as_ref()?.landed.clone()).flatten();
-        let moved = || self.buffers.get(&buffer.id).is_none_or(|now| !now.is_same_revision(buffer));
-        let patience = if answer.is_ok() { CONFIRM_LIMIT } else { SETTLE_TIME };
-        let has_moved =
-            timeout(patience, self.buffers.until(|| moved().then_some(()))).await.is_ok();
-        match answer {
-            // Neovim says yes to a stale edit and skips it, so what moved may be only typing.
-            Ok(()) if has_moved => {
-                if timeout(SETTLE_TIME, self.buffers.until(landed)).await.is_err() {
-                    // Just after the editor has sent its changes, it holds none back.
-                    let _ = timeout(SETTLE_TIME / 2, self.buffers.next_change()).await;
-                }
-                Ok(landed())
-            }
-            Ok(()) => Err(WriteError::Unconfirmed),
-            Err(_) if has_moved => Ok(landed()),
-            Err(reason) => {
-                Err(WriteError::Refused(format!("the editor refused the edit ({reason})")))
-            }
-        }
     }
 }

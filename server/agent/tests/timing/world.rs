@@ -215,6 +215,10 @@ impl Disk for World {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    fn stamp(&self, _: &Path) -> Option<u64> {
+        None
+    }
+
     fn mode(&self, _: &Path) -> Option<u32> {
         None
     }

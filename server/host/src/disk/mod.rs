@@ -3,6 +3,7 @@
 mod journal;
 
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
@@ -58,6 +59,12 @@ impl Disk for RealDisk {
     async fn remove(&self, path: &Path) -> io::Result<()> {
         let path = path.to_owned();
         blocking(move || fs::remove_file(path)).await
+    }
+
+    fn stamp(&self, path: &Path) -> Option<u64> {
+        let file = fs::metadata(path).ok()?;
+        let facts = (file.ino(), file.size(), file.ctime(), file.ctime_nsec());
+        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(facts))
     }
 
     fn mode(&self, path: &Path) -> Option<u32> {

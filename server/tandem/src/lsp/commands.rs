@@ -146,7 +146,7 @@ impl Server {
         let draft = self
             .chat
             .draft(&self.agent)
-            .ok_or("Write a prompt at the end of the chat file first.")?;
+            .ok_or("Write a prompt at the top of the chat file first.")?;
         let text = draft.trim().to_owned();
         match arguments.get::<u64>(0)?.map(|_| self.approval(arguments)).transpose()? {
             Some(question) if question.free_text => {

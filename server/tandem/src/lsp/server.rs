@@ -113,7 +113,7 @@ impl Server {
                     self.focus_on(&uri, line);
                 }
             }
-            Input::Saved(uri) => workspace.buffers.saved(uri.as_str()),
+            Input::Saved(uri) => workspace.saved(uri.as_str()).await,
             Input::Closed(uri) => {
                 workspace.buffers.close(uri.as_str());
                 self.prompts.close(uri.as_str());
@@ -151,7 +151,14 @@ impl Server {
                 let baseline = self.agent.baseline(path, params.turn);
                 tokio::spawn(async move { reply.send(baseline.await.map(|text| Text { text })) });
             }
-            Input::Command(params, reply) => drop(reply.send(self.execute(params).await)),
+            Input::Command(params, reply) => {
+                let outcome = self.execute(params).await;
+                // Helix only logs an error that comes as an answer.
+                if let (Err(cause), false) = (&outcome, self.abilities.has_plugin) {
+                    self.client.show_message(MessageType::Error, format!("Agent: {cause}")).await;
+                }
+                let _ = reply.send(outcome);
+            }
             Input::Flush(reply) => drop(reply.send(Ok(()))),
             Input::Shutdown(reply) => {
                 self.agent.cancel();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::style::{BLANKS, straighten};
+use super::style::{BLANKS, split_ending, straighten};
 
 /// With `apart`, a place never overlaps the one before it.
 pub fn exact(text: &str, wanted: &str, apart: bool) -> Vec<Range<usize>> {
@@ -61,7 +61,7 @@ impl Folded {
         let mut folded = Self { text: String::new(), origins: Vec::new() };
         let mut start = 0;
         for line in original.split_inclusive('\n') {
-            let content = line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line);
+            let content = split_ending(line).0;
             let kept = trim(content);
             let kept_start = start + content.find(kept).unwrap_or(0);
             for (at, c) in kept.char_indices() {

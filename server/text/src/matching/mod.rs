@@ -61,10 +61,12 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacemen
 
 /// The changes that make `new` the whole text, with the line endings that the text has.
 pub fn rewrite(text: &str, new: &str) -> ChangeSet {
+    // A file keeps the byte-order mark that it has, or has not. Only a new one can be given one.
+    let new = new.strip_prefix('\u{feff}').filter(|_| !text.is_empty()).unwrap_or(new);
     if !text.contains('\n') {
         return diff::changes(text, new);
     }
     let (old, new) = (text.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
-    let new = new.strip_prefix('\u{feff}').unwrap_or(&new);
-    diff::changes(text, &style::restyle(text, 0..text.len(), &old, new, &Indentation::Same))
+
+    diff::changes(text, &style::restyle(text, 0..text.len(), &old, &new, &Indentation::Same))
 }

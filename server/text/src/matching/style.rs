@@ -100,7 +100,7 @@ pub fn restyle(
     styled
 }
 
-fn split_ending(line: &str) -> (&str, &str) {
+pub fn split_ending(line: &str) -> (&str, &str) {
     let content = line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line);
     line.split_at(content.len())
 }

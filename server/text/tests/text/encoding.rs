@@ -22,6 +22,12 @@ fn bytes_outside_the_edit_stay() {
 }
 
 #[test]
+fn a_stray_byte_leaves_a_file_utf8() {
+    let file = |last: &str| ["café naïve\n".as_bytes(), b"\x92\n", last.as_bytes()].concat();
+    assert_eq!(edited(&file("old"), "old", "déjà"), Ok(file("déjà")));
+}
+
+#[test]
 fn utf16_keeps_its_byte_order() {
     for unit in [u16::to_le_bytes, u16::to_be_bytes] {
         let file = |text: &str| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();

@@ -19,6 +19,13 @@ fn new_lines_get_the_endings_around_them() {
 }
 
 #[test]
+fn a_rewrite_adds_no_byte_order_mark() {
+    for text in ["x", "x\n"] {
+        assert_eq!(rewrite(text, "\u{feff}y\n").apply(text), "y\n");
+    }
+}
+
+#[test]
 fn indentation_is_written_in_the_style_of_the_file() {
     assert_eq!(
         edited("{\n\tgo()\n}\n", "    go()", "    if x {\n        go()\n    }"),

@@ -1,20 +1,22 @@
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+mod edits;
+mod places;
+
+use std::path::Path;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tandem_policy::Effect;
-use tandem_text::{ChangeSet, Coordinates, LineBreaks, Rope, shorten};
+use tandem_text::shorten;
 
-use super::page::Page;
 use super::{Action, Context, Outcome, Tool, read};
-use crate::ports::language::{Fix, Found, Place, Query, Symbol};
-use crate::workspace::{File, Proposal, Version};
+use crate::page::Page;
+use crate::ports::language::{Found, Place, Query, Symbol};
+use crate::workspace::File;
 use crate::{checks, count, symbols};
+use places::list_places;
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(40);
-const MOST_PLACES: usize = 100;
 const MOST_SYMBOLS_READ: usize = 5;
 const LONGEST_HOVER: usize = 4000;
 
@@ -178,32 +180,6 @@ impl Lsp {
         Ok(list_places(cx, defined.into_iter().map(place).collect()).await)
     }
 
-    async fn edits(&self, cx: &Context, path: &Path) -> Result<Vec<Proposal>, String> {
-        let file = existing(cx, path).await?;
-        // The answer will be about the buffers as they are now, whatever is typed meanwhile.
-        let buffers = cx.workspace().buffers.all();
-        let Found::Fixes(fixes) = ask(cx, &file, self.query(cx, &file).await?).await? else {
-            return Err("The language server gave no edit.".to_owned());
-        };
-        let number = self.fix.filter(|_| self.operation == Operation::QuickFixes).unwrap_or(1);
-        let chosen = number.checked_sub(1).and_then(|index| fixes.into_iter().nth(index));
-        let Fix { unit, edits, .. } =
-            chosen.ok_or("The language server offers no such change there.")?;
-        let mut proposals = Vec::new();
-        for (path, edits) in edits {
-            let mut file = cx.read(&path).await?;
-            if let Some(buffer) =
-                buffers.iter().find(|buffer| buffer.path == path && file.version.is_of_buffer())
-            {
-                file.version = Version::of(buffer);
-            }
-            let changes =
-                change_set(file.text(), Coordinates { unit, breaks: LineBreaks::Any }, edits)?;
-            proposals.extend((!changes.is_empty()).then(|| Proposal::new(file, changes)));
-        }
-        Some(proposals).filter(|all| !all.is_empty()).ok_or("Nothing would change.".to_owned())
-    }
-
     async fn query(&self, cx: &Context, file: &File) -> Result<Query, String> {
         if self.operation == Operation::QuickFixes {
             return Ok(Query::QuickFixes(
@@ -221,46 +197,6 @@ impl Lsp {
             }
             _ => Query::Definition(at),
         })
-    }
-
-    /// The offset of the symbol's name. Models miscount lines, so a question takes the nearest use.
-    async fn locate(&self, cx: &Context, file: &File) -> Result<usize, String> {
-        let (symbol, text) = (self.symbol()?, file.text());
-        let name = symbols::bare(symbol);
-        let wanted = match self.line {
-            Some(line) => line.saturating_sub(1),
-            None => symbols::in_file(&cx.turn.services, file, symbol)
-                .await
-                .first()
-                .map_or(0, |s| s.line),
-        };
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let (mut uses, mut start) = (Vec::new(), 0);
-        for (number, line) in text.split_inclusive('\n').enumerate() {
-            let whole = line.match_indices(name).map(|(at, _)| at);
-            let whole = whole.filter(|&at| {
-                !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word)
-            });
-            // `a.b` on a line with several `b` means the one after `a.`.
-            uses.extend(whole.map(|at| {
-                (
-                    number.abs_diff(wanted),
-                    !line[..at + name.len()].ends_with(symbol),
-                    number,
-                    start + at,
-                )
-            }));
-            start += line.len();
-        }
-        match uses.into_iter().min().filter(|_| !name.is_empty()) {
-            None => Err(format!("{name} is not in {}.", cx.workspace().label(&file.path))),
-            Some((1.., _, nearest, _))
-                if self.operation == Operation::Rename && self.line.is_some() =>
-            {
-                Err(format!("{name} is not on that line. The nearest is line {}.", nearest + 1))
-            }
-            Some((.., offset)) => Ok(offset),
-        }
     }
 
     fn symbol(&self) -> Result<&str, String> {
@@ -282,56 +218,4 @@ async fn ask(cx: &Context, file: &File, query: Query) -> Result<Found, String> {
     let answer =
         tokio::time::timeout(ANSWER_LIMIT, services.ports.language_servers.ask(&source, query));
     answer.await.map_err(|_| "The language server is not ready. Try again later, or use Grep.")?
-}
-
-/// With each place's line, where the model may read the file.
-async fn list_places(cx: &Context, mut places: Vec<Place>) -> String {
-    places.dedup();
-    let policy = cx.turn.services.policy(&cx.turn.session);
-    let (mut files, mut lines) = (BTreeMap::<PathBuf, Option<File>>::new(), Vec::new());
-    for Place { path, line, name } in places.iter().take(MOST_PLACES) {
-        if !files.contains_key(path) && policy.allows(&Effect::Read(path.clone())) {
-            files.insert(path.clone(), cx.read(path).await.ok());
-        }
-        let text = files
-            .get(path)
-            .and_then(|file| file.as_ref()?.text().lines().nth(*line))
-            .unwrap_or_default();
-        let name =
-            name.as_ref().filter(|name| !text.contains(*name)).map(|name| format!(" (in {name})"));
-        let (label, text) = (cx.workspace().label(path), shorten(text.trim(), 200));
-        lines.push(
-            format!("{label}:{}: {text}{}", line + 1, name.unwrap_or_default())
-                .trim_end()
-                .to_owned(),
-        );
-    }
-    match places.len() {
-        0 => lines.push("None found.".to_owned()),
-        1..=MOST_PLACES => {}
-        all => lines.push(format!("({} more)", all - MOST_PLACES)),
-    }
-    lines.join("\n")
-}
-
-fn change_set(
-    text: &str,
-    coordinates: Coordinates,
-    edits: Vec<(std::ops::Range<tandem_text::Position>, String)>,
-) -> Result<ChangeSet, String> {
-    let rope = Rope::from_str(text);
-    let offsets = |(range, new): (std::ops::Range<_>, String)| {
-        (coordinates.offset(&rope, range.start)..coordinates.offset(&rope, range.end), new)
-    };
-    let mut edits: Vec<_> = edits.into_iter().map(offsets).collect();
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let mut changes = ChangeSet::default();
-    for (range, new) in edits {
-        if range.start > range.end || range.start < changes.span().end {
-            return Err("The language server's edits overlap, so none was made.".to_owned());
-        }
-        changes.push(range, &new);
-    }
-    // Servers may send whole files, and their own line endings.
-    Ok(tandem_text::matching::rewrite(text, &changes.apply(text)))
 }

@@ -1,0 +1,87 @@
+//! From a symbol's name to its place, and from places to lines for the model.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use tandem_policy::Effect;
+use tandem_text::shorten;
+
+use super::{Lsp, Operation};
+use crate::ports::language::Place;
+use crate::symbols;
+use crate::tools::Context;
+use crate::workspace::File;
+
+const MOST_PLACES: usize = 100;
+
+impl Lsp {
+    /// The offset of the symbol's name. Models miscount lines, so a question takes the nearest use.
+    pub(super) async fn locate(&self, cx: &Context, file: &File) -> Result<usize, String> {
+        let (symbol, text) = (self.symbol()?, file.text());
+        let name = symbols::bare(symbol);
+        let wanted = match self.line {
+            Some(line) => line.saturating_sub(1),
+            None => symbols::in_file(&cx.turn.services, file, symbol)
+                .await
+                .first()
+                .map_or(0, |s| s.line),
+        };
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let (mut uses, mut start) = (Vec::new(), 0);
+        for (number, line) in text.split_inclusive('\n').enumerate() {
+            let whole = line.match_indices(name).map(|(at, _)| at);
+            let whole = whole.filter(|&at| {
+                !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word)
+            });
+            // `a.b` on a line with several `b` means the one after `a.`.
+            uses.extend(whole.map(|at| {
+                (
+                    number.abs_diff(wanted),
+                    !line[..at + name.len()].ends_with(symbol),
+                    number,
+                    start + at,
+                )
+            }));
+            start += line.len();
+        }
+        match uses.into_iter().min().filter(|_| !name.is_empty()) {
+            None => Err(format!("{name} is not in {}.", cx.workspace().label(&file.path))),
+            Some((1.., _, nearest, _))
+                if self.operation == Operation::Rename && self.line.is_some() =>
+            {
+                Err(format!("{name} is not on that line. The nearest is line {}.", nearest + 1))
+            }
+            Some((.., offset)) => Ok(offset),
+        }
+    }
+}
+
+/// With each place's line, where the model may read the file.
+pub async fn list_places(cx: &Context, mut places: Vec<Place>) -> String {
+    places.dedup();
+    let policy = cx.turn.services.policy(&cx.turn.session);
+    let (mut files, mut lines) = (BTreeMap::<PathBuf, Option<File>>::new(), Vec::new());
+    for Place { path, line, name } in places.iter().take(MOST_PLACES) {
+        if !files.contains_key(path) && policy.allows(&Effect::Read(path.clone())) {
+            files.insert(path.clone(), cx.read(path).await.ok());
+        }
+        let text = files
+            .get(path)
+            .and_then(|file| file.as_ref()?.text().lines().nth(*line))
+            .unwrap_or_default();
+        let name =
+            name.as_ref().filter(|name| !text.contains(*name)).map(|name| format!(" (in {name})"));
+        let (label, text) = (cx.workspace().label(path), shorten(text.trim(), 200));
+        lines.push(
+            format!("{label}:{}: {text}{}", line + 1, name.unwrap_or_default())
+                .trim_end()
+                .to_owned(),
+        );
+    }
+    match places.len() {
+        0 => lines.push("None found.".to_owned()),
+        1..=MOST_PLACES => {}
+        all => lines.push(format!("({} more)", all - MOST_PLACES)),
+    }
+    lines.join("\n")
+}
