@@ -70,3 +70,18 @@ language_servers() {
   ln -sf "$node" "$ty" "$clangd" \
     "$tools"/npm/node_modules/.bin/{pyright-langserver,typescript-language-server} "$tools/servers"
 }
+
+# Helix's configuration script needs tomllib.
+toml_python() { tool python3 '^Python 3\.(1[1-9]|[2-9][0-9])' python=3.13; }
+
+# Links the editors that need no plugin into .tools/editors, with the Python for Helix's script.
+plain_editors() {
+  local hx emacs python
+  hx=$(tool hx '^helix 25\.07' helix=25.07.1)
+  emacs=$(tool emacs '^GNU Emacs 30\.' emacs=30.2)
+  # A version manager's shim would not run with the tests' own HOME.
+  python=$("$(toml_python)" -c 'import sys; print(sys.executable)')
+  mkdir -p "$tools/editors"
+  ln -sf "$hx" "$emacs" "$tools/editors"
+  ln -sf "$python" "$tools/editors/python3"
+}

@@ -1,0 +1,342 @@
+;;; tandem.el --- Use the Tandem agent through Eglot  -*- lexical-binding: t -*-
+
+;; Package-Requires: ((emacs "30.1"))
+
+;;; Commentary:
+
+;; Eglot gives each buffer one server, and that should stay your language's.  So Eglot starts and
+;; owns Tandem's connection here, but manages no buffer with it.  This file tells it of the
+;; project's buffers instead, and shows its diagnostics, in standard LSP.  See docs/emacs.md.
+
+;;; Code:
+
+(require 'eglot)
+(require 'track-changes)
+
+(defvar tandem-command '("tandem" "lsp")
+  "The program to start, and its arguments.")
+
+(defvar-keymap tandem-map
+  :doc "Tandem's commands.  Bind this to a prefix key."
+  "p" #'tandem-prompt
+  "c" #'tandem-chat
+  "a" #'tandem-actions
+  "y" #'tandem-approve
+  "n" #'tandem-reject
+  "d" #'tandem-show-diff
+  "x" #'tandem-cancel)
+
+;;;; The connection
+
+(defclass tandem-server (eglot-lsp-server) ())
+
+(defvar tandem--servers nil "One for each project.")
+(defvar-local tandem--server nil "The server that knows this buffer.")
+(defvar-local tandem--uri nil)
+(defvar-local tandem--version 0)
+(defvar-local tandem--tracker nil)
+
+(cl-defmethod eglot-client-capabilities ((_ tandem-server))
+  "Count columns in characters, as Emacs does."
+  '( :general (:positionEncodings ["utf-32"])
+     :workspace (:applyEdit t :workspaceEdit (:documentChanges t))
+     :window (:showDocument (:support t))))
+
+(defun tandem--server-of (file)
+  "Return the running server whose project holds FILE."
+  (seq-find (lambda (server)
+              (and (jsonrpc-running-p server)
+                   (file-in-directory-p file (project-root (eglot--project server)))))
+            tandem--servers))
+
+(defun tandem--connect ()
+  "Return the server for the current buffer, and start it if need be."
+  (or (and tandem--server (jsonrpc-running-p tandem--server) tandem--server)
+      (tandem--server-of default-directory)
+      (let ((eglot-sync-connect t)
+            (project (or (project-current) (cons 'transient (expand-file-name default-directory)))))
+        (when (file-remote-p default-directory)
+          (user-error "Tandem works on local files only"))
+        ;; No buffer has this major mode, so Eglot gives none to this server.
+        (eglot '(tandem) project 'tandem-server tandem-command '("tandem"))
+        (car tandem--servers))))
+
+(defun tandem--connected (server)
+  "If SERVER is Tandem, tell it of its project's buffers."
+  (when (tandem-server-p server)
+    (setq tandem--servers (cons server (seq-filter #'jsonrpc-running-p tandem--servers)))
+    (dolist (buffer (buffer-list))
+      (with-current-buffer buffer
+        (cond ((not tandem--server) (tandem--attach))
+              ;; A restart.  The chat comes along, though it is outside the project.
+              ((equal (eglot--project tandem--server) (eglot--project server))
+               (tandem--attach server)))))))
+
+(add-hook 'eglot-connect-hook #'tandem--connected)
+
+(defun tandem--request (method params)
+  "Send the request METHOD with PARAMS, after any unsent change."
+  (let ((server (tandem--connect)))
+    (tandem--send-changes)
+    (condition-case failure
+        (jsonrpc-request server method params :timeout 30)
+      (jsonrpc-error (user-error "Agent: %s" (alist-get 'jsonrpc-error-message (cddr failure)))))))
+
+(defun tandem--execute (command &rest arguments)
+  "Run the server's COMMAND with ARGUMENTS."
+  (tandem--request :workspace/executeCommand `(:command ,command :arguments ,(vconcat arguments))))
+
+(cl-defmethod eglot-handle-notification
+  ((_ tandem-server) (_ (eql window/showMessage)) &key message &allow-other-keys)
+  "Show MESSAGE as it is."
+  (message "%s" message))
+
+;;;; Buffers
+
+(defun tandem--attach (&optional server)
+  "Tell SERVER, or else that of the file's project, of the current buffer."
+  (tandem--detach)
+  (when-let* ((file buffer-file-name)
+              ((not (file-remote-p file)))
+              (server (or server (tandem--server-of file))))
+    (setq tandem--server server
+          tandem--uri (eglot-path-to-uri file)
+          tandem--version 0
+          tandem--tracker (track-changes-register #'tandem--send-changes :disjoint t))
+    (add-hook 'after-save-hook #'tandem--saved nil t)
+    (add-hook 'after-revert-hook #'tandem--saved nil t)
+    (add-hook 'kill-buffer-hook #'tandem--detach nil t)
+    (add-hook 'change-major-mode-hook #'tandem--detach nil t)
+    (add-hook 'completion-at-point-functions #'tandem--complete -90 t)
+    (tandem--notify :textDocument/didOpen
+                    `(:languageId "text" :version 0 :text ,(tandem--text)))))
+
+(add-hook 'after-change-major-mode-hook #'tandem--attach)
+(add-hook 'after-set-visited-file-name-hook #'tandem--attach)
+
+(defun tandem--detach ()
+  "Tell the server that the current buffer is closed."
+  (when tandem--server
+    (tandem--notify :textDocument/didClose nil)
+    (track-changes-unregister tandem--tracker)
+    (without-restriction (remove-overlays nil nil 'tandem t))
+    (setq tandem--server nil)))
+
+(defun tandem--notify (method document &rest params)
+  "Send METHOD with PARAMS about this buffer, described further by DOCUMENT."
+  (when (and tandem--server (jsonrpc-running-p tandem--server))
+    (jsonrpc-notify tandem--server method
+                    `(:textDocument (:uri ,tandem--uri ,@document) ,@params))))
+
+(defun tandem--text (&optional start end)
+  "Return the text from START to END, with a ? for each byte that JSON cannot hold."
+  (without-restriction
+    (let ((text (buffer-substring-no-properties (or start (point-min)) (or end (point-max)))))
+      (replace-regexp-in-string "[\x3fff80-\x3fffff]" "?" (string-to-multibyte text) t t))))
+
+(defun tandem--position (at &optional text)
+  "Return the LSP position of AT, or that of the end of TEXT if it stood there."
+  (without-restriction
+    (let ((lines (split-string (or text "") "\n"))
+          (column (- at (save-excursion (goto-char at) (pos-bol)))))
+      (list :line (+ (line-number-at-pos at) (length lines) -2)
+            :character (+ (if (cdr lines) 0 column) (length (car (last lines))))))))
+
+(defun tandem--region (range)
+  "Return the start and the end of the LSP RANGE, as a list."
+  (let* ((eglot-move-to-linepos-function #'eglot-move-to-utf-32-linepos)
+         (region (eglot-range-region range)))
+    (list (car region) (cdr region))))
+
+(defun tandem--send-changes (&rest _)
+  "Tell the server what has changed in the current buffer."
+  (when tandem--server
+    (track-changes-fetch
+     tandem--tracker
+     (lambda (start end before)
+       (save-match-data
+         (let ((change (if (stringp before)
+                           `( :range ( :start ,(tandem--position start)
+                                       :end ,(tandem--position start before))
+                              :text ,(tandem--text start end))
+                         `(:text ,(tandem--text)))))
+           (tandem--notify :textDocument/didChange `(:version ,(cl-incf tandem--version))
+                           :contentChanges (vector change))))))))
+
+(defun tandem--saved ()
+  "Tell the server that the buffer and its file agree."
+  (tandem--send-changes)
+  (tandem--notify :textDocument/didSave nil))
+
+(defun tandem--buffer (server uri)
+  "Return the buffer that SERVER knows as URI."
+  (seq-find (lambda (buffer)
+              (and (eq (buffer-local-value 'tandem--server buffer) server)
+                   (equal (buffer-local-value 'tandem--uri buffer) uri)))
+            (buffer-list)))
+
+;;;; The chat, and other files that the server shows
+
+(define-minor-mode tandem-chat-mode
+  "Mode of Tandem's chat, which never needs saving."
+  :lighter " Agent"
+  :interactive nil
+  :keymap (define-keymap "C-c C-c" #'tandem-send "C-c C-k" #'tandem-cancel
+            "TAB" #'completion-at-point)
+  (setq-local create-lockfiles nil)
+  (setq header-line-format "C-c C-c send   C-c C-k cancel   TAB complete @file or /command")
+  (auto-save-mode -1)
+  (visual-line-mode)
+  (add-hook 'after-change-functions (lambda (&rest _) (restore-buffer-modified-p nil)) nil t))
+
+(cl-defmethod eglot-handle-request
+  ((server tandem-server) (_ (eql window/showDocument)) &key uri selection &allow-other-keys)
+  "Show the file URI of SERVER, with point at SELECTION."
+  ;; Not in here, where Eglot takes SERVER for the server of every buffer.
+  (run-at-time 0 nil #'tandem--show server (eglot-uri-to-path uri) selection)
+  '(:success t))
+
+(defun tandem--show (server file selection)
+  "Show FILE, which belongs to SERVER, with point at SELECTION."
+  (pop-to-buffer (let ((revert-without-query '(""))) (find-file-noselect file)))
+  (setq default-directory (project-root (eglot--project server)))
+  (unless (eq tandem--server server) (tandem--attach server))
+  (when (equal (file-name-nondirectory file) "chat.md") (tandem-chat-mode))
+  (when selection (goto-char (car (tandem--region selection)))))
+
+;;;; Edits and diagnostics
+
+(cl-defmethod eglot-handle-request
+  ((server tandem-server) (_ (eql workspace/applyEdit)) &key edit &allow-other-keys)
+  "Apply the EDIT of SERVER, unless its buffer has changed since."
+  (cl-destructuring-bind (&key textDocument edits) (aref (plist-get edit :documentChanges) 0)
+    (with-current-buffer (or (tandem--buffer server (plist-get textDocument :uri))
+                             (jsonrpc-error "Its buffer is closed"))
+      (tandem--send-changes)
+      (if-let* ((refusal (cond (buffer-read-only "it is read-only")
+                               ((/= (plist-get textDocument :version) tandem--version)
+                                "it has changed"))))
+          `(:applied :json-false :failureReason ,refusal)
+        (tandem--apply edits)
+        (tandem--send-changes)
+        '(:applied t)))))
+
+(defun tandem--apply (edits)
+  "Apply EDITS to the current buffer, as an undo step of their own."
+  ;; In the chat, point goes on after text that is added to the prompt.
+  (let ((point (copy-marker (point) tandem-chat-mode)))
+    (undo-boundary)
+    (without-restriction
+      (atomic-change-group
+        (seq-doseq (edit (reverse edits))
+          (pcase-let ((`(,start ,end) (tandem--region (plist-get edit :range))))
+            (goto-char start)
+            (delete-region start end)
+            (insert (plist-get edit :newText))))))
+    (undo-boundary)
+    (goto-char point)
+    (set-marker point nil)))
+
+(cl-defmethod eglot-handle-notification
+  ((server tandem-server) (_ (eql textDocument/publishDiagnostics))
+   &key uri diagnostics &allow-other-keys)
+  "Show the DIAGNOSTICS of SERVER in URI: approvals and unreviewed changes."
+  (when-let* ((buffer (tandem--buffer server uri)))
+    (with-current-buffer buffer
+      (without-restriction
+        (remove-overlays nil nil 'tandem t)
+        (seq-doseq (diagnostic diagnostics)
+          (cl-destructuring-bind (&key range severity message &allow-other-keys) diagnostic
+            (let ((overlay (apply #'make-overlay (append (tandem--region range) '(nil nil t))))
+                  (note (concat "\n" (replace-regexp-in-string "^" "  │ " message))))
+              (put-text-property 0 1 'cursor t note)
+              (overlay-put overlay 'tandem t)
+              (overlay-put overlay 'face 'underline)
+              (overlay-put overlay 'after-string
+                           (propertize note 'face (if (= severity 2) 'warning 'shadow))))))))))
+
+;;;; Commands
+
+(defun tandem--selection ()
+  "Return the region, or else point, as an LSP range."
+  (list :start (tandem--position (or (use-region-beginning) (point)))
+        :end (tandem--position (or (use-region-end) (point)))))
+
+(defun tandem-prompt (text)
+  "Send TEXT to the agent, with the file's name and the region."
+  (interactive "sAgent: ")
+  (tandem--connect)
+  (tandem--execute "tandem.prompt" text
+                   (and tandem--server (not tandem-chat-mode)
+                        `(:active (:uri ,tandem--uri :range ,(tandem--selection))))))
+
+(defun tandem-actions ()
+  "Choose one of the agent's code actions at point or on the region."
+  (interactive)
+  (tandem--connect)
+  (unless tandem--server (user-error "Agent: This buffer is not a file of the project"))
+  (let* ((actions (tandem--request :textDocument/codeAction
+                                   `( :textDocument (:uri ,tandem--uri) :range ,(tandem--selection)
+                                      :context (:diagnostics [] :triggerKind 1))))
+         (commands (mapcar (lambda (action)
+                             (cons (string-remove-prefix "Agent: " (plist-get action :title))
+                                   (plist-get action :command)))
+                           actions))
+         (completion-ignore-case t))
+    (unless commands (user-error "Agent: No actions here"))
+    (let ((choice (minibuffer-with-setup-hook (:append #'minibuffer-completion-help)
+                    (completing-read "Agent: " commands nil t))))
+      (when-let* ((command (cdr (assoc-string choice commands t))))
+        (apply #'tandem--execute (plist-get command :command)
+               (append (plist-get command :arguments) nil))))))
+
+(defun tandem--complete ()
+  "Complete @ references and slash commands, in the chat and in `agent:' comments."
+  (when-let* (((and tandem--server (jsonrpc-running-p tandem--server)))
+              ((or tandem-chat-mode (save-excursion (search-backward "agent:" (pos-bol) t))))
+              (found (tandem--request :textDocument/completion
+                                      `( :textDocument (:uri ,tandem--uri)
+                                         :position ,(tandem--position (point)))))
+              (edits (mapcar (lambda (item) (plist-get item :textEdit)) (plist-get found :items))))
+    (let ((texts (mapcar (lambda (edit) (plist-get edit :newText)) edits)))
+      ;; The server has matched and ranked them.
+      `(,@(tandem--region (plist-get (car edits) :range))
+        ,(lambda (typed _ action)
+           (pcase action
+             ('metadata '(metadata (display-sort-function . identity)))
+             ('t (copy-sequence texts))
+             ('nil (cond ((cdr texts) typed) ((equal typed (car texts))) (t (car texts))))
+             ('lambda (and (member typed texts) t))))))))
+
+(defun tandem-chat ()
+  "Open the chat."
+  (interactive)
+  (tandem--execute "tandem.chat"))
+
+(defun tandem-send ()
+  "Send the prompt at the top of the chat."
+  (interactive)
+  (tandem--execute "tandem.send"))
+
+(defun tandem-approve ()
+  "Answer the oldest approval with its first choice."
+  (interactive)
+  (tandem--execute "tandem.approve"))
+
+(defun tandem-reject (&optional comment)
+  "Deny the oldest approval.  With a prefix argument, ask for a COMMENT."
+  (interactive (list (and current-prefix-arg (read-string "Comment: "))))
+  (tandem--execute "tandem.reject" nil comment))
+
+(defun tandem-show-diff ()
+  "Show the diff of the oldest approval."
+  (interactive)
+  (tandem--execute "tandem.showDiff"))
+
+(defun tandem-cancel ()
+  "End the running turn."
+  (interactive)
+  (tandem--execute "tandem.cancel"))
+
+(provide 'tandem)
+;;; tandem.el ends here
