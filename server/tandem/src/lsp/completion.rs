@@ -9,7 +9,7 @@ use super::{chat, comments, convert};
 
 impl Server {
     pub fn complete(
-        &self,
+        &mut self,
         at: &TextDocumentPositionParams,
         reply: Reply<Option<CompletionResponse>>,
     ) {
@@ -24,7 +24,9 @@ impl Server {
         let typed = if is_prompt {
             Some(from(0))
         } else if buffer.path == self.chat.path {
-            chat::after_marker(&from(0)).map(str::to_owned)
+            self.chat.expect_menu();
+            let text = String::from(&buffer.text);
+            chat::prompt(&text).filter(|prompt| cursor < prompt.len()).map(|_| from(0))
         } else {
             let line = from(buffer.text.line_to_byte(buffer.text.byte_to_line(cursor)));
             // Slash commands mean nothing in a comment, so its text is made not to start the prompt.

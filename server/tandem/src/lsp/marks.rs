@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use tandem_agent::workspace::{Buffers, Snapshot};
 use tandem_agent::{Approval, FileChanges, Unreviewed};
-use tandem_text::{Position as Place, first_line, printable};
+use tandem_text::{Position as Place, first_line, printable, shorten};
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types::*;
 
 use super::convert;
 
-const OLD_LINES_SHOWN: usize = 8;
+const LINES_SHOWN: usize = 8;
 
 #[derive(Default)]
 pub struct Marks {
@@ -25,6 +25,8 @@ pub struct Marks {
 struct Anchor {
     path: PathBuf,
     first_line: usize,
+    /// The start of the change that is proposed here.
+    preview: String,
     last_seen: Option<(Snapshot, usize)>,
 }
 
@@ -36,9 +38,11 @@ pub struct Focus {
 
 impl Marks {
     pub fn add(&mut self, approval: Approval) {
+        let mut previews = previews(&approval).into_iter();
         let anchor = |(path, line): &(PathBuf, usize)| Anchor {
             path: path.clone(),
             first_line: *line,
+            preview: previews.next().unwrap_or_default(),
             last_seen: None,
         };
         let anchors = approval.places.iter().map(anchor).collect();
@@ -72,8 +76,10 @@ impl Marks {
             wanted.entry(convert::uri(buffer)).or_default().push(diagnostic)
         };
         for (approval, anchors) in self.pending.values_mut() {
-            let mut places: Vec<_> =
-                anchors.iter_mut().filter_map(|anchor| anchor.follow(buffers)).collect();
+            let (mut places, previews): (Vec<_>, Vec<_>) = anchors
+                .iter_mut()
+                .filter_map(|anchor| Some((anchor.follow(buffers)?, anchor.preview.as_str())))
+                .unzip();
             let focused = focus
                 .and_then(|focus| Some((buffers.get(focus.uri.as_str())?, focus.line as usize)));
             let focused = focused.or_else(|| Some((buffers.all().into_iter().next()?, 0)));
@@ -84,8 +90,9 @@ impl Marks {
             places.extend(focused.filter(is_needed));
             let detail =
                 approval.detail.as_ref().map(|detail| format!("\n{detail}")).unwrap_or_default();
-            for (buffer, line) in places {
-                let message = format!("Agent: {}{detail}", approval.title);
+            for (index, (buffer, line)) in places.into_iter().enumerate() {
+                let preview = previews.get(index).filter(|_| !has_plugin).unwrap_or(&"");
+                let message = format!("Agent: {}{detail}{preview}", approval.title);
                 let diagnostic =
                     diagnostic(&buffer, line..line + 1, DiagnosticSeverity::Warning, message);
                 add(
@@ -130,9 +137,25 @@ impl Anchor {
     }
 }
 
+/// The changed lines of each place, or nothing if the diff does not split the same way.
+fn previews(approval: &Approval) -> Vec<String> {
+    let lines = approval.diff.iter().flat_map(|diff| diff.lines());
+    let lines: Vec<_> = lines.filter(|line| !line.starts_with('\\')).collect();
+    let is_change = |line: &str| {
+        line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ")
+    };
+    let preview = |run: &[&str]| {
+        let shown = run.iter().take(LINES_SHOWN).map(|line| format!("\n{}", shorten(line, 120)));
+        printable(&shown.collect::<String>()) + if run.len() > LINES_SHOWN { "\n…" } else { "" }
+    };
+    let runs = lines.split(|line| !is_change(line)).filter(|run| !run.is_empty());
+    let previews: Vec<_> = runs.map(preview).collect();
+    if previews.len() == approval.places.len() { previews } else { Vec::new() }
+}
+
 fn describe(hunk: &Unreviewed) -> String {
     let mut message = format!("Agent: unreviewed change (+{} -{})", hunk.new.len(), hunk.old.len());
-    for line in hunk.old.iter().take(OLD_LINES_SHOWN) {
+    for line in hunk.old.iter().take(LINES_SHOWN) {
         message += &format!("\nwas: {}", first_line(line, 120));
     }
     printable(&message)

@@ -38,6 +38,9 @@ impl Messages {
             Event::Unsent { text } if !is_chat_open => {
                 (MessageType::Warning, format!("Not sent: {text}"))
             }
+            Event::Notice { level: Level::Info, text } if is_chat_open && text.contains('\n') => {
+                (MessageType::Info, "The answer is in the chat.".to_owned())
+            }
             Event::Notice { level: Level::Info, text } => (MessageType::Info, text.clone()),
             Event::Notice { level: Level::Warning, text } => (MessageType::Warning, text.clone()),
             Event::Notice { level: Level::Error, text } => (MessageType::Error, text.clone()),

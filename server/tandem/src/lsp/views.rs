@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use rustix::process::Pid;
 use serde_json::{Value, json};
 use tandem_agent::{Answer, Approval};
 use tower_lsp_server::gen_lsp_types::{MessageType, ShowDocumentParams, Uri};
 
 use super::extensions::{ApprovalId, ShowDiff};
 use super::server::Server;
+use super::start::is_alive;
 
 /// The copies of proposed files that the person may be changing, by approval.
 #[derive(Default)]
@@ -40,8 +42,7 @@ impl Server {
         }
         // A name for each text, because editors do not reload a file that they have open.
         let revision = self.agent.proposal(approval.id).map_or(0, |proposal| proposal.revision);
-        let path =
-            self.view(&format!("{}/{}.{revision}.diff", std::process::id(), approval.id), &diff)?;
+        let path = self.passing_view(&format!("{}.{revision}.diff", approval.id), &diff)?;
         Ok(self.show(&path, None))
     }
 
@@ -55,10 +56,8 @@ impl Server {
             let mut copies = Vec::new();
             for (index, file) in proposal.files.into_iter().enumerate() {
                 let name = Path::new(&file.path).file_name().unwrap_or_default().to_string_lossy();
-                let path = self.view(
-                    &format!("{}/{id}.{index}/proposed-{name}", std::process::id()),
-                    &file.after,
-                )?;
+                let path =
+                    self.passing_view(&format!("{id}.{index}/proposed-{name}"), &file.after)?;
                 copies.push(Copy {
                     revision: proposal.revision,
                     of: file.path.into(),
@@ -67,6 +66,9 @@ impl Server {
                 });
             }
             self.hand_edits.0.insert(id, copies);
+            let advice =
+                "Agent: Change this copy, then choose \"Agent: Allow\". It needs no saving.";
+            self.client.show_message(MessageType::Info, advice).await;
         }
         let shown: Vec<_> =
             self.hand_edits.0[&id].iter().map(|copy| self.show(&copy.path, None)).collect();
@@ -90,6 +92,18 @@ impl Server {
             }
         }
         Ok(())
+    }
+
+    /// Writes a file into this process's own folder, and clears those of processes that have ended.
+    fn passing_view(&self, name: &str, text: &str) -> Result<PathBuf, String> {
+        let views = self.places.view_path(&self.agent.workspace().root(), "");
+        for entry in std::fs::read_dir(views).into_iter().flatten().flatten() {
+            let id = entry.file_name().to_str().and_then(|name| name.parse().ok());
+            if id.filter(|id| *id > 0).and_then(Pid::from_raw).is_some_and(|id| !is_alive(id)) {
+                let _ = std::fs::remove_dir_all(entry.path());
+            }
+        }
+        self.view(&format!("{}/{name}", std::process::id()), text)
     }
 
     pub fn view(&self, name: &str, text: &str) -> Result<PathBuf, String> {

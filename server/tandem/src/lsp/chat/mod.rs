@@ -1,9 +1,10 @@
-//! The chat of editors with no plugin: a Markdown file outside the project, with the transcript
-//! above a marker line and the person's next prompt below it.
+//! The chat of editors with no plugin: a Markdown file outside the project, with the person's next
+//! prompt above a marker line and the transcript below it.
 //!
-//! While it is open the server only ever inserts above the marker, and removes a prompt that has
-//! been sent. It never needs saving.
+//! While it is open the server only ever inserts, and removes a prompt that has been sent. It never
+//! needs saving.
 
+mod layout;
 mod transcript;
 
 use std::path::PathBuf;
@@ -13,38 +14,34 @@ use serde_json::Value;
 use tandem_agent::{Agent, Event};
 use tandem_text::ChangeSet;
 use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until};
 use tower_lsp_server::gen_lsp_types::{Position, Range};
 
+use super::convert;
 use super::server::Server;
+use layout::Update;
+pub use layout::prompt;
 use transcript::Transcript;
 
 pub const NAME: &str = "chat.md";
-const MARKER: &str = "<!-- Write below this line, then choose the code action \"Agent: Send\". -->";
 /// Between writes, so that a streaming reply leaves the editor room for typing.
-const PAUSE: Duration = Duration::from_millis(200);
+const PAUSE: Duration = Duration::from_millis(100);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// How long a completion menu is taken to stay open.
+const MENU_TIME: Duration = Duration::from_secs(5);
 
 pub struct Chat {
     pub path: PathBuf,
     transcript: Transcript,
-    /// How much of the transcript the file has.
-    written: usize,
     /// A prompt that has been sent, and still stands in the file.
     sent: Option<String>,
     /// Text for the end of the person's prompt.
     to_draft: String,
-    writing: Option<Writing>,
-}
-
-struct Writing {
-    task: JoinHandle<Result<(), String>>,
-    /// The sent prompt that it removes.
-    leaving: Option<String>,
-}
-
-/// The prompt being written.
-pub fn after_marker(text: &str) -> Option<&str> {
-    let rest = &text[text.rfind(MARKER)? + MARKER.len()..];
-    Some(rest.split_once('\n').map_or("", |(_, draft)| draft))
+    /// What is being written or is to be tried again, and the size of the transcript before it.
+    update: Option<(Update, usize)>,
+    writing: Option<JoinHandle<Result<(), String>>>,
+    paused_until: Option<Instant>,
+    menu_until: Option<Instant>,
 }
 
 impl Chat {
@@ -52,10 +49,12 @@ impl Chat {
         Self {
             path,
             transcript: Transcript::default(),
-            written: 0,
             sent: None,
             to_draft: String::new(),
+            update: None,
             writing: None,
+            paused_until: None,
+            menu_until: None,
         }
     }
 
@@ -65,105 +64,116 @@ impl Chat {
 
     pub fn note(&mut self, event: &Event) {
         match event {
-            Event::Unsent { text } | Event::Draft { text } => self.to_draft += text,
+            Event::Unsent { text } | Event::Draft { text } => {
+                let needs_gap = !self.to_draft.is_empty() && !self.to_draft.ends_with(' ');
+                self.to_draft += if needs_gap { "\n" } else { "" };
+                self.to_draft += text;
+            }
             _ => self.transcript.add(event),
         }
     }
 
     /// What the person has written and not sent.
     pub fn draft(&self, agent: &Agent) -> Option<String> {
-        let text = String::from(&agent.workspace().buffers.at(&self.path)?.text);
-        let draft = after_marker(&text)?.trim_end();
-        let leaving = self
-            .sent
-            .as_ref()
-            .or(self.writing.as_ref().and_then(|writing| writing.leaving.as_ref()));
-        (!draft.trim().is_empty() && leaving.is_none_or(|sent| sent != draft))
-            .then(|| draft.to_owned())
+        let text = self.text(agent)?;
+        let draft = prompt(&text)?.trim_end();
+        let leaving = self.sent.as_ref().or_else(|| self.update.as_ref()?.0.sent.as_ref());
+        (!draft.is_empty() && leaving.is_none_or(|sent| sent != draft)).then(|| draft.to_owned())
     }
 
     pub fn remove_draft(&mut self, draft: String) {
-        self.sent = Some(draft);
+        (self.sent, self.menu_until) = (Some(draft), None);
+    }
+
+    /// Holds writes back while a word is being completed. When a completion is accepted, Helix
+    /// takes back every change since it asked for the list, and the reply would have a gap.
+    pub fn expect_menu(&mut self) {
+        self.menu_until = Some(Instant::now() + MENU_TIME);
     }
 
     /// Starts bringing the open file up to date, unless that is under way.
     pub fn write(&mut self, agent: &Agent) {
-        let is_behind = self.written < self.transcript.lines().len()
+        let is_behind = self.update.is_some()
+            || self.transcript.has_news()
             || self.sent.is_some()
             || !self.to_draft.is_empty();
-        if !is_behind || self.writing.is_some() || !self.is_open(agent) {
+        if !is_behind || self.writing.is_some() || self.paused_until.is_some() {
             return;
         }
-        let new = self.take_lines();
-        let (sent, to_draft) = (self.sent.take(), std::mem::take(&mut self.to_draft));
-        let leaving = sent.clone();
-        let edit = agent.edit_own_file(self.path.clone(), move |text| {
-            update(text, &new, sent.as_deref(), &to_draft)
-        });
-        let write = async move {
-            let outcome = edit.await;
-            tokio::time::sleep(PAUSE).await;
-            outcome
-        };
-        self.writing = Some(Writing { task: tokio::spawn(write), leaving });
-    }
-
-    /// Completes when the write under way has. Never, if there is none.
-    pub async fn written(&mut self) {
-        let Some(Writing { task, .. }) = &mut self.writing else {
-            return std::future::pending().await;
-        };
-        if let Ok(Err(cause)) = task.await {
-            tracing::warn!("the chat file is incomplete: {cause}");
+        let Some(text) = self.text(agent) else { return };
+        if self.menu_until.is_some() && prompt(&text).is_some_and(ends_in_completion) {
+            return;
         }
-        self.writing = None;
+        let is_retry = self.update.is_some();
+        let (update, size) = self.update.get_or_insert_with(|| {
+            let (sent, to_draft) = (self.sent.take(), std::mem::take(&mut self.to_draft));
+            (Update { sent, to_draft, ..self.transcript.take_news() }, layout::size(&text))
+        });
+        let (update, size) = (update.clone(), *size);
+        self.writing = Some(tokio::spawn(agent.edit_own_file(self.path.clone(), move |text| {
+            // A write that was given up on may have landed since.
+            match is_retry && update.has_grown(size, text) {
+                true => ChangeSet::default(),
+                false => update.changes(text),
+            }
+        })));
     }
 
-    fn take_lines(&mut self) -> String {
-        let lines = self.transcript.lines();
-        // Nothing that the model says can pass for the marker.
-        lines[std::mem::replace(&mut self.written, lines.len())..].replace(MARKER, "")
+    /// Completes when [`Self::write`] may be able to do more.
+    pub async fn written(&mut self) {
+        if let Some(task) = &mut self.writing {
+            let pause = if let Ok(Err(cause)) = task.await {
+                tracing::debug!("the chat file is behind: {cause}");
+                PAUSE_AFTER_FAILURE
+            } else {
+                self.update = None;
+                PAUSE
+            };
+            (self.writing, self.paused_until) = (None, Some(Instant::now() + pause));
+        } else if let Some(end) = self.paused_until {
+            sleep_until(end).await;
+            self.paused_until = None;
+        } else if let Some(end) = self.menu_until {
+            sleep_until(end).await;
+            self.menu_until = None;
+        } else {
+            std::future::pending().await
+        }
+    }
+
+    fn text(&self, agent: &Agent) -> Option<String> {
+        Some(String::from(&agent.workspace().buffers.at(&self.path)?.text))
     }
 }
 
-fn update(text: &str, new_lines: &str, sent: Option<&str>, to_draft: &str) -> ChangeSet {
-    let mut changes = ChangeSet::default();
-    let (Some(marker), Some(draft)) = (text.rfind(MARKER), after_marker(text)) else {
-        return ChangeSet::single(
-            text.len()..text.len(),
-            format!("\n{new_lines}\n{MARKER}\n{to_draft}\n"),
-        );
-    };
-    // The blank line above the marker stays there.
-    let above = marker - usize::from(text[..marker].ends_with("\n\n"));
-    changes.push(above..above, new_lines);
-    let start = text.len() - draft.len();
-    let gone = sent.filter(|sent| draft.starts_with(sent)).map_or(0, str::len);
-    changes.push(start..start + gone, "");
-    let end = start + draft.trim_end_matches('\n').len().max(gone);
-    let gap = match &text[..end] {
-        _ if to_draft.is_empty() => "",
-        before if before.ends_with(MARKER) => "\n",
-        before if end > start + gone && !before.ends_with(' ') => " ",
-        _ => "",
-    };
-    changes.push(end..end, &format!("{gap}{to_draft}"));
-    changes
+fn ends_in_completion(prompt: &str) -> bool {
+    let prompt = prompt.trim_end_matches('\n');
+    let word = prompt.rsplit(char::is_whitespace).next().unwrap_or_default();
+    word.starts_with('@') || (prompt.starts_with('/') && !word.is_empty())
 }
 
 impl Server {
+    /// Shows the chat with the cursor at the end of the prompt.
     pub fn open_chat(&mut self) -> Result<Value, String> {
-        let mut end = None;
-        if !self.chat.is_open(&self.agent) {
-            let saved = std::fs::read_to_string(&self.chat.path).unwrap_or_default();
-            let draft = after_marker(&saved).unwrap_or_default().trim_end().to_owned()
-                + &std::mem::take(&mut self.chat.to_draft);
-            self.chat.written = 0;
-            let text = format!("# Agent\n{}\n{MARKER}\n{draft}\n", self.chat.take_lines());
-            self.view(NAME, &text)?;
-            let at = Position { line: text.lines().count() as u32 - 1, character: 0 };
-            end = Some(Range { start: at, end: at });
-        }
-        Ok(self.show(&self.chat.path, end))
+        let cursor = match self.agent.workspace().buffers.at(&self.chat.path) {
+            Some(buffer) => {
+                let text = String::from(&buffer.text);
+                let end = prompt(&text).unwrap_or_default().trim_end_matches('\n').len();
+                convert::range(&buffer, &(end..end))
+            }
+            None => {
+                let saved = std::fs::read_to_string(&self.chat.path).unwrap_or_default();
+                let draft = prompt(&saved).unwrap_or_default().trim_end();
+                // A saved prompt gets a line after it, since its columns cannot be counted yet.
+                let file =
+                    layout::empty_file(&draft.lines().fold(String::new(), |a, l| a + l + "\n"));
+                self.chat.update = None;
+                let file = self.chat.transcript.take_all().changes(&file).apply(&file);
+                self.view(NAME, &file)?;
+                let at = Position { line: draft.lines().count() as u32, character: 0 };
+                Range { start: at, end: at }
+            }
+        };
+        Ok(self.show(&self.chat.path, Some(cursor)))
     }
 }
