@@ -1,0 +1,58 @@
+// What the extension and the chat's webview say to each other.
+
+import type { Approval, Completions, Event, Image, Status } from '../protocol';
+
+export interface Chip {
+  id: string;
+  kind: 'active' | 'file' | 'comment';
+  label: string;
+}
+
+/** Everything that the chat shows beside the transcript. */
+export interface Surroundings {
+  /** Why the server is not running. */
+  stopped?: string;
+  status?: Status;
+  isWorking: boolean;
+  approvals: Approval[];
+  chips: Chip[];
+  changes: { files: number; added: number; removed: number };
+}
+
+export type ToChat =
+  | { type: 'history'; events: Event[] }
+  | { type: 'events'; events: Event[] }
+  | { type: 'surroundings'; surroundings: Surroundings }
+  | { type: 'draft'; text: string; images?: Image[] }
+  | { type: 'announce' }
+  | { type: 'focus' }
+  | { type: 'completions'; text: string; completions: Completions };
+
+/** The palette commands that the chat has buttons for. It can run no others. */
+export const CHAT_ACTIONS = [
+  'cancel',
+  'changeMode',
+  'changeModel',
+  'keepAll',
+  'restart',
+  'resume',
+  'revertAll',
+  'reviewChanges',
+  'setApiKey',
+  'showLog',
+] as const;
+export type ChatAction = (typeof CHAT_ACTIONS)[number];
+
+export type FromChat =
+  | { type: 'ready' }
+  | { type: 'focused'; hasFocus: boolean }
+  | { type: 'prompt'; text: string; queue: boolean; images: Image[] }
+  | { type: 'complete'; text: string }
+  | { type: 'approve'; id: number; choice?: string; text?: string }
+  | { type: 'reject'; id: number; comment?: string }
+  | { type: 'showDiff'; id: number }
+  | { type: 'stopTask'; id: string }
+  | { type: 'removeChip'; id: string }
+  | { type: 'openFile'; reference: string }
+  | { type: 'copy'; text: string }
+  | { type: 'action'; action: ChatAction };

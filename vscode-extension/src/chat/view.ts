@@ -1,0 +1,168 @@
+// The chat in the side bar: feeds its webview, and relays what the person does there.
+
+import * as vscode from 'vscode';
+import { showError } from '../errors';
+import { Owner } from '../owner';
+import type { Event } from '../protocol';
+import { countLines, type Changes } from '../review/changes';
+import type { Server } from '../server/server';
+import type { Session } from '../session';
+import type { Attachments } from './attachments';
+import { openFile } from './links';
+import { CHAT_ACTIONS, type FromChat, type Surroundings, type ToChat } from './messages';
+import { page } from './page';
+
+const VIEW = 'tandem.chatView';
+/** A stream reaches the webview in batches, one paint each. */
+const BATCH_MS = 30;
+
+export class ChatView extends Owner implements vscode.WebviewViewProvider {
+  hasFocus = false;
+  private view: vscode.WebviewView | undefined;
+  private isReady = false;
+  private batch: Event[] = [];
+  private timer: NodeJS.Timeout | undefined;
+  private shown = '';
+  /** Messages for a webview that has yet to load. */
+  private waiting: ToChat[] = [];
+
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly server: Server,
+    private readonly session: Session,
+    private readonly attachments: Attachments,
+    private readonly changes: Changes,
+  ) {
+    super();
+    const options = { webviewOptions: { retainContextWhenHidden: true } };
+    this.own(vscode.window.registerWebviewViewProvider(VIEW, this, options));
+    this.own(session.onEvent(this.relay, this));
+    for (const part of [session, attachments, changes])
+      this.own(part.onChange(this.schedule, this));
+  }
+
+  get isVisible(): boolean {
+    return this.view?.visible ?? false;
+  }
+
+  /** Shows the chat and leaves the focus where it is. */
+  async reveal(): Promise<void> {
+    if (!this.isVisible)
+      await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+  }
+
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW}.focus`);
+    this.post({ type: 'focus' });
+  }
+
+  resolveWebviewView(view: vscode.WebviewView): void {
+    const folder = vscode.Uri.joinPath(this.extension, 'dist');
+    this.view = view;
+    view.webview.options = { enableScripts: true, localResourceRoots: [folder] };
+    view.webview.html = page(view.webview, folder);
+    view.webview.onDidReceiveMessage((message: FromChat) => this.receive(message).catch(showError));
+    view.onDidDispose(() => {
+      [this.view, this.isReady, this.hasFocus] = [undefined, false, false];
+    });
+  }
+
+  private relay({ event, isLive }: { event: Event; isLive: boolean }): void {
+    if (isLive && (event.type === 'draft' || event.type === 'unsent')) {
+      this.post({ type: 'draft', text: event.text });
+      if (event.type === 'draft') void this.focus();
+    }
+    if (!this.isReady) return;
+    this.batch.push(event);
+    this.schedule();
+    if (isLive && event.type === 'turnEnded') {
+      this.flush();
+      this.post({ type: 'announce' });
+    }
+  }
+
+  private schedule(): void {
+    this.timer ??= setTimeout(() => {
+      this.flush();
+    }, BATCH_MS);
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (!this.isReady) return;
+    if (this.batch.length > 0) this.post({ type: 'events', events: this.batch.splice(0) });
+    const surroundings = this.surroundings();
+    const shown = JSON.stringify(surroundings);
+    if (shown !== this.shown) this.post({ type: 'surroundings', surroundings });
+    this.shown = shown;
+  }
+
+  private surroundings(): Surroundings {
+    const { phase, status, isWorking, approvals } = this.session;
+    const { files } = this.changes;
+    return {
+      stopped: phase.name === 'stopped' ? phase.reason : undefined,
+      status,
+      isWorking,
+      approvals: [...approvals.values()],
+      chips: this.attachments.chips,
+      changes: { files: files.length, ...countLines(files) },
+    };
+  }
+
+  private post(message: ToChat): void {
+    if (this.isReady) void this.view?.webview.postMessage(message);
+    else this.waiting.push(message);
+  }
+
+  private begin(): void {
+    [this.isReady, this.batch, this.shown] = [true, [], ''];
+    this.post({ type: 'history', events: this.session.history() });
+    this.flush();
+    for (const message of this.waiting.splice(0)) this.post(message);
+  }
+
+  private async receive(message: FromChat): Promise<unknown> {
+    const { server } = this;
+    switch (message.type) {
+      case 'ready':
+        return this.begin();
+      case 'focused':
+        return (this.hasFocus = message.hasFocus);
+      case 'prompt': {
+        const { text, queue, images } = message;
+        return this.attachments.send(text, { queue, images }).catch((error: unknown) => {
+          this.post({ type: 'draft', text, images });
+          throw error;
+        });
+      }
+      case 'complete': {
+        const { text } = message;
+        if (server.phase.name !== 'running') return;
+        return this.post({
+          type: 'completions',
+          text,
+          completions: await server.request('tandem/complete', { text }),
+        });
+      }
+      case 'approve':
+        return server.execute('tandem.approve', message.id, message.choice, message.text);
+      case 'reject':
+        return server.execute('tandem.reject', message.id, message.comment);
+      case 'showDiff':
+        return server.execute('tandem.showDiff', message.id);
+      case 'stopTask':
+        return server.execute('tandem.prompt', `/stop ${message.id}`);
+      case 'removeChip':
+        return this.attachments.remove(message.id);
+      case 'openFile':
+        return openFile(message.reference);
+      case 'copy':
+        return vscode.env.clipboard.writeText(message.text);
+      case 'action':
+        if (!CHAT_ACTIONS.includes(message.action)) return;
+        return vscode.commands.executeCommand(`tandem.action.${message.action}`);
+    }
+  }
+}

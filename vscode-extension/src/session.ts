@@ -1,0 +1,127 @@
+// What the server has said of the conversation, kept for views that open later.
+
+import * as vscode from 'vscode';
+import { setContext } from './context';
+import { messageOf } from './errors';
+import { Owner } from './owner';
+import type { Approval, Event, Status } from './protocol';
+import type { Phase, Server } from './server/server';
+
+const CONVERSATION = 'conversation';
+/** Palette entries that exist only if the server has the slash command. */
+const OPTIONAL_COMMANDS = ['plan', 'goal'];
+
+export class Session extends Owner {
+  status: Status | undefined;
+  isWorking = false;
+  readonly approvals = new Map<number, Approval>();
+
+  private transcript: Event[] = [];
+  private stillReplayed = 0;
+  private readonly events = this.own(new vscode.EventEmitter<{ event: Event; isLive: boolean }>());
+  private readonly changes = this.own(new vscode.EventEmitter<void>());
+  /** An event is live unless it is the history of a resumed conversation. */
+  readonly onEvent = this.events.event;
+  /** The phase, the status, the approvals or `isWorking` changed. */
+  readonly onChange = this.changes.event;
+
+  constructor(
+    private readonly server: Server,
+    private readonly memory: vscode.Memento,
+  ) {
+    super();
+    this.own(server.onEvent(this.receive, this));
+    this.own(server.onPhase(this.enter, this));
+  }
+
+  get phase(): Phase {
+    return this.server.phase;
+  }
+
+  /** The events that rebuild the chat. */
+  history(): Event[] {
+    return [...this.transcript];
+  }
+
+  private receive(event: Event): void {
+    const isLive = this.stillReplayed === 0;
+    if (!isLive) this.stillReplayed -= 1;
+    this.record(event);
+    const hasChanged = this.follow(event);
+    this.events.fire({ event, isLive });
+    if (hasChanged) this.announce();
+  }
+
+  private record(event: Event): void {
+    const last = this.transcript.at(-1);
+    if (event.type === 'conversation') {
+      this.transcript = [];
+    } else if ((event.type === 'text' || event.type === 'thinking') && last?.type === event.type) {
+      this.transcript[this.transcript.length - 1] = { ...last, delta: last.delta + event.delta };
+    } else if (!['status', 'approval', 'changes', 'draft'].includes(event.type)) {
+      this.transcript.push(event);
+    }
+  }
+
+  private follow(event: Event): boolean {
+    switch (event.type) {
+      case 'conversation':
+        this.stillReplayed = event.replayed;
+        this.remember(event.id);
+        return false;
+      case 'status':
+        this.status = event;
+        if (event.conversation) this.remember(event.conversation);
+        return true;
+      case 'turnStarted':
+      case 'turnEnded':
+        this.isWorking = event.type === 'turnStarted';
+        return true;
+      case 'approval':
+        this.approvals.set(event.id, event);
+        return true;
+      case 'approvalEnded':
+        return this.approvals.delete(event.id);
+      default:
+        return false;
+    }
+  }
+
+  private remember(id: string | null | undefined): void {
+    if (id !== this.memory.get(CONVERSATION)) void this.memory.update(CONVERSATION, id);
+  }
+
+  private enter(phase: Phase): void {
+    if (phase.name === 'running') {
+      this.begin().catch((error: unknown) => {
+        this.server.log.warn(`Resuming the conversation: ${messageOf(error)}`);
+      });
+    } else {
+      this.stillReplayed = 0;
+      this.approvals.clear();
+      if (this.isWorking) {
+        this.receive({ type: 'turnEnded', reason: 'failed', message: 'The server stopped.' });
+      }
+    }
+    this.announce();
+  }
+
+  private async begin(): Promise<void> {
+    const id = this.memory.get<string>(CONVERSATION);
+    if (id) await this.server.execute('tandem.prompt', `/resume ${id}`);
+    for (const name of OPTIONAL_COMMANDS) {
+      const { items } = await this.server.request('tandem/complete', { text: `/${name}` });
+      setContext(
+        `has.${name}`,
+        items.some(({ text }) => text.trim() === `/${name}`),
+      );
+    }
+  }
+
+  private announce(): void {
+    setContext('working', this.isWorking);
+    setContext('waiting', this.approvals.size > 0);
+    setContext('hasModel', Boolean(this.status?.model));
+    this.changes.fire();
+  }
+}

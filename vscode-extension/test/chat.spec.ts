@@ -1,0 +1,154 @@
+import { expect, test } from './fixtures';
+import { call } from './model';
+
+const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+
+function gate(): [Promise<void>, () => void] {
+  let open: () => void = () => undefined;
+  return [new Promise((resolve) => (open = resolve)), open];
+}
+
+test('markup in a reply stays text, and a file link opens at its line', async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('linked.txt', 'a\nb\nc\n');
+  const html =
+    '<img src="x" onerror="document.body.remove()"><script>document.body.remove()</script>';
+  const reply = [
+    html,
+    '[run](command:workbench.action.closeWindow) [script](javascript:void(0)) ![picture](http://127.0.0.1/a.png)',
+    '```ts\nconst tag = "<b>";\n```',
+    'See **`linked.txt:3`**.',
+  ];
+  model.script([reply.join('\n\n')]);
+  await code.say('Show me');
+  await code.finishes('See linked.txt:3.');
+  await expect(code.transcript).toContainText(html);
+  await expect(code.transcript).toContainText('[run](command:workbench.action.closeWindow)');
+  await expect(code.transcript.locator('img, script, b, [href]')).toHaveCount(0);
+  await expect(code.transcript.locator('.hljs-string')).toHaveText('"<b>"');
+
+  await code.transcript.getByRole('link').press('Enter');
+  await expect(code.tab('linked.txt')).toBeVisible();
+  await expect(code.page.locator('[id="status.editor.selection"]')).toContainText('Ln 3');
+});
+
+test('a prompt takes a completed mention and a pasted image, but no removed chip', async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('mentioned.txt', 'mentioned text\n');
+  host.write('private.txt', 'private text\n');
+  await code.open('private.txt');
+  await code.run('Agent: Add to Chat');
+  const remove = code.chat.getByRole('button', { name: 'Remove private.txt' });
+  for (const count of [2, 1]) {
+    await expect(remove).toHaveCount(count);
+    await remove.first().click();
+  }
+
+  await expect(async () => {
+    await code.prompt.fill('Read @mentio');
+    await expect(code.chat.getByRole('option', { selected: true })).toHaveText('mentioned.txt', {
+      timeout: 2000,
+    });
+  }).toPass();
+  await code.prompt.press('Enter');
+  await expect(code.prompt).toHaveValue('Read @mentioned.txt ');
+  await code.prompt.evaluate((box, data) => {
+    const clipboardData = new DataTransfer();
+    const bytes = Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0));
+    clipboardData.items.add(new File([bytes], 'pixel.png', { type: 'image/png' }));
+    box.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
+  }, PIXEL);
+  await expect(code.chat.getByText('Image 1')).toBeVisible();
+  model.script(['Got them.']);
+  await code.prompt.press('Enter');
+  await code.finishes('Got them.');
+  expect(model.heard[0]).toContain('mentioned text');
+  expect(model.heard[0]).toContain(PIXEL);
+  expect(model.heard[0]).not.toContain('private');
+});
+
+test('a running turn is steered and queued behind, and its question is a card', async ({
+  code,
+  model,
+}) => {
+  const [paused, resume] = gate();
+  const question = { question: 'Which store?', options: [{ label: 'SQLite' }, { label: 'Files' }] };
+  model.script(
+    ['Starting.', paused, call('AskUserQuestion', { questions: [question] })],
+    ['First done.'],
+    ['Second done.'],
+  );
+  await code.say('Begin');
+  await expect(code.transcript).toContainText('Starting.');
+  await code.say('Be brief');
+  await code.prompt.fill('Then tidy up');
+  await code.prompt.press('Alt+Enter');
+  const waiting = code.chat.getByRole('list', { name: 'Waiting prompts' });
+  await expect(waiting.getByRole('listitem')).toHaveText([
+    'Next stepBe brief',
+    'Next turnThen tidy up',
+  ]);
+  resume();
+
+  const answer = code.chat.getByRole('textbox', { name: 'Answer in your own words' });
+  await answer.fill('Postgres');
+  await answer.press('Enter');
+  await code.finishes('Second done.');
+  expect(model.heard[1]).toMatch(/Postgres[^]*Be brief/);
+  expect(model.heard[2]).toContain('Then tidy up');
+  await expect(waiting).toHaveCount(0);
+});
+
+test('commands show live output, background ones can be stopped, and Escape cancels', async ({
+  code,
+  model,
+}) => {
+  await code.setMode('bypassPermissions');
+  model.script(
+    [call('Bash', { command: 'sleep 600', run_in_background: true })],
+    [call('Bash', { command: 'echo $((6 * 7)) so far; sleep 600' })],
+  );
+  await code.say('Run things');
+  await expect(code.transcript.locator('.live')).toHaveText('42 so far');
+  await code.chat.getByRole('button', { name: 'Stop sleep 600' }).click();
+  await expect(code.chat.getByRole('list', { name: 'Running in the background' })).toHaveCount(0);
+  await code.prompt.press('Escape');
+  await code.finishes('Cancelled.');
+});
+
+test('the person is told when the agent finishes out of sight', async ({ code, model }) => {
+  const [paused, resume] = gate();
+  model.script([paused, 'Unseen.']);
+  await code.say('Take your time');
+  await code.run('View: Show Explorer');
+  await expect(code.page.locator('.explorer-item').first()).toBeVisible();
+  await expect(code.status).toContainText('Agent working');
+  resume();
+  const toast = code.page.locator('.notification-toast', { hasText: 'The agent has finished.' });
+  await toast.getByRole('button', { name: 'Open Chat' }).click();
+  await code.finishes('Unseen.');
+});
+
+test('2,000 messages keep the page small, and earlier ones come on request', async ({
+  code,
+  model,
+}) => {
+  const messages = Array.from({ length: 1000 }, (_, n) => [
+    { thinking: `Step ${n}` },
+    `Message **${n}**.`,
+  ]);
+  model.script(messages.flat());
+  await code.say('Go on and on');
+  await code.finishes('Message 999.');
+  await expect(code.transcript.getByText('Message 999.')).toBeInViewport();
+  await expect(code.transcript.locator('.reply')).toHaveCount(50);
+  await code.chat.getByRole('button', { name: 'Show earlier messages (1901)' }).click();
+  await expect(code.transcript.locator('.reply')).toHaveCount(100);
+});

@@ -1,0 +1,87 @@
+// With the TypeScript and CSS language servers that come with VS Code.
+
+import { expect, test } from './fixtures';
+import { call, edit, read } from './model';
+
+const check = (file_path: string) => call('LSP', { operation: 'diagnostics', file_path });
+
+test("a language server's error in a closed file reaches the model, and so does its end", async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('price.ts', 'export const price: number = 1;\n');
+  await code.setMode('acceptEdits');
+  model.script(
+    [read('price.ts'), check('price.ts')],
+    [edit('price.ts', '1', '"free"'), check('price.ts')],
+    [edit('price.ts', '"free"', '0')],
+    [check('price.ts')],
+    ['Mended.'],
+  );
+  await code.say('Make it free');
+  await code.finishes('Mended.', 90_000);
+  const error = "Type 'string' is not assignable to type 'number'";
+  expect(model.heard[2]).toContain(error);
+  expect(model.heard[4]).toMatch(/no (errors|problems)/i);
+  expect(host.read('price.ts')).toBe('export const price: number = 0;\n');
+  await expect(code.tab('')).toHaveCount(0);
+});
+
+test('a server that checks only files with a tab is heard too', async ({ code, host, model }) => {
+  host.write('front.txt', 'in front\n');
+  host.write('seen.css', 'a { colour: red; }\n');
+  host.write('closed.css', 'b { wieght: bold; }\n');
+  await code.open('seen.css');
+  await expect(code.editor.locator('.squiggly-warning')).toBeVisible();
+  model.script(['Seen.']);
+  await code.run('Agent: Fix Problems');
+  await code.finishes('Seen.');
+  expect(model.heard[0]).toContain("Unknown property: 'colour'");
+
+  model.script([check('closed.css')], ['Checked.']);
+  await code.ask('Check the other one');
+  await code.finishes('Checked.');
+  expect(model.heard[2]).toContain("Unknown property: 'wieght'");
+  await expect(code.tab('')).toHaveText(['seen.css']);
+});
+
+test("references, quick fixes and rename come from VS Code's providers", async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('lib/tsconfig.json', '{}\n');
+  host.write('lib/tax.ts', 'export function tax(n: number) {\n  return n / 5;\n}\n');
+  host.write(
+    'lib/bill.ts',
+    "import { tax } from './tax';\nexport const due = () => tax(10);\nMath.flor(1);\n",
+  );
+  await code.setMode('acceptEdits');
+  const lsp = (
+    operation: string,
+    file_path: string,
+    line: number,
+    more: object = { symbol: 'tax' },
+  ) => [call('LSP', { operation, file_path, line, ...more })];
+  model.script(
+    [check('lib/bill.ts')],
+    lsp('definition', 'lib/bill.ts', 2),
+    lsp('references', 'lib/tax.ts', 1),
+    lsp('callers', 'lib/tax.ts', 1),
+    lsp('hover', 'lib/bill.ts', 2),
+    lsp('quick_fixes', 'lib/bill.ts', 3, {}),
+    lsp('rename', 'lib/tax.ts', 1, { symbol: 'tax', new_name: 'levy' }),
+    ['Renamed.'],
+  );
+  await code.say('Rename tax');
+  await code.finishes('Renamed.', 90_000);
+  const [, , definition, references, callers, hover, fixes] = model.heard;
+  expect(definition).toContain('lib/tax.ts');
+  expect(references).toContain('tax(10)');
+  expect(callers).toContain('due');
+  expect(hover).toContain('tax(n: number): number');
+  expect(fixes).toContain('floor');
+  expect(host.read('lib/bill.ts')).toContain('levy(10)');
+  expect(host.read('lib/tax.ts')).toContain('function levy');
+});

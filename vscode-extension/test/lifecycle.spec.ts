@@ -1,0 +1,72 @@
+import { expect, test } from './fixtures';
+import { edit, read } from './model';
+
+test('a killed server is restarted with its conversation and the unsaved text', async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('crash.txt', 'saved\n');
+  await code.open('crash.txt');
+  await code.page.keyboard.type('un');
+  model.script([read('crash.txt')], ['Before the crash.', edit('crash.txt', 'saved', 'lost')]);
+  await code.ask('Remember the walrus');
+  await expect(code.tab('Proposed')).toBeVisible();
+
+  process.kill(host.agentProcess(), 'SIGKILL');
+  await expect(code.page.locator('.notification-toast')).toContainText('is being restarted');
+  await expect(code.tab('Proposed')).toHaveCount(0);
+  await expect(code.chat.locator('.card')).toHaveCount(0);
+  await code.isReady();
+
+  model.script([read('crash.txt')], ['After the crash.']);
+  await code.say('Still there?');
+  await code.finishes('After the crash.');
+  await expect(code.transcript).toContainText('Before the crash.');
+  expect(model.conversation).toContain('Remember the walrus');
+  expect(model.heard.at(-1)).toContain('unsaved');
+  await code.run('File: Save All');
+  await expect.poll(() => host.read('crash.txt')).toBe('unsaved\n');
+});
+
+test('the chat survives a window reload, and history can be searched', async ({ code, model }) => {
+  model.script(['A tusked seal.']);
+  await code.say('Describe a narwhal');
+  await code.finishes('A tusked seal.');
+  await code.prompt.fill('half a thought');
+
+  await Promise.all([code.page.waitForEvent('load'), code.run('Developer: Reload Window')]);
+  await code.isReady();
+  await expect(code.transcript).toContainText('A tusked seal.');
+  await expect(code.prompt).toHaveValue('half a thought');
+
+  await code.run('Agent: New Conversation');
+  await expect(code.transcript).toHaveCount(0);
+  await code.run('Agent: Resume');
+  await code.page.getByPlaceholder('Search this project').fill('narwhal');
+  await expect(code.page.locator('.quick-input-list .monaco-list-row')).toHaveText([
+    /Describe a narwhal/,
+  ]);
+  await code.page.keyboard.press('Enter');
+  await expect(code.transcript).toContainText('A tusked seal.');
+});
+
+test('the pickers change the mode and the model, and rewind', async ({ code, host, model }) => {
+  await code.run('Agent: Change Mode');
+  await code.pick('acceptEdits');
+  await expect(code.chat.getByRole('button', { name: 'Mode: acceptEdits' })).toBeVisible();
+  await code.run('Agent: Change Model');
+  await code.page.getByPlaceholder('Pick a model').fill('anthropic/typed');
+  await code.pick('anthropic/typed');
+  await expect(code.chat.getByRole('button', { name: 'Model: anthropic/typed' })).toBeVisible();
+
+  host.write('rewound.txt', 'early\n');
+  model.script([read('rewound.txt')], [edit('rewound.txt', 'early', 'late')], ['Later.']);
+  await code.say('Move on');
+  await code.finishes('Later.');
+  expect(host.read('rewound.txt')).toBe('late\n');
+  await code.run('Agent: Rewind');
+  await code.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Move on' }).click();
+  await code.pick('Files only');
+  await expect.poll(() => host.read('rewound.txt')).toBe('early\n');
+});

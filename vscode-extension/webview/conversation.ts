@@ -1,0 +1,124 @@
+// Folds events into what the transcript shows. An entry that has not changed keeps its identity, so
+// that it is not rendered again.
+
+import type { Event, EventOf } from '../src/protocol';
+
+/** Characters of a running command's output that are kept. */
+const LIVE_OUTPUT = 20_000;
+
+export interface ToolCall extends Omit<EventOf<'toolStarted'>, 'type'> {
+  kind: 'tool';
+  live: string;
+  end?: EventOf<'toolEnded'>;
+}
+
+export type Entry =
+  | ToolCall
+  | { kind: 'user'; text: string; attached: string[] }
+  | { kind: 'text' | 'thinking'; text: string; isFinal: boolean }
+  | { kind: 'notice'; level: EventOf<'notice'>['level']; text: string };
+
+export interface Conversation {
+  /** Differs after the view is cleared. */
+  generation: number;
+  entries: Entry[];
+  held: EventOf<'held'>[];
+  todos: EventOf<'todos'>['todos'];
+  tasks: EventOf<'tasks'>['tasks'];
+}
+
+export function cleared(generation: number): Conversation {
+  return { generation, entries: [], held: [], todos: [], tasks: [] };
+}
+
+export function fold(before: Conversation, events: Event[]): Conversation {
+  const now = { ...before, entries: [...before.entries] };
+  for (const event of events) apply(now, event);
+  return now;
+}
+
+function apply(now: Conversation, event: Event): void {
+  const { entries } = now;
+  switch (event.type) {
+    case 'conversation':
+      Object.assign(now, cleared(now.generation + 1));
+      break;
+    case 'user':
+      release(now, event.text);
+      entries.push({ kind: 'user', text: event.text, attached: event.attached });
+      break;
+    case 'held':
+      now.held = [...now.held, event];
+      break;
+    case 'unsent':
+      release(now, event.text);
+      break;
+    case 'text':
+    case 'thinking': {
+      const last = entries.at(-1);
+      if (last?.kind === event.type && !last.isFinal) {
+        entries[entries.length - 1] = { ...last, text: last.text + event.delta };
+      } else {
+        entries.push({ kind: event.type, text: event.delta, isFinal: false });
+      }
+      break;
+    }
+    case 'replyEnded':
+      endReply(entries, event.kept);
+      break;
+    case 'toolStarted':
+      entries.push({ kind: 'tool', id: event.id, name: event.name, title: event.title, live: '' });
+      break;
+    case 'toolOutput':
+      updateCall(entries, event.id, (call) => ({
+        live: (call.live + event.delta).slice(-LIVE_OUTPUT),
+      }));
+      break;
+    case 'toolEnded':
+      updateCall(entries, event.id, () => ({ end: event }));
+      break;
+    case 'todos':
+      now.todos = event.todos;
+      break;
+    case 'tasks':
+      now.tasks = event.tasks;
+      break;
+    case 'notice':
+      entries.push({ kind: 'notice', level: event.level, text: event.text });
+      break;
+    case 'turnEnded':
+      endReply(entries, true);
+      // A held slash command runs now, and is never reported as sent.
+      now.held = now.held.filter(({ text }) => !text.startsWith('/'));
+      if (event.reason === 'cancelled')
+        entries.push({ kind: 'notice', level: 'info', text: 'Cancelled.' });
+      else if (event.reason !== 'done')
+        entries.push({ kind: 'notice', level: 'error', text: event.message ?? event.reason });
+      break;
+    default:
+  }
+}
+
+function release(now: Conversation, text: string): void {
+  const first = now.held.find((held) => held.text === text);
+  now.held = now.held.filter((held) => held !== first);
+}
+
+function endReply(entries: Entry[], kept: boolean): void {
+  for (let index = entries.length - 1; index >= 0; index--) {
+    const entry = entries[index];
+    if (entry?.kind !== 'text' && entry?.kind !== 'thinking') continue;
+    if (entry.isFinal) return;
+    entries.splice(index, 1, ...(kept ? [{ ...entry, isFinal: true }] : []));
+  }
+}
+
+function updateCall(
+  entries: Entry[],
+  id: string,
+  update: (call: ToolCall) => Partial<ToolCall>,
+): void {
+  const index = entries.findLastIndex((entry) => entry.kind === 'tool' && entry.id === id);
+  const call = entries[index];
+  if (call?.kind === 'tool') entries[index] = { ...call, ...update(call) };
+}

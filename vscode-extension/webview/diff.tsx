@@ -1,0 +1,36 @@
+const MOST_LINES = 400;
+const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'gap' };
+
+/** Shows control and direction characters, with which a text could look like another. */
+export function revealHidden(text: string): string {
+  const code = (character: string) =>
+    `<U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase()}>`;
+  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Bidi_Control}]/gu, code);
+}
+
+export function Diff({ diff }: { diff: string }) {
+  const all = revealHidden(diff)
+    .replace(/\r?\n$/, '')
+    .split(/\r?\n/);
+  const isHeader = (index: number) =>
+    all[index]?.startsWith('--- ') &&
+    all[index + 1]?.startsWith('+++ ') &&
+    all[index + 2]?.startsWith('@@');
+  const hasOneFile = all.filter((_, index) => isHeader(index)).length === 1;
+  const lines = all.flatMap((text, index) => {
+    if (isHeader(index)) return [];
+    if (isHeader(index - 1))
+      return hasOneFile ? [] : { kind: 'file', text: text.slice('+++ '.length) };
+    return { kind: KINDS[text.charAt(0)], text };
+  });
+  return (
+    <div class="output diff" tabIndex={0}>
+      <pre>
+        {lines.slice(0, MOST_LINES).map(({ kind, text }) => (
+          <div class={kind}>{text}</div>
+        ))}
+        {lines.length > MOST_LINES && <div class="gap">{lines.length - MOST_LINES} more lines</div>}
+      </pre>
+    </div>
+  );
+}

@@ -1,0 +1,111 @@
+// The strips between the transcript and the prompt.
+
+import type { Surroundings } from '../src/chat/messages';
+import { Fold, Icon, IconButton } from './controls';
+import type { Conversation } from './conversation';
+import { act, send } from './host';
+
+const TODO_ICONS = {
+  pending: 'circle-large',
+  in_progress: 'arrow-circle-right',
+  completed: 'pass',
+};
+
+export function Todos({ todos }: Pick<Conversation, 'todos'>) {
+  if (todos.length === 0) return null;
+  const done = todos.filter(({ status }) => status === 'completed').length;
+  const current = todos.find(({ status }) => status === 'in_progress');
+  const summary = (
+    <>
+      <Icon name="checklist" />
+      <b>
+        To-do {done}/{todos.length}
+      </b>
+      <span class="clipped grow">{current?.content}</span>
+    </>
+  );
+  return (
+    <Fold class="todos" summary={summary}>
+      <ul>
+        {todos.map(({ content, status }) => (
+          <li class={`line ${status}`}>
+            <Icon name={TODO_ICONS[status]} label={status.replace('_', ' ')} />
+            {content}
+          </li>
+        ))}
+      </ul>
+    </Fold>
+  );
+}
+
+export function Tasks({ tasks }: Pick<Conversation, 'tasks'>) {
+  const running = tasks.filter((task) => task.running);
+  if (running.length === 0) return null;
+  return (
+    <ul aria-label="Running in the background">
+      {running.map(({ id, command }) => (
+        <li class="line" key={id}>
+          <Icon name="server-process" />
+          <code class="clipped grow" title={command}>
+            {command}
+          </code>
+          <IconButton
+            icon="debug-stop"
+            label={`Stop ${command}`}
+            onClick={() => send({ type: 'stopTask', id })}
+          />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Held({ prompts }: { prompts: Conversation['held'] }) {
+  if (prompts.length === 0) return null;
+  return (
+    <ul aria-label="Waiting prompts">
+      {prompts.map(({ text, queued }) => (
+        <li class="line" title={text}>
+          <Icon name="history" />
+          <b>{queued ? 'Next turn' : 'Next step'}</b>
+          <span class="clipped grow">{text}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function ChangesBar({ files, added, removed }: Surroundings['changes']) {
+  if (files === 0) return null;
+  return (
+    <div class="line changes">
+      <button class="quiet" title="Review changes" onClick={act('reviewChanges')}>
+        <Icon name="diff-multiple" />
+        {files} {files === 1 ? 'file' : 'files'}
+        <span class="plus">+{added}</span>
+        <span class="minus">−{removed}</span>
+      </button>
+      <span class="grow" />
+      <button onClick={act('keepAll')}>Keep all</button>
+      <button onClick={act('revertAll')}>Revert all</button>
+    </div>
+  );
+}
+
+export function Stopped({ reason }: { reason: string }) {
+  return (
+    <section class="card" role="alert">
+      <header>
+        <Icon name="error" />
+        <h2>The agent is not running</h2>
+      </header>
+      <p>{reason}</p>
+      <div class="buttons">
+        <button class="primary" onClick={act('restart')}>
+          Restart
+        </button>
+        <button onClick={act('showLog')}>Show log</button>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,146 @@
+import { memo } from 'preact/compat';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Fold, Icon, IconButton } from './controls';
+import type { Entry } from './conversation';
+import { Markdown } from './markdown';
+import { Tool } from './tool';
+
+/** Entries in the page at a time. Earlier ones come on request. */
+const PAGE = 100;
+const NEAR_THE_END_PX = 24;
+
+export type Activity = 'idle' | 'working' | 'waiting';
+
+export function Transcript({ entries, activity }: { entries: Entry[]; activity: Activity }) {
+  const scroller = useRef<HTMLDivElement>(null);
+  /** The first entry shown, once the person has scrolled away from the end. */
+  const [pinned, pin] = useState<number>();
+  const first = pinned ?? Math.max(entries.length - PAGE, 0);
+  const isFollowing = useRef(true);
+  const lastTop = useRef(0);
+
+  const follow = () => {
+    const view = scroller.current;
+    if (!view || !isFollowing.current) return;
+    view.scrollTop = view.scrollHeight;
+    lastTop.current = view.scrollTop;
+  };
+  const setFollowing = (wanted: boolean) => {
+    isFollowing.current = wanted;
+    pin(wanted ? undefined : first);
+    follow();
+  };
+  const scrolled = ({ currentTarget: view }: { currentTarget: HTMLElement }) => {
+    if (view.scrollHeight - view.scrollTop - view.clientHeight < NEAR_THE_END_PX) {
+      if (view.scrollTop > lastTop.current) setFollowing(true);
+    } else if (view.scrollTop < lastTop.current) {
+      setFollowing(false);
+    }
+    lastTop.current = view.scrollTop;
+  };
+  useLayoutEffect(follow);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(follow);
+    if (scroller.current) observer.observe(scroller.current);
+    return () => observer.disconnect();
+  }, []);
+  const lastPrompt = entries.findLastIndex(({ kind }) => kind === 'user');
+  useLayoutEffect(() => setFollowing(true), [lastPrompt]);
+
+  const showEarlier = () => {
+    isFollowing.current = false;
+    pin(Math.max(first - PAGE, 0));
+  };
+  return (
+    <div class="history">
+      <div
+        class="transcript"
+        role="log"
+        aria-live="off"
+        aria-label="Conversation"
+        tabIndex={0}
+        ref={scroller}
+        onScroll={scrolled}
+      >
+        {first > 0 && (
+          <button class="quiet earlier" onClick={showEarlier}>
+            Show earlier messages ({first})
+          </button>
+        )}
+        {entries.slice(first).map((entry, index) => (
+          <Row
+            key={first + index}
+            entry={entry}
+            activity={isUnfinished(entry) && first + index > lastPrompt ? activity : 'idle'}
+          />
+        ))}
+        {activity === 'working' && !entries.slice(-1).some(isUnfinished) && (
+          <div class="line muted">
+            <Icon name="loading" /> Working
+          </div>
+        )}
+      </div>
+      {pinned !== undefined && (
+        <div class="latest">
+          <IconButton
+            icon="arrow-down"
+            label="Go to the latest message"
+            onClick={() => setFollowing(true)}
+          />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function isUnfinished(entry: Entry): boolean {
+  return entry.kind === 'tool' ? !entry.end : 'isFinal' in entry && !entry.isFinal;
+}
+
+const Row = memo(({ entry, activity }: { entry: Entry; activity: Activity }) => {
+  switch (entry.kind) {
+    case 'user':
+      return (
+        <article class="user" aria-label="You">
+          {entry.text && <p>{entry.text}</p>}
+          {entry.attached.length > 0 && (
+            <ul class="chips" aria-label="Attached">
+              {entry.attached.map((label) => (
+                <li class="chip" title={label}>
+                  <span class="clipped">{label}</span>
+                </li>
+              ))}
+            </ul>
+          )}
+        </article>
+      );
+    case 'text':
+      return (
+        <article class="reply" aria-label="Agent">
+          <Markdown text={entry.text} />
+        </article>
+      );
+    case 'thinking': {
+      const summary = (
+        <>
+          <Icon name={activity === 'idle' ? 'lightbulb' : 'loading'} />
+          <span class="grow">Thinking</span>
+        </>
+      );
+      return (
+        <Fold class="thinking" summary={summary}>
+          <Markdown text={entry.text} />
+        </Fold>
+      );
+    }
+    case 'tool':
+      return <Tool call={entry} activity={activity} />;
+    case 'notice':
+      return (
+        <div class={`notice ${entry.level}`}>
+          <Icon name={entry.level} label={entry.level} />
+          <p>{entry.text}</p>
+        </div>
+      );
+  }
+});

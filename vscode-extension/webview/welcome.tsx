@@ -1,0 +1,19 @@
+import { Icon } from './controls';
+import { act } from './host';
+
+export function Welcome({ needsKey }: { needsKey: boolean }) {
+  return (
+    <div class="welcome">
+      <Icon name="sparkle" />
+      <h1>Work in tandem</h1>
+      <p>The agent reads and edits your open buffers. You can go on typing while it does.</p>
+      {needsKey ? (
+        <button class="primary" onClick={act('setApiKey')}>
+          Set API key
+        </button>
+      ) : (
+        <button onClick={act('resume')}>Resume a conversation</button>
+      )}
+    </div>
+  );
+}
