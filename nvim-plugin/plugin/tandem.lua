@@ -4,6 +4,9 @@ end
 vim.g.loaded_tandem = true
 
 vim.api.nvim_create_user_command('Agent', function(args)
+  if vim.fn.has('nvim-0.11') == 0 then
+    return vim.notify('Tandem needs Neovim 0.11 or later.', vim.log.levels.ERROR)
+  end
   require('tandem.command').run(args)
 end, {
   desc = 'Talk to the coding agent',
@@ -14,6 +17,26 @@ end, {
     return require('tandem.command').complete(line:sub(1, cursor))
   end,
 })
+
+-- stylua: ignore
+local PLUGS = {
+  'toggle', 'send', 'cancel', 'accept', 'accept hunk', 'reject', 'reject hunk', 'diff', 'review',
+  'next', 'prev', 'quickfix', 'keep', 'keep file', 'keep turn', 'keep all', 'revert', 'revert file',
+  'revert turn', 'revert all', 'mode', 'model', 'resume', 'rewind', 'undo', 'redo',
+}
+for _, words in ipairs(PLUGS) do
+  vim.keymap.set(
+    'n',
+    ('<Plug>(tandem-%s)'):format(words:gsub(' ', '-')),
+    ('<Cmd>Agent %s<CR>'):format(words)
+  )
+end
+-- These take the Visual selection.
+for name, words in pairs({ prompt = '', edit = 'edit', comment = 'comment' }) do
+  local plug = ('<Plug>(tandem-%s)'):format(name)
+  vim.keymap.set('n', plug, ('<Cmd>Agent %s<CR>'):format(words))
+  vim.keymap.set('x', plug, (':Agent %s<CR>'):format(words), { silent = true })
+end
 
 -- Scheduled, so that no module loads before the first screen is drawn.
 local autostart = vim.schedule_wrap(function()

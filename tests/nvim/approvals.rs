@@ -9,10 +9,12 @@ fn files() -> Project {
     project(&[("a.txt", "one\ntwo\nthree\n"), ("b.txt", "left\n")])
 }
 
-/// With an edit to a.txt waiting for its answer.
+/// With an edit to a.txt waiting for its answer, and its diff open.
 fn proposing(project: &Project) -> Nvim<'_> {
     let nvim = Nvim::open(project, &["a.txt"]);
     nvim.begin([Reply::read("a.txt"), Reply::edit("a.txt", "two", "TWO")]);
+    nvim.until_proposed("+TWO");
+    nvim.command("Agent diff");
     nvim.until_diff("+TWO");
     nvim
 }
@@ -92,8 +94,10 @@ fn the_diff_is_against_what_was_typed_while_the_model_streamed() {
     nvim.keys("A and more");
     assert_eq!(nvim.focus(), "a.txt i 1:13");
     gate.open();
-    assert_has(&nvim.until_diff("+TWO"), " one and more\n-two");
+    nvim.until_proposed("2-two +TWO");
     assert_eq!(nvim.focus(), "a.txt i 1:13");
+    nvim.keys("<Cmd>Agent diff<CR>");
+    assert_has(&nvim.until_diff("+TWO"), " one and more\n-two");
     nvim.keys("!<Esc>:Agent accept<CR>");
     nvim.finish();
     assert_eq!(nvim.text("a.txt"), "one and more!\nTWO\nthree");
@@ -108,7 +112,7 @@ fn visible_and_hidden_buffers_both_need_approval() {
         Reply::read("a.txt").and(Reply::read("b.txt")),
         Reply::edit("a.txt", "two", "TWO").and(Reply::edit("b.txt", "left", "right")),
     ]);
-    nvim.until_diff("+TWO");
+    nvim.until_proposed("+TWO");
     nvim.command("Agent accept");
     nvim.until_diff("+right");
     assert_eq!(nvim.text("b.txt"), "left");
@@ -153,13 +157,13 @@ fn the_diff_waits_for_the_command_line_window() {
     let project = files();
     let gate = project.model.gate();
     let nvim = Nvim::open(&project, &["a.txt"]);
-    nvim.begin([Reply::read("a.txt"), Reply::edit("a.txt", "two", "TWO").held(&gate)]);
+    nvim.begin([Reply::read("b.txt"), Reply::edit("b.txt", "left", "right").held(&gate)]);
     nvim.keys("q:");
     nvim.until("vim.fn.getcmdwintype()", ":");
     gate.open();
     nvim.until_chat(":Agent accept");
     nvim.command("q");
-    nvim.until_diff("+TWO");
+    nvim.until_diff("+right");
     nvim.command("Agent accept");
     nvim.finish().result().ok();
 }
@@ -176,7 +180,7 @@ fn a_question_takes_a_choice_or_free_words() {
     };
     let nvim = Nvim::open(&project, &[]);
     nvim.begin([ask("Which wall?"), ask("Which door?")]);
-    assert_has(&nvim.until_chat("? Which wall?"), ":Agent accept 2   Blue");
+    assert_has(&nvim.until_chat("? Which wall?"), ":Agent accept 2     Blue");
     nvim.command("Agent accept 7");
     nvim.terminal.wait_for("There is no choice 7");
     nvim.command("Agent accept 2");
@@ -207,8 +211,9 @@ fn cancel_withdraws_the_approval() {
     project.model.script([Reply::read("a.txt"), Reply::edit("a.txt", "two", "TWO")]);
     let nvim = Nvim::open(&project, &["a.txt"]);
     nvim.command("Agent go");
-    nvim.until_diff("+TWO");
+    nvim.until_proposed("+TWO");
     nvim.command("Agent cancel");
+    nvim.until_hunks("a.txt", "proposal", "");
     assert!(!nvim.until_chat("Cancelled").contains(":Agent accept"));
     assert_eq!(nvim.window_count(), 2);
     nvim.command("Agent accept");

@@ -87,6 +87,45 @@ fn shows_live_output_and_then_the_result() {
 }
 
 #[test]
+fn a_finished_call_is_folded_until_it_is_opened() {
+    let project = trusting(&[("a.txt", "one\n")]);
+    let nvim = Nvim::open(&project, &[]);
+    nvim.turn([Reply::read("a.txt"), Reply::edit("a.txt", "one", "ONE"), Reply::bash("seq 30")]);
+    let folded = nvim.until_chat("to review");
+    assert!(
+        folded.contains("│ 30") && !folded.contains("│ 12") && !folded.contains("+ONE"),
+        "{folded}"
+    );
+    nvim.keys("<C-w>l/Edit<CR><CR>");
+    assert_has(&nvim.chat(), "│ -one\n  │ +ONE");
+    nvim.keys("jza");
+    assert_eq!(nvim.chat(), folded);
+    nvim.keys("zR");
+    assert_has(&nvim.chat(), "│ 12");
+}
+
+#[test]
+fn the_statusline_and_autocommands_follow_a_turn_but_not_its_replay() {
+    let project = project(&[]);
+    let config = "vim.o.statusline = \"%{v:lua.require'tandem'.statusline()}\" vim.o.laststatus = 3
+        Fired = {}
+        vim.api.nvim_create_autocmd('User', { pattern = { 'TandemTurn*', 'TandemTool*', 'TandemApproval' },
+          callback = function(event) table.insert(Fired, event.data.type) end })";
+    let nvim = Nvim::configured(&project, config, &[]);
+    nvim.begin([Reply::bash("touch x").usage(20_000, 1000)]);
+    nvim.terminal.wait_for("Agent waiting for you · ");
+    nvim.command("Agent accept");
+    nvim.finish();
+    assert_has(&nvim.terminal.wait_for("Agent idle · "), "% context");
+    let fired = json!(["turnStarted", "toolStarted", "approval", "toolEnded", "turnEnded"]);
+    nvim.until("Fired", fired.clone());
+
+    nvim.command("Agent /fork");
+    assert_has(&nvim.until_chat("a copy of"), "✓ Bash touch x");
+    assert_eq!(nvim.lua("Fired"), fired);
+}
+
+#[test]
 fn shows_thinking_and_only_the_latest_todos() {
     let project = project(&[]);
     let todos = |status| {
@@ -134,7 +173,7 @@ fn the_chat_survives_being_wiped_out() {
     nvim.command("bwipeout tandem://chat");
     assert_eq!(nvim.window_count(), 1);
     gate.open();
-    nvim.command("Agent");
+    nvim.command("Agent toggle");
     assert_eq!(nvim.until_chat("after"), "> go\n\nBefore and after");
 }
 

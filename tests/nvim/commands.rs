@@ -9,7 +9,21 @@ use crate::driver::{Nvim, assert_has, done, project};
 fn a_line_that_only_starts_like_a_subcommand_is_a_prompt() {
     let project = project(&[]);
     let nvim = Nvim::open(&project, &[]);
-    let prompts = ["accept empty input", "accept nulls", "cancel the timer", "reject it", "answer"];
+    let prompts = [
+        "accept empty input",
+        "accept nulls",
+        "cancel the timer",
+        "reject it",
+        "answer",
+        "review the parser",
+        "keep going",
+        "revert that",
+        "edit README",
+        "mode switching",
+        "model users",
+        "resume work",
+        "undo it",
+    ];
     for (index, prompt) in prompts.into_iter().enumerate() {
         project.model.script([Reply::text(&format!("Reply {index}."))]);
         nvim.command(&format!("Agent {prompt}"));
@@ -45,7 +59,7 @@ fn a_range_in_a_scratch_buffer_is_quoted() {
 fn only_the_name_of_the_active_file_is_sent_also_from_the_chat() {
     let project = project(&[("a.txt", "xyzzy\n"), ("b.txt", "b\n")]);
     let nvim = Nvim::open(&project, &["b.txt"]);
-    nvim.keys(":edit a.txt<CR>:Agent<CR><C-w>l");
+    nvim.keys(":edit a.txt<CR>:Agent toggle<CR><C-w>l");
     let request = nvim.turn([]);
     assert_has(&request.user_text(), "a.txt");
     assert!(!request.mentions("xyzzy"), "{request:?}");
@@ -85,7 +99,7 @@ fn cancel_stops_the_stream_and_gives_a_waiting_prompt_back() {
     assert_eq!(nvim.until_chat("Cancelled").matches("```").count() % 2, 0);
 
     project.model.script([done()]);
-    nvim.keys(":<Up><CR>");
+    nvim.keys(":Agent<CR><C-s>");
     assert_has(&nvim.finish().user_text(), "my long thought");
 }
 

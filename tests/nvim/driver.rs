@@ -41,6 +41,13 @@ pub fn trusting(files: &[(&str, &str)]) -> Project {
     project
 }
 
+/// Like [`project`], in the mode that edits at once and marks the changes for review.
+pub fn accepting(files: &[(&str, &str)]) -> Project {
+    let project = self::project(files);
+    project.settings(json!({"permissions": {"defaultMode": "acceptEdits"}}));
+    project
+}
+
 pub fn done() -> Reply {
     Reply::text(DONE)
 }
@@ -76,6 +83,7 @@ impl<'p> Nvim<'p> {
 
         let init = format!("do\n{}end\n{config}\n", include_str!("remote.lua"));
         project.write("../home/.config/nvim/init.lua", init);
+        let _ = std::fs::remove_file(project.home().join("remote"));
         let listener = UnixListener::bind(project.home().join("remote")).unwrap();
         listener.set_nonblocking(true).unwrap();
         let terminal = Terminal::start(project, program, files);
@@ -144,10 +152,32 @@ impl<'p> Nvim<'p> {
 
     #[track_caller]
     pub fn until_idle(&self) {
-        let bar = || self.string("vim.fn.getwinvar(vim.fn.bufwinid('tandem://chat'), '&winbar')");
-        wait("the turn to end", bar, |bar| {
-            bar.contains("Agent") && !bar.contains("working") && !bar.contains("waiting")
-        });
+        self.until("require('tandem').status().state", "idle");
+    }
+
+    #[track_caller]
+    pub fn until_unreviewed(&self, hunks: u32) {
+        self.until("require('tandem').status().unreviewed", hunks);
+    }
+
+    /// The hunks of the layer `proposal` or `changes` in a buffer, as hunks.lua words them.
+    #[track_caller]
+    pub fn hunks(&self, name: &str, layer: &str) -> String {
+        self.string(&format!(
+            "(function(...) {}\nend)({name:?}, {layer:?})",
+            include_str!("hunks.lua")
+        ))
+    }
+
+    #[track_caller]
+    pub fn until_hunks(&self, name: &str, layer: &str, expected: &str) {
+        wait(expected, || self.hunks(name, layer), |hunks| hunks == expected);
+    }
+
+    /// Waits until the current buffer shows this line of a proposal.
+    #[track_caller]
+    pub fn until_proposed(&self, line: &str) {
+        wait(line, || self.hunks("%", "proposal"), |hunks| hunks.contains(line));
     }
 
     /// The lines of a buffer, joined by LF.
@@ -199,10 +229,31 @@ impl<'p> Nvim<'p> {
     #[track_caller]
     pub fn code_action(&self, title: &str) {
         self.terminal.type_text("gra");
-        let screen = self.terminal.wait_for("Type number");
-        let line = screen.lines().rfind(|line| line.trim_end().ends_with(&format!(": {title}")));
-        let line = line.unwrap_or_else(|| panic!("{title:?} is not on offer"));
-        self.terminal.type_line(line.split(':').next().unwrap().trim());
+        self.pick(|item| item == title);
+    }
+
+    /// Waits for Neovim's own list to offer a fitting item, and picks and returns it.
+    #[track_caller]
+    pub fn pick(&self, fits: impl Fn(&str) -> bool) -> String {
+        let find = |screen: &str| {
+            let list = screen
+                .trim_end()
+                .rsplit_once("Type number")
+                .filter(|(_, end)| end.ends_with(':'))?
+                .0;
+            let items = list.lines().rev().filter_map(|line| line.trim().split_once(": "));
+            let mut items = items.take_while(|(number, _)| number.parse::<u32>().is_ok());
+            items.find(|(_, item)| fits(item)).map(|(n, item)| (n.to_owned(), item.to_owned()))
+        };
+        let (number, item) = eventually("the item in a list", || find(&self.terminal.screen()));
+        self.terminal.type_line(&number);
+        item
+    }
+
+    /// Starts the server, if no file has, and waits for it.
+    #[track_caller]
+    pub fn server_is_ready(&self) {
+        assert_eq!(self.lua("require('tandem.server').ready() ~= nil"), true);
     }
 
     /// Waits for the server, and returns its process id.

@@ -127,30 +127,84 @@ fn cancel_ends_a_running_command() {
     nvim.until_chat("Cancelled");
 }
 
-#[test]
-fn after_a_crash_the_next_server_sees_all_typing() {
-    let project = project(&[("a.txt", "a\n")]);
-    project.model.script([Reply::write("n.txt", "new\n")]);
-    let nvim = Nvim::open(&project, &["a.txt"]);
+/// Kills the server, and waits until it is gone.
+fn crash(nvim: &Nvim) {
     let server = nvim.server();
-    nvim.command("Agent go");
-    nvim.until_diff("+new");
     nvim.lua(&format!("vim.uv.kill({server}, 'sigkill')"));
-    // Neovim's own report of the crash is long enough to wait for a key.
-    nvim.terminal.wait_for("Press ENTER");
-    nvim.terminal.press(&["Enter"]);
-    nvim.until_chat("The server has stopped");
-    assert_eq!(nvim.window_count(), 2);
+    nvim.until(
+        &format!("vim.list_contains(vim.api.nvim_get_proc_children(vim.fn.getpid()), {server})"),
+        false,
+    );
+}
 
-    nvim.keys("A between<Esc>");
-    let gate = project.model.gate();
-    project.model.script([Reply::read("a.txt").held(&gate).fresh_prefix(), done()]);
-    nvim.command("Agent again");
-    gate.reached();
-    nvim.keys("A after<Esc>");
-    assert_eq!(nvim.text("a.txt"), "a between after");
-    gate.open();
-    assert_has(nvim.finish().result().ok(), "a between after");
+#[test]
+fn after_a_crash_the_conversation_goes_on_and_nothing_typed_is_lost() {
+    let project = project(&[("a.txt", "a\n")]);
+    project.model.script([
+        Reply::read("a.txt"),
+        Reply::edit("a.txt", "a", "b"),
+        Reply::bash("touch x"),
+    ]);
+    let nvim = Nvim::open(&project, &["a.txt"]);
+    nvim.command("Agent mode acceptEdits");
+    nvim.command("Agent remember xyzzy");
+    nvim.until_chat(":Agent accept");
+    nvim.until_unreviewed(1);
+    nvim.command("Agent! held back");
+    nvim.until_chat("queued");
+    nvim.keys("obefore");
+    crash(&nvim);
+    nvim.keys(" between");
+    let chat = nvim.until_chat("Resumed conversation");
+    assert_has(&chat, "> remember xyzzy");
+    assert_has(&chat, "The server crashed");
+    assert_eq!(nvim.focus(), "a.txt i 2:15");
+    assert_eq!(nvim.text("tandem://prompt"), "held back");
+    nvim.until("require('tandem').status().mode", "acceptEdits");
+    nvim.until_hunks("a.txt", "changes", "-a 1+b");
+
+    project.model.script([Reply::read("a.txt"), done()]);
+    nvim.keys(" after<Esc>:Agent send<CR>");
+    let request = nvim.finish();
+    assert!(request.mentions("remember xyzzy") && request.mentions("held back"));
+    assert_has(request.result().ok(), "before between after");
+}
+
+#[test]
+fn restarts_end_after_three_crashes_and_the_next_prompt_still_resumes() {
+    let project = project(&[("a.txt", "a\n")]);
+    let nvim = Nvim::open(&project, &["a.txt"]);
+    nvim.turn([]);
+    for _ in 0..3 {
+        nvim.until_idle();
+        crash(&nvim);
+    }
+    nvim.until_chat("keeps crashing");
+    nvim.until("#vim.lsp.get_clients({ _uninitialized = true })", 0);
+    project.model.script([Reply::text("Back again.")]);
+    nvim.command("Agent once more");
+    nvim.until_chat("Back again.");
+    assert!(project.model.request(1).mentions("All done."));
+}
+
+#[test]
+fn a_prompt_for_a_server_that_never_starts_is_given_back() {
+    let project = project(&[]);
+    let nvim = Nvim::configured(&project, "require('tandem').setup({ cmd = { 'false' } })", &[]);
+    nvim.command("Agent my long thought");
+    nvim.until_chat("keeps crashing");
+    assert_eq!(nvim.text("tandem://prompt"), "my long thought");
+}
+
+#[test]
+fn checkhealth_names_the_model_or_what_is_missing() {
+    let project = project(&[]);
+    let nvim = Nvim::open(&project, &[]);
+    nvim.command("silent checkhealth tandem");
+    assert!(!nvim.until_text("health://", "The model is anthropic/").contains("ERROR"));
+    nvim.lua("require('tandem').setup({ cmd = { 'no-such-tandem' } })");
+    nvim.command("silent checkhealth tandem");
+    nvim.until_text("health://", "Cannot find `no-such-tandem`");
 }
 
 #[test]

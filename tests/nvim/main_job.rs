@@ -26,7 +26,7 @@ fn fixes_a_failing_test_in_a_buffer_with_unsaved_typing() {
     assert_has(&project.model.request(0).user_text(), "fix the failing test");
     assert_has(project.model.request(1).result().ok(), "# not saved yet");
 
-    nvim.terminal.wait_for("+  echo $(($1 + $2))");
+    nvim.terminal.wait_for("  echo $(($1 + $2))");
     assert_eq!(nvim.focus(), "sum.sh n 1:15");
     assert_eq!(nvim.text("sum.sh"), typed);
     nvim.until("vim.tbl_get(vim.diagnostic.get(0), 1, 'lnum')", 2);

@@ -110,7 +110,7 @@ fn where_both_change_the_same_text_the_typing_wins() {
     let project = crate::driver::project(&[("a.txt", "n = old\n")]);
     let nvim = Nvim::open(&project, &["a.txt"]);
     nvim.begin([Reply::read("a.txt"), Reply::edit("a.txt", "old", "theirs")]);
-    nvim.until_diff("+n = theirs");
+    nvim.until_proposed("+n = theirs");
     nvim.keys("$ciwmine<Esc>:Agent accept<CR>");
     assert_has(nvim.finish().result().error(), "n = mine");
     assert_eq!(nvim.text("a.txt"), "n = mine");

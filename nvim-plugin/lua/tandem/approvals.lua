@@ -1,7 +1,10 @@
 --- The approvals that are pending, and the person's answers to them.
+local chat = require('tandem.ui.chat')
 local diff = require('tandem.ui.diff')
 local message = require('tandem.ui.message')
+local proposal = require('tandem.review.proposal')
 local server = require('tandem.server')
+local status = require('tandem.status')
 
 local M = {}
 
@@ -10,40 +13,72 @@ local pending = {}
 
 --- @param id? integer Any approval with a diff, if absent.
 --- @return tandem.Approval?
-local function find(id)
+function M.find(id)
   return vim.iter(pending):find(function(approval)
     return approval.id == id or (id == nil and approval.diff ~= nil)
   end)
 end
 
---- The approval that an answer is for: the one whose diff is in view, or else the oldest.
+--- The approval that an answer is for: the edit that is shown, or else the oldest.
 --- @return tandem.Approval?
 local function current()
-  return diff.approval() or pending[1]
+  return M.find(proposal.approval()) or pending[1]
 end
 
 --- @param action fun(approval: tandem.Approval)
 local function with_current(action)
   local approval = current()
   if approval then
+    proposal.flush()
     action(approval)
+  elseif status.now.unreviewed > 0 then
+    message.error('Nothing is waiting. For changes, use :Agent keep or :Agent revert')
   else
     message.error('Nothing is waiting for an answer.')
   end
 end
 
 --- @param approval tandem.Approval
-local function show(approval)
+local function open_diff(approval)
   diff.show(approval, function()
     server.execute('tandem.reject', { approval.id })
   end)
 end
 
 --- @param approval tandem.Approval
+local function call_attention(approval)
+  if not chat.is_visible() then
+    message.warn('Waiting for you (:Agent toggle): ' .. approval.title)
+  end
+end
+
+--- Shows an edit in its files and, unless all of it can be read there, as a diff too.
+--- @param id integer
+local function present(id)
+  proposal.show(id, function(is_in_view)
+    local approval = M.find(id)
+    if approval and is_in_view then
+      call_attention(approval)
+    elseif approval then
+      open_diff(approval)
+    end
+  end)
+end
+
+--- @param approval tandem.Approval A new one, or what is left of a pending one.
 function M.add(approval)
+  for index, old in ipairs(pending) do
+    if old.id == approval.id then
+      pending[index] = approval
+      diff.update(approval)
+      return proposal.show(proposal.approval())
+    end
+  end
   table.insert(pending, approval)
-  if approval.diff and not diff.approval() then
-    show(approval)
+  if not approval.diff then
+    call_attention(approval)
+  elseif not proposal.approval() then
+    present(approval.id)
   end
 end
 
@@ -52,15 +87,13 @@ function M.remove(id)
   pending = vim.tbl_filter(function(approval)
     return approval.id ~= id
   end, pending)
-  local shown = diff.approval()
-  if shown and shown.id ~= id then
-    return
-  end
-  local following = find()
-  if following then
-    show(following)
-  else
+  if proposal.approval() == id then
     diff.close()
+    proposal.show(nil)
+    local following = M.find()
+    if following then
+      present(following.id)
+    end
   end
 end
 
@@ -111,15 +144,16 @@ end
 
 --- @param params? { id: integer }
 function M.show_diff(params)
-  local approval = params and find(params.id) or diff.approval() or find()
+  local approval = M.find(params and params.id or proposal.approval())
   if approval and approval.diff then
-    show(approval)
+    proposal.show(approval.id)
+    open_diff(approval)
   else
     message.error('No edit is waiting for an answer.')
   end
 end
 
---- Stands in for the code actions in the chat and the diff, which are no documents of the server.
+--- Offers the answers in a list.
 function M.pick()
   with_current(function(approval)
     local deny = { label = 'Deny' }

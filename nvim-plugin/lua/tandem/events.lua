@@ -1,61 +1,146 @@
 --- Routes each `tandem/event` to the parts that show it.
 local approvals = require('tandem.approvals')
+local changes = require('tandem.review.changes')
 local chat = require('tandem.ui.chat')
+local composer = require('tandem.ui.composer')
 local conversation = require('tandem.ui.conversation')
 local message = require('tandem.ui.message')
+local review = require('tandem.review')
+local status = require('tandem.status')
 
 local M = {}
 
-local working = false
+--- The `User` autocommand of each event that has one.
+local AUTOCOMMANDS = {
+  turnStarted = 'TandemTurnStarted',
+  turnEnded = 'TandemTurnEnded',
+  toolStarted = 'TandemToolStarted',
+  toolEnded = 'TandemToolEnded',
+  approval = 'TandemApproval',
+  approvalEnded = 'TandemApprovalEnded',
+  changes = 'TandemChanges',
+}
+
+--- @type 'off'|'idle'|'working'
+local state = 'off'
+
+--- @type tandem.Status?, tandem.Status? What this server reported first, and last.
+local first, reported
+
+--- How many of the coming events are history.
+local replayed = 0
+
+--- @type table? A notice to show again when the resumed conversation has replaced the chat.
+local after_replay
+
+--- @param pattern string
+--- @param data table
+local function announce(pattern, data)
+  -- Later, so that a listener that fails or waits cannot disturb the order of events.
+  vim.schedule(function()
+    vim.api.nvim_exec_autocmds('User', { pattern = pattern, data = data, modeline = false })
+  end)
+end
 
 --- What an event does beyond its lines in the chat.
 --- @type table<string, fun(event: table)>
 local EFFECTS = {
-  status = chat.set_status,
+  status = function(event)
+    first, reported = first or event, event
+    state = state == 'off' and 'idle' or state
+  end,
+  conversation = function(event)
+    replayed = event.replayed or 0
+  end,
   turnStarted = function()
-    working = true
+    state = 'working'
   end,
   turnEnded = function(event)
-    working = false
+    state = 'idle'
     if event.message and not chat.is_visible() then
       message.warn(event.message)
     end
   end,
-  approval = function(approval)
-    approvals.add(approval)
-    if not approval.diff and not chat.is_visible() then
-      message.warn('Waiting for you (:Agent toggle): ' .. approval.title)
-    end
-  end,
+  approval = approvals.add,
   approvalEnded = function(event)
     approvals.remove(event.id)
   end,
+  changes = review.on_changes,
   notice = function(event)
-    if event.level ~= 'info' and not chat.is_visible() then
-      message.warn(event.text)
+    if not chat.is_visible() then
+      message[event.level == 'info' and 'info' or 'warn'](event.text)
     end
   end,
+  draft = function(event)
+    composer.draft(event.text)
+  end,
   unsent = function(event)
-    vim.fn.histadd('cmd', 'Agent ' .. event.text)
+    composer.give_back(event.text)
   end,
 }
 
---- @param event { type: string }
-function M.dispatch(event)
-  conversation.show(event)
-  if EFFECTS[event.type] then
-    EFFECTS[event.type](event)
-    chat.set_activity(approvals.any() and 'waiting for you' or working and 'working' or nil)
+local function update_status()
+  local hunks, files = changes.count()
+  conversation.show_unreviewed(state == 'idle' and hunks or 0, files)
+  if status.set(reported, approvals.any() and 'waiting' or state, hunks) then
+    chat.refresh()
+    vim.cmd('redrawstatus!')
+    announce('TandemStatus', status.now)
   end
 end
 
-function M.server_stopped()
+--- @param event { type: string, id: any }
+function M.dispatch(event)
+  conversation.show(event)
+  local is_history = replayed > 0
+  if is_history then
+    replayed = replayed - 1
+  else
+    if AUTOCOMMANDS[event.type] and not (event.type == 'approval' and approvals.find(event.id)) then
+      announce(AUTOCOMMANDS[event.type], event)
+    end
+    if EFFECTS[event.type] then
+      EFFECTS[event.type](event)
+    end
+  end
+  if replayed == 0 and (is_history or event.type == 'conversation') and after_replay then
+    conversation.show(after_replay)
+    after_replay = nil
+  end
+  if replayed == 0 and (is_history or EFFECTS[event.type]) then
+    update_status()
+  end
+end
+
+--- Ends what a server that is gone has left open.
+--- @param why string? What to tell the person, if anything.
+--- @return string[] # The slash commands that bring a new server to where this one was.
+function M.server_stopped(why)
+  replayed = 0
   vim.tbl_map(M.dispatch, conversation.loose_ends())
-  M.dispatch({
-    type = 'turnEnded',
-    reason = 'failed',
-    message = 'The server has stopped. The next :Agent starts it again.',
-  })
+  if state == 'working' then
+    M.dispatch({ type = 'turnEnded', reason = 'failed', message = why })
+  elseif why then
+    M.dispatch({ type = 'notice', level = 'error', text = why })
+  end
+
+  local commands = {}
+  if first and reported then
+    commands[1] = reported.conversation and '/resume ' .. reported.conversation or nil
+    for _, name in ipairs({ 'mode', 'model' }) do
+      if reported[name] and reported[name] ~= first[name] then
+        table.insert(commands, ('/%s %s'):format(name, reported[name]))
+      end
+    end
+    after_replay = why
+        and reported.conversation
+        and { type = 'notice', level = 'warning', text = why }
+      or nil
+  end
+  state, first, reported = 'off', nil, nil
+  changes.forget()
+  update_status()
+  return commands
 end
 
 return M

@@ -10,6 +10,17 @@ function M.setup(options)
   end
 end
 
+--- For a statusline: the state, the hunks to review, the context used and the cost.
+--- @return string # Plain text. Empty until there is something to say.
+function M.statusline()
+  return require('tandem.status').line()
+end
+
+--- @return tandem.State
+function M.status()
+  return vim.deepcopy(require('tandem.status').now)
+end
+
 --- Starts the server with the first file, so that it sees the person's typing from the start.
 --- @private
 function M.autostart()

@@ -15,6 +15,7 @@
 --- @class tandem.Status
 --- @field mode string
 --- @field model? string
+--- @field conversation? string
 --- @field contextTokens integer
 --- @field contextWindow integer
 --- @field costUsd? number
@@ -28,6 +29,7 @@
 --- @field id string
 --- @field ok boolean
 --- @field summary string
+--- @field output? string
 --- @field diff? string
 
 --- @class tandem.Todo
@@ -42,6 +44,37 @@
 --- @field queue boolean
 --- @field active? tandem.Place
 --- @field attach? tandem.Place[]
+--- @field comments? tandem.LineComment[]
+
+--- @class tandem.LineComment: tandem.Place
+--- @field text string
+
+--- @class tandem.ReviewHunk
+--- @field id integer
+--- @field line integer From 0.
+--- @field old string[]
+--- @field new string[]
+--- @field turn? integer Of an unreviewed change.
+--- @field prompt? string Names that turn.
+
+--- @class tandem.Changes
+--- @field path string
+--- @field version? integer
+--- @field hunks tandem.ReviewHunk[]
+
+--- @class tandem.ProposedFile
+--- @field path string
+--- @field before string
+--- @field after string
+--- @field hunks tandem.ReviewHunk[]
+
+--- @class tandem.Proposal
+--- @field revision integer
+--- @field files tandem.ProposedFile[]
+
+--- @class tandem.Completions
+--- @field replace string
+--- @field items { text: string, label: string, detail: string? }[]
 
 --- @class tandem.Outcome
 --- @field done boolean

@@ -1,11 +1,13 @@
 --- Requests also arrive while Neovim is halfway through something that has noted line numbers.
 --- Lines that move then make it change the wrong text: completion overwrites another line, an
 --- operator takes the wrong range, and a formatter writes back the text as it was.
+local wait = require('tandem.wait')
+
 local api = vim.api
 
 local M = {}
 
-local LIMIT_MS, POLL_MS = 10000, 10
+local LIMIT_MS = 10000
 
 --- @param buf integer
 --- @return string? activity
@@ -30,18 +32,10 @@ end
 --- @param buf integer
 --- @return string? reason Why it still cannot.
 function M.wait(buf)
-  local request, deadline = coroutine.running(), vim.uv.now() + LIMIT_MS
-  while activity(buf) do
-    if vim.uv.now() > deadline then
-      return activity(buf) .. ' in that buffer; try again'
-    end
-    vim.defer_fn(function()
-      local ok, problem = coroutine.resume(request)
-      assert(ok, problem)
-    end, POLL_MS)
-    coroutine.yield()
-  end
-  return nil
+  local is_free = wait.till(vim.uv.now() + LIMIT_MS, function()
+    return not activity(buf)
+  end)
+  return not is_free and activity(buf) .. ' in that buffer; try again' or nil
 end
 
 return M

@@ -10,9 +10,13 @@ local api = vim.api
 
 local M = {}
 
+--- The prompt buffer is a document too, so that LSP completion works in it.
+M.PROMPT_LANGUAGE = 'tandem-prompt'
+
 --- @class tandem.Document
 --- @field buf integer
 --- @field name string
+--- @field path string The name with links resolved.
 --- @field uri string
 --- @field version integer
 --- @field mirror tandem.Mirror
@@ -101,6 +105,7 @@ local function open(buf)
   local document = {
     buf = buf,
     name = api.nvim_buf_get_name(buf),
+    path = vim.fn.resolve(api.nvim_buf_get_name(buf)),
     uri = vim.uri_from_bufnr(buf),
     version = 0,
     mirror = Mirror.new(buf),
@@ -132,11 +137,25 @@ end
 --- @param buf integer
 --- @return boolean
 function M.is_file(buf)
-  if not api.nvim_buf_is_loaded(buf) or vim.bo[buf].buftype ~= '' then
+  if not api.nvim_buf_is_loaded(buf) or vim.bo[buf].buftype ~= '' or vim.b[buf].tandem_hidden then
     return false
   end
   local name = api.nvim_buf_get_name(buf)
   return name ~= '' and not name:find('^%a[%w+.-]*://') and vim.fn.isdirectory(name) == 0
+end
+
+--- For code actions and diagnostics.
+--- @param attaching vim.lsp.Client
+--- @param buf integer
+local function attach(attaching, buf)
+  local capabilities = attaching.server_capabilities or {}
+  local completion = capabilities.completionProvider
+  if M.is_file(buf) then
+    -- Neovim gives 'omnifunc' to any server that can complete.
+    capabilities.completionProvider = nil
+  end
+  vim.lsp.buf_attach_client(buf, attaching.id)
+  capabilities.completionProvider = completion
 end
 
 --- Opens, closes or renames the buffer's document, whichever makes it match the buffer.
@@ -145,17 +164,18 @@ local function track(buf)
   if not client or client:is_stopped() then
     return
   end
-  local document, is_file = by_buffer[buf], M.is_file(buf)
-  if document and (not is_file or document.name ~= api.nvim_buf_get_name(buf)) then
+  local document = by_buffer[buf]
+  local is_wanted = M.is_file(buf)
+    or api.nvim_buf_is_loaded(buf) and vim.bo[buf].filetype == M.PROMPT_LANGUAGE
+  if document and (not is_wanted or document.name ~= api.nvim_buf_get_name(buf)) then
     close(document)
     if vim.lsp.buf_is_attached(buf, client.id) then
       vim.lsp.buf_detach_client(buf, client.id)
     end
   end
-  if is_file and not by_buffer[buf] then
+  if is_wanted and not by_buffer[buf] then
     open(buf)
-    -- For code actions and diagnostics.
-    vim.lsp.buf_attach_client(buf, client.id)
+    attach(client, buf)
   end
 end
 
@@ -187,18 +207,30 @@ function M.catch_up()
   end
 end
 
---- The open document at `uri`. Never creates or loads a buffer.
+--- The open document of a file. Never creates or loads a buffer.
+--- @param path string
+--- @return tandem.Document?
+function M.at(path)
+  local linked
+  for _, document in pairs(by_buffer) do
+    if document.name == path then
+      return document
+    end
+    linked = document.path == path and document or linked
+  end
+  return linked
+end
+
 --- @param uri string
 --- @return tandem.Document?
 function M.find(uri)
   -- Two spellings of a URI can differ in what they escape.
-  local name = vim.uri_to_fname(uri)
-  for _, document in pairs(by_buffer) do
-    if document.name == name then
-      return document
-    end
-  end
-  return nil
+  return M.at(vim.uri_to_fname(uri))
+end
+
+--- @return integer # Rises with every change to any document.
+function M.last_version()
+  return last_version
 end
 
 --- The document that a request wants to change, once that is safe, and if it is at that version.

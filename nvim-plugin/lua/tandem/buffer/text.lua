@@ -37,6 +37,27 @@ function M.split(text)
   return vim.split(text, '\n', { plain = true })
 end
 
+--- The lines that a buffer would hold for the text of a file.
+--- @param text string
+--- @return string[]
+function M.lines(text)
+  return M.split((text:gsub('\r\n', '\n'):gsub('\n$', '')))
+end
+
+--- Where a line is once the hunks are applied.
+--- @param line integer From 1.
+--- @param hunks tandem.Hunk[]
+--- @return integer
+function M.follow(line, hunks)
+  local moved = line
+  for _, hunk in ipairs(hunks) do
+    if hunk.row + #hunk.old < line then
+      moved = moved + #hunk.new - #hunk.old
+    end
+  end
+  return moved
+end
+
 --- The hunk without the lines that stay the same at its two ends.
 --- @param hunk tandem.Hunk
 --- @return tandem.Hunk

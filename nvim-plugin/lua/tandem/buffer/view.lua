@@ -7,19 +7,6 @@ local M = {}
 
 local NAMESPACE = api.nvim_create_namespace('tandem.view')
 
---- @param line integer From 1.
---- @param hunks tandem.Hunk[]
---- @return integer
-local function follow(line, hunks)
-  local moved = line
-  for _, hunk in ipairs(hunks) do
-    if hunk.row + #hunk.old < line then
-      moved = moved + #hunk.new - #hunk.old
-    end
-  end
-  return moved
-end
-
 --- Notes where every window on the buffer is, before something rewrites the whole of it.
 --- @param buf integer
 --- @return fun() restore Puts each window back on the same text.
@@ -38,7 +25,7 @@ function M.remember(buf)
     local hunks = text.differences({ row = 0, old = old, new = new })
     for win, view in pairs(views) do
       if api.nvim_win_is_valid(win) and api.nvim_win_get_buf(win) == buf then
-        view.lnum, view.topline = follow(view.lnum, hunks), follow(view.topline, hunks)
+        view.lnum, view.topline = text.follow(view.lnum, hunks), text.follow(view.topline, hunks)
         api.nvim_win_call(win, function()
           vim.fn.winrestview(view)
         end)

@@ -1,37 +1,27 @@
 --- The chat's window and the bar above it.
 local pane = require('tandem.ui.pane')
+local status = require('tandem.status')
 local transcript = require('tandem.ui.transcript')
 
 local api = vim.api
 
 local M = {}
 
---- @type tandem.Status?
-local status
-
---- @type string?
-local activity
-
 --- @return string[] # The most important first.
 local function facts()
-  if not status then
+  local now = status.now
+  if not now.mode then
     return {}
   end
-  local list = status.mode ~= 'default' and { status.mode } or {}
-  table.insert(list, ((status.model or 'no model'):gsub('^[^/]*/', '')))
-  if status.contextTokens > 0 and status.contextWindow > 0 then
-    local used = math.ceil(100 * status.contextTokens / status.contextWindow)
-    table.insert(list, ('%d%% context'):format(used))
-  end
-  if (status.costUsd or 0) >= 0.005 then
-    table.insert(list, ('$%.2f'):format(status.costUsd))
-  end
-  return list
+  local list = now.mode ~= 'default' and { now.mode } or {}
+  table.insert(list, ((now.model or 'no model'):gsub('^[^/]*/', '')))
+  return vim.list_extend(list, status.usage())
 end
 
 --- @param width integer
 --- @return string
 local function winbar(width)
+  local activity = status.activity()
   local room, shown = width - #' Agent   ' - #(activity or ''), facts()
   while #shown > 1 and vim.fn.strdisplaywidth(table.concat(shown, ' · ')) > room do
     table.remove(shown)
@@ -42,7 +32,7 @@ local function winbar(width)
   )
 end
 
-local function refresh()
+function M.refresh()
   for _, win in ipairs(transcript.windows()) do
     vim.wo[win][0].winbar = winbar(api.nvim_win_get_width(win))
   end
@@ -50,22 +40,8 @@ end
 
 api.nvim_create_autocmd('WinResized', {
   group = api.nvim_create_augroup('tandem.chat', {}),
-  callback = refresh,
+  callback = M.refresh,
 })
-
---- @param new tandem.Status
-function M.set_status(new)
-  status = new
-  refresh()
-end
-
---- @param new string? What the agent is doing, if anything.
-function M.set_activity(new)
-  if new ~= activity then
-    activity = new
-    refresh()
-  end
-end
 
 --- @return boolean
 function M.is_visible()
@@ -75,7 +51,8 @@ function M.is_visible()
 end
 
 --- Shows the end of the chat.
-function M.open()
+--- @param on_open? fun(win: integer)
+function M.open(on_open)
   pane.when_unlocked(function()
     local buf = transcript.buffer()
     local width = math.min(math.floor(vim.o.columns * 0.45), 90)
@@ -91,17 +68,26 @@ function M.open()
     if win then
       transcript.scroll_to_end(win)
     end
+    if win and on_open then
+      on_open(win)
+    end
   end)
 end
 
 function M.toggle()
-  local win = pane.window(transcript.buffer())
-  if not win then
-    M.open()
-  elseif not pcall(api.nvim_win_close, win, true) then
-    -- It is the last window.
-    vim.cmd('new')
-    api.nvim_win_close(win, true)
+  if not M.is_visible() then
+    return M.open()
+  end
+  for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
+    local name = api.nvim_buf_get_name(api.nvim_win_get_buf(win))
+    if
+      (name == 'tandem://chat' or name == 'tandem://prompt')
+      and not pcall(api.nvim_win_close, win, true)
+    then
+      -- It is the last window.
+      vim.cmd('new')
+      api.nvim_win_close(win, true)
+    end
   end
 end
 

@@ -13,6 +13,7 @@ local OUTPUT_BYTES = 4000
 --- @field block tandem.Block
 --- @field spaced boolean Whether an empty line comes before it.
 --- @field output string
+--- @field is_open? boolean
 
 --- The blocks that can still change.
 --- @class tandem.LiveBlocks
@@ -20,6 +21,7 @@ local OUTPUT_BYTES = 4000
 --- @field approvals table<integer, tandem.Block>
 --- @field held { text: string, block: tandem.Block }[]
 --- @field todos? tandem.Block
+--- @field unreviewed? { block: tandem.Block, counts: integer[] }
 --- @field last_tool? tandem.Block
 local live = { tools = {}, approvals = {}, held = {} }
 
@@ -51,7 +53,7 @@ end
 --- @param tool tandem.RunningTool
 --- @param result? tandem.ToolEnded
 local function draw(tool, result)
-  local lines = format.tool(tool.call, tool.output, result)
+  local lines = format.tool(tool.call, tool.output, result, tool.is_open)
   transcript.replace(tool.block, vim.list_extend(tool.spaced and { {} } or {}, lines))
 end
 
@@ -78,7 +80,7 @@ end
 
 function on.unsent(event)
   release(event.text)
-  paragraph(format.waiting_prompt(event.text, 'not sent: press : and Up to get it back'))
+  paragraph(format.waiting_prompt(event.text, 'not sent: it is back in the prompt'))
 end
 
 function on.text(event)
@@ -113,13 +115,19 @@ function on.toolOutput(event)
 end
 
 function on.toolEnded(result)
-  if live.tools[result.id] then
-    draw(live.tools[result.id], result)
+  local tool = live.tools[result.id]
+  if tool then
+    draw(tool, result)
     live.tools[result.id] = nil
+    function tool.block.fold(open)
+      tool.is_open = open or (open == nil and not tool.is_open)
+      draw(tool, result)
+    end
   end
 end
 
 function on.approval(approval)
+  erase(live.approvals[approval.id])
   live.approvals[approval.id] = paragraph(format.approval(approval))
 end
 
@@ -149,6 +157,20 @@ function M.show(event)
   if on[event.type] then
     on[event.type](event)
   end
+end
+
+--- Keeps a reminder of the unreviewed changes, if there are any, at the end of the chat.
+--- @param hunks integer
+--- @param files integer
+function M.show_unreviewed(hunks, files)
+  local old, counts = live.unreviewed, { hunks, files }
+  if old and old.block == transcript.last() and vim.deep_equal(old.counts, counts) then
+    return
+  end
+  erase(old and old.block)
+  live.unreviewed = hunks > 0
+      and { block = paragraph(format.unreviewed(hunks, files)), counts = counts }
+    or nil
 end
 
 --- The events with which a server that has died would have ended what it left open.

@@ -26,22 +26,46 @@ function M.close()
 end
 
 --- @param approval tandem.Approval
---- @return integer buf
-local function open(approval)
+--- @return string
+local function winbar(approval)
+  return '%#TandemWarning#' .. pane.bar(approval.title, ':Agent accept · reject · next · review')
+end
+
+--- @param buf integer
+--- @param approval tandem.Approval
+--- @return integer lines
+local function fill(buf, approval)
   local lines = format.diff_lines(approval.diff)
-  local buf = pane.create_buffer('diff/' .. approval.id, 'diff')
-  vim.bo[buf].bufhidden = 'wipe'
   pane.modify(buf, function()
     api.nvim_buf_set_lines(buf, 0, -1, true, lines)
   end)
-  local height = math.min(#lines, math.floor(vim.o.lines * 0.4)) + 1
-  pane.open(buf, { split = 'below', height = height }, {
-    winfixheight = true,
-    winbar = '%#TandemWarning# '
-      .. pane.escape(approval.title)
-      .. '%*  %=%<gra · :Agent accept · :Agent reject ',
-  })
+  return #lines
+end
+
+--- @param approval tandem.Approval
+--- @return integer buf
+local function open(approval)
+  local buf = pane.create_buffer('diff/' .. approval.id, 'diff')
+  vim.bo[buf].bufhidden = 'wipe'
+  local height = math.min(fill(buf, approval), math.floor(vim.o.lines * 0.4)) + 1
+  pane.open(
+    buf,
+    { split = 'below', height = height },
+    { winfixheight = true, winbar = winbar(approval) }
+  )
   return buf
+end
+
+--- Shows what is left of the edit, if its diff is open.
+--- @param approval tandem.Approval
+function M.update(approval)
+  if shown and shown.approval.id == approval.id then
+    shown.approval = approval
+    for _, win in ipairs(shown.buf and vim.fn.win_findbuf(shown.buf) or {}) do
+      fill(shown.buf, approval)
+      vim.wo[win][0].winbar = winbar(approval)
+    end
+  end
 end
 
 --- @param approval tandem.Approval
@@ -57,7 +81,7 @@ function M.show(approval, on_closed)
     if shown ~= this then
       return
     end
-    this.buf = open(approval)
+    this.buf = open(this.approval)
     api.nvim_create_autocmd('BufWipeout', {
       buffer = this.buf,
       callback = function()

@@ -3,11 +3,11 @@ local text = require('tandem.buffer.text')
 
 local M = {}
 
---- How much of a command's output, and of a diff, the chat shows.
-local OUTPUT_LINES, DIFF_LINES = 8, 20
+--- How much of a command's output the chat shows while it runs, and once it is folded.
+local LIVE_LINES, FOLDED_LINES = 8, 2
 
 --- Matches the start of a line that its wrapped part should line up after.
-M.HANGING = [=[\v^(  :Agent .{11}|\s*(- \[.\]|[-*>?!·│…✓✗]|\d+\.) )]=]
+M.HANGING = [=[\v^(  :Agent .{13}|\s*(- \[.\]|[-*>?!·│…✓✗]|\d+\.) )]=]
 
 local TODO_MARKS = {
   pending = { '[ ] ' },
@@ -27,11 +27,7 @@ local ENDINGS = {
   budget = 'Stopped at the budget.',
 }
 
---- @param body string
---- @return string[]
-local function split(body)
-  return text.split((body:gsub('\r\n', '\n'):gsub('\n$', '')))
-end
+local split = text.lines
 
 --- @param body string
 --- @return string
@@ -60,10 +56,19 @@ local function quoted(line, group)
   return { { '  │ ', 'TandemMuted' }, { line, group } }
 end
 
+--- @param command string
+--- @param label string
+--- @return tandem.Line
+local function offered(command, label)
+  local padding = (' '):rep(math.max(1, 13 - vim.fn.strchars(command)))
+  return { { '  :Agent ' .. command, 'TandemInfo' }, { padding .. label } }
+end
+
 --- @param diff string
---- @return string[] # Without the two lines that name the file, as the title does.
+--- @return string[] # Without the two lines that name the file, if there is only one.
 function M.diff_lines(diff)
-  return split((diff:gsub('^%-%-%- [^\n]*\n%+%+%+ [^\n]*\n', '')))
+  local _, files = ('\n' .. diff):gsub('\n%-%-%- [^\n]*\n%+%+%+ ', '')
+  return split(files > 1 and diff or (diff:gsub('^%-%-%- [^\n]*\n%+%+%+ [^\n]*\n', '')))
 end
 
 --- @param prompt string
@@ -87,8 +92,9 @@ end
 --- @param call tandem.ToolStarted
 --- @param output string The end of its live output.
 --- @param result? tandem.ToolEnded
+--- @param is_open? boolean
 --- @return tandem.Line[]
-function M.tool(call, output, result)
+function M.tool(call, output, result, is_open)
   local mark = { '… ', 'TandemWarning' }
   if result then
     mark = result.ok and { '✓ ', 'TandemOk' } or { '✗ ', 'TandemError' }
@@ -102,21 +108,25 @@ function M.tool(call, output, result)
     table.insert(head, { ' · ' .. first_line(result.summary), group })
   end
 
-  local lines = { head }
-  local shown = output == '' and {} or split(output)
-  if #shown > OUTPUT_LINES then
-    table.insert(lines, quoted('…', 'TandemMuted'))
-  end
-  for index = math.max(1, #shown - OUTPUT_LINES + 1), #shown do
-    table.insert(lines, quoted(shown[index], 'TandemMuted'))
+  if result then
+    table.insert(head, { is_open and ' ▾' or ' ▸', 'TandemMuted' })
   end
 
-  local diff = result and result.diff and M.diff_lines(result.diff) or {}
-  for _, line in ipairs(vim.list_slice(diff, 1, DIFF_LINES)) do
-    table.insert(lines, quoted(line, DIFF_SIGNS[line:sub(1, 1)] or 'TandemMuted'))
+  local lines, shown = { head }, output == '' and {} or split(output)
+  if result and is_open then
+    for _, line in ipairs(call.title:find('\n') and split(call.title) or {}) do
+      table.insert(lines, quoted(line))
+    end
+    for _, line in ipairs(result.diff and M.diff_lines(result.diff) or {}) do
+      table.insert(lines, quoted(line, DIFF_SIGNS[line:sub(1, 1)] or 'TandemMuted'))
+    end
+    shown = result.output and split(result.output) or shown
+  else
+    local most = result and result.ok and FOLDED_LINES or LIVE_LINES
+    shown = vim.list_slice(shown, math.max(1, #shown - most + 1))
   end
-  if #diff > DIFF_LINES then
-    table.insert(lines, quoted(('… %d more lines'):format(#diff - DIFF_LINES), 'TandemMuted'))
+  for _, line in ipairs(shown) do
+    table.insert(lines, quoted(line, 'TandemMuted'))
   end
   return lines
 end
@@ -128,11 +138,8 @@ function M.approval(approval)
   for _, line in ipairs(approval.detail and split(approval.detail) or {}) do
     table.insert(lines, quoted(line))
   end
-  --- @param command string
-  --- @param label string
   local function offer(command, label)
-    local padding = (' '):rep(math.max(1, 11 - vim.fn.strchars(command)))
-    table.insert(lines, { { '  :Agent ' .. command, 'TandemInfo' }, { padding .. label } })
+    table.insert(lines, offered(command, label))
   end
   for index, choice in ipairs(approval.choices) do
     offer(index == 1 and 'accept' or 'accept ' .. index, first_line(choice.label))
@@ -142,8 +149,34 @@ function M.approval(approval)
   end
   offer('reject', 'Deny')
   offer('reject: …', 'Deny, and say why')
+  if approval.diff then
+    offer('next', 'Go to a hunk')
+    offer('accept hunk', 'Or reject hunk')
+    offer('review', 'Change it by hand')
+  end
   table.insert(lines, { { '  or choose with gra', 'TandemMuted' } })
   return lines
+end
+
+--- @param hunks integer
+--- @param files integer
+--- @return tandem.Line[]
+function M.unreviewed(hunks, files)
+  local function count(number, noun)
+    return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
+  end
+  return {
+    {
+      {
+        ('± %s to review in %s'):format(count(hunks, 'change'), count(files, 'file')),
+        'TandemWarning',
+      },
+    },
+    offered('next', 'Go to one'),
+    offered('keep', 'Or keep file, all'),
+    offered('revert', 'Or revert file, all'),
+    offered('review', 'Side by side'),
+  }
 end
 
 --- @param todos tandem.Todo[]

@@ -15,8 +15,17 @@ local function show(text, level)
   end
   -- Later, or an error would abort the mapping or script that ran `:Agent`.
   vim.schedule(function()
+    if vim.fn.mode() == 'n' then
+      -- Clears any earlier message, since two in a row would wait for a key as well.
+      vim.cmd('redraw')
+    end
     vim.notify(line, level)
   end)
+end
+
+--- @param text string
+function M.info(text)
+  show(text, vim.log.levels.INFO)
 end
 
 --- @param text string

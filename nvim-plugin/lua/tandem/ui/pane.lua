@@ -1,21 +1,9 @@
---- What the chat and the diff share: a scratch buffer in a split that never takes the focus.
+--- What the chat, the prompt and the diff share: a scratch buffer in a split that takes no focus.
+require('tandem.ui.highlights')
+
 local api = vim.api
 
 local M = {}
-
-local HIGHLIGHTS = {
-  TandemUser = 'Title',
-  TandemMuted = 'Comment',
-  TandemOk = 'DiagnosticOk',
-  TandemInfo = 'DiagnosticInfo',
-  TandemWarning = 'DiagnosticWarn',
-  TandemError = 'DiagnosticError',
-  TandemAdded = 'Added',
-  TandemRemoved = 'Removed',
-}
-for name, link in pairs(HIGHLIGHTS) do
-  api.nvim_set_hl(0, name, { link = link, default = true })
-end
 
 local WINDOW_OPTIONS = {
   number = false,
@@ -39,19 +27,31 @@ local WINDOW_OPTIONS = {
   winfixbuf = true,
 }
 
+--- Stands in for the code actions, in a buffer that is no file.
+--- @param buf integer
+function M.map_answers(buf)
+  vim.keymap.set('n', 'gra', function()
+    require('tandem.approvals').pick()
+  end, { buffer = buf, desc = 'Answer the agent' })
+end
+
 --- @param name string
 --- @param filetype string
 --- @return integer buf
 function M.create_buffer(name, filetype)
+  for _, old in ipairs(api.nvim_list_bufs()) do
+    -- One that the person has unloaded still holds the name.
+    if api.nvim_buf_get_name(old) == 'tandem://' .. name then
+      api.nvim_buf_delete(old, { force = true })
+    end
+  end
   local buf = api.nvim_create_buf(false, true)
   api.nvim_buf_set_name(buf, 'tandem://' .. name)
   vim.b[buf].tandem_pane = true
   vim.bo[buf].undolevels = -1
   vim.bo[buf].modifiable = false
   vim.bo[buf].filetype = filetype
-  vim.keymap.set('n', 'gra', function()
-    require('tandem.approvals').pick()
-  end, { buffer = buf, desc = 'Answer the agent' })
+  M.map_answers(buf)
   return buf
 end
 
@@ -69,6 +69,17 @@ end
 function M.window(buf)
   local win = buf and vim.fn.bufwinid(buf) or -1
   return win ~= -1 and win or nil
+end
+
+--- A window for the person's files: the current one, the one they came from, or any other.
+--- @return integer? win
+function M.file_window()
+  local wins = { api.nvim_get_current_win(), vim.fn.win_getid(vim.fn.winnr('#')) }
+  return vim.iter(vim.list_extend(wins, api.nvim_tabpage_list_wins(0))):find(function(win)
+    return win ~= 0
+      and vim.bo[api.nvim_win_get_buf(win)].buftype == ''
+      and vim.fn.win_gettype(win) == ''
+  end)
 end
 
 --- @param buf integer
@@ -101,6 +112,13 @@ end
 --- @return string # As plain text for 'winbar'.
 function M.escape(text)
   return (text:gsub('%c', ' '):gsub('%%', '%%%%'))
+end
+
+--- @param title string
+--- @param hint string Cut first, when the window is narrow.
+--- @return string # For 'winbar'.
+function M.bar(title, hint)
+  return (' %s  %%=%%<%%#TandemMuted#%s '):format(M.escape(title), hint)
 end
 
 -- Quitting the last window of the person's own should not leave them in a pane.

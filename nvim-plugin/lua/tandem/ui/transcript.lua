@@ -18,6 +18,7 @@ local PRIORITY = 150
 --- @class tandem.Block
 --- @field row integer
 --- @field lines tandem.Line[] Kept, to fill the buffer again if the person deletes it.
+--- @field fold? fun(open: boolean?) Opens or closes it, or with no argument does the opposite.
 
 --- @type tandem.Block[]
 local blocks = {}
@@ -66,13 +67,51 @@ function M.windows()
   return buffer and vim.fn.win_findbuf(buffer) or {}
 end
 
+--- @param open boolean?
+local function fold_at_cursor(open)
+  local row = vim.fn.line('.') - 1
+  local block = vim.iter(blocks):find(function(each)
+    return row < each.row + #each.lines
+  end)
+  if block and block.fold then
+    block.fold(open)
+    vim.fn.cursor(block.row + (#block.lines[1] == 0 and 2 or 1), 1)
+  end
+end
+
+--- @param open boolean
+local function fold_all(open)
+  for _, block in ipairs(blocks) do
+    if block.fold then
+      block.fold(open)
+    end
+  end
+end
+
+--- Tool calls fold by being drawn again. Neovim's own folds would cut their first line short, and
+--- are not updated while the person is in Insert mode.
+--- @param buf integer
+local function map_keys(buf)
+  local function map(keys, desc, action, argument)
+    for _, key in ipairs(keys) do
+      vim.keymap.set('n', key, function()
+        action(argument)
+      end, { buffer = buf, desc = desc })
+    end
+  end
+  map({ '<CR>', 'za' }, 'Open or close the tool call', fold_at_cursor)
+  map({ 'zo' }, 'Open the tool call', fold_at_cursor, true)
+  map({ 'zc' }, 'Close the tool call', fold_at_cursor, false)
+  map({ 'zR' }, 'Open all tool calls', fold_all, true)
+  map({ 'zM' }, 'Close all tool calls', fold_all, false)
+  map({ 'i', 'a', 'o', 'A' }, 'Write a prompt', vim.cmd.Agent)
+end
+
 --- @return integer buf
 function M.buffer()
   if not buffer or not api.nvim_buf_is_loaded(buffer) then
-    if buffer and api.nvim_buf_is_valid(buffer) then
-      api.nvim_buf_delete(buffer, { force = true })
-    end
     buffer = pane.create_buffer('chat', 'markdown')
+    map_keys(buffer)
     vim.bo[buffer].formatlistpat = format.HANGING
     local lines = {}
     for _, block in ipairs(blocks) do
