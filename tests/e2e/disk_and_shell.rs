@@ -168,7 +168,7 @@ fn with_no_plugin_a_save_does_not_approve_the_command_itself() {
     let project = project_with(SAVED);
     let editor = editing(&project, Setup::plain().mode("acceptEdits"));
     begin(&project, &editor, read_edit_and(Reply::bash("touch ran")));
-    editor.diagnostic("a.txt");
+    editor.wait_for_notice("touch ran");
     editor.save("a.txt");
     // The save may replace the approval with a plain one, so the denial can need a second try.
     tandem_harness::eventually("the denial", || {

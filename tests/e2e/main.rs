@@ -3,24 +3,37 @@
 //! Besides what each test asserts, the harness fails it on any request that a real API would
 //! reject or that does not extend the one before, and on any breach of LSP.
 
+#[macro_use]
+mod languages;
+
 mod approvals;
 mod cancel;
 mod cli;
 mod context;
 mod conversations;
+mod diagnostics;
 mod disk_and_shell;
 mod edit;
 mod file_formats;
+mod inline;
+mod keystrokes;
 mod lifecycle;
 mod live_edits;
+mod lsp_tool;
 mod providers;
 mod read;
+mod references;
 mod retries;
+mod review_after;
+mod review_before;
+mod rewind;
+mod rewind_commands;
 mod scenario;
 mod search;
 mod shell;
 mod steering;
 mod sync;
+mod tasks;
 mod terminal;
 mod todos_and_questions;
 mod turns;

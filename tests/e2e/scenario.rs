@@ -156,3 +156,50 @@ pub fn assert_lacks(text: &str, parts: &[&str]) {
         assert!(!text.contains(part), "{part:?} should not be in:\n{text:.3000}");
     }
 }
+
+/// Plays a whole turn of `tandem run ARGS` without approvals, and returns its last request.
+#[track_caller]
+pub fn play(project: &Project, args: &[&str], replies: impl IntoIterator<Item = Reply>) -> Request {
+    project.model.script(replies.into_iter().chain([done()]));
+    succeeds(project.run(&[args, &["--mode", BYPASS]].concat()));
+    project.model.last_request()
+}
+
+/// Runs a slash command in the latest conversation with no editor, and returns what it prints.
+#[track_caller]
+pub fn headless(project: &Project, command: &str) -> String {
+    succeeds(project.run(&["--continue", command])).stdout
+}
+
+/// Runs a slash command in an editor, and returns its notice.
+#[track_caller]
+pub fn slash(editor: &Editor, command: &str) -> String {
+    editor.notice_after(|| editor.prompt(command))
+}
+
+/// Waits for a plugin to be shown exactly `count` unreviewed hunks in the present text of a file.
+#[track_caller]
+pub fn hunks(editor: &Editor, name: &str, count: usize) -> Vec<Value> {
+    let hunks = |event: &Value| event["hunks"].as_array().expect("a list").clone();
+    let is_current = |event: &Value| {
+        count == 0 || event["version"].is_null() || event["version"] == editor.buffer(name).version
+    };
+    eventually(&format!("{count} unreviewed hunks in {name}"), || {
+        let latest = editor.events("changes").into_iter().rfind(|event| event["label"] == name);
+        latest.filter(is_current).map(|event| hunks(&event)).filter(|all| all.len() == count)
+    })
+}
+
+/// The lines `line 1` to `line 30`, but for some that are replaced.
+pub fn numbered(replaced: &[(usize, &str)]) -> String {
+    let line = |number| match replaced.iter().find(|(at, _)| *at == number) {
+        Some((_, text)) => format!("{text}\n"),
+        None => format!("line {number}\n"),
+    };
+    (1..=30).map(line).collect()
+}
+
+/// An edit of one line of a [`numbered`] text.
+pub fn edit_line(file: &str, number: usize, new: &str) -> Reply {
+    Reply::edit(file, &format!("line {number}\n"), &format!("{new}\n"))
+}
