@@ -18,17 +18,26 @@ pub fn changes(old: &str, new: &str) -> ChangeSet {
     let mut set = ChangeSet::default();
     for op in operations(&old_lines.lines, &new_lines.lines) {
         let (tag, from, to) = op.as_tag_tuple();
-        let mut replace = |from: Range<usize>, to: Range<usize>| {
+        if tag == DiffTag::Equal {
+            continue;
+        }
+        // Lines are paired from the end where they are more alike. The others come or go whole, so
+        // that each line keeps its own line break.
+        let pairs = from.len().min(to.len());
+        let shared = |a: usize, b: usize| {
+            let (head, tail) = common_ends(old_lines.lines[a], new_lines.lines[b]);
+            head + tail
+        };
+        let from_end = pairs > 0 && shared(from.end - 1, to.end - 1) > shared(from.start, to.start);
+        let (a, b) =
+            if from_end { (from.end - pairs, to.end - pairs) } else { (from.start, to.start) };
+        let paired = (0..pairs).map(|n| (a + n..a + n + 1, b + n..b + n + 1));
+        let (above, below) =
+            ((from.start..a, to.start..b), (a + pairs..from.end, b + pairs..to.end));
+        for (from, to) in [above].into_iter().chain(paired).chain([below]) {
             let (range, text) = (old_lines.span(from), &new[new_lines.span(to)]);
             let (head, tail) = common_ends(&old[range.clone()], text);
             set.push(range.start + head..range.end - tail, &text[head..text.len() - tail]);
-        };
-        match tag {
-            DiffTag::Equal => {}
-            _ if from.len() == to.len() => {
-                from.zip(to).for_each(|(a, b)| replace(a..a + 1, b..b + 1));
-            }
-            _ => replace(from, to),
         }
     }
     set

@@ -43,9 +43,7 @@ async fn gather(
         let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
         paths
             .extend(open.chain(services.session().iter().flat_map(|session| session.seen.paths())));
-        paths.retain(|path| {
-            workspace.is_in_project(path) && services.ports.language_servers.may_check(path)
-        });
+        paths.retain(|path| workspace.is_in_project(path));
         paths.sort();
         paths.dedup();
     }
@@ -58,6 +56,7 @@ async fn gather(
             add(path, errors);
         }
     }
+    paths.retain(|other| path.is_some() || services.ports.language_servers.may_check(other));
     let not_ready = || Checked { not_ready: paths.clone(), ..Checked::default() };
     let mut checked = check(services, &paths, limit).await.unwrap_or_else(not_ready);
     checked
@@ -65,7 +64,7 @@ async fn gather(
         .retain(|other, _| path.map_or(workspace.is_in_project(other), |path| path == other));
     let (mut remarks, is_checked) = (gaps(services, &checked), !checked.problems.is_empty());
     if remarks.is_empty() && !is_checked {
-        remarks.push("No checker has reported on any file.".to_owned());
+        remarks.push("No language server has reported on any file.".to_owned());
     }
     checked.problems.into_iter().for_each(|(path, problems)| add(&path, problems));
     findings.is_checked = is_checked;

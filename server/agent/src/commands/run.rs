@@ -117,10 +117,14 @@ async fn choices(services: &Services, command: &str, argument: &str, if_none: &s
 }
 
 fn selector(services: &Services, which: &str) -> Result<Selector, String> {
-    let at_line = which
-        .rsplit_once(':')
-        .and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?.checked_sub(1))));
-    let (path, line) = at_line.unwrap_or((which, None));
+    let at_line =
+        which.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?)));
+    let (path, line) = match at_line {
+        Some((_, 0)) => return Err("Lines count from 1.".to_owned()),
+        Some(("", _)) => return Err("A line needs its file: PATH:LINE.".to_owned()),
+        Some((path, line)) => (path, Some(line - 1)),
+        None => (which, None),
+    };
     Ok(match path.trim_start_matches('@').trim_matches('"') {
         "" | "all" => Selector::default(),
         "turn" => Selector { turn: Some(WhichTurn::Last), ..Selector::default() },

@@ -24,6 +24,8 @@ pub(crate) struct Conversation {
     pub timeline: Timeline,
     /// What rewinds have set aside, the latest last.
     undone: Vec<Undone>,
+    /// What a rewind under way, or cut short, has done to files.
+    restoring: Vec<FileChange>,
     /// How many records there have been.
     records: usize,
     pub totals: Totals,
@@ -49,6 +51,7 @@ impl Conversation {
             Record::Prefix(prefix) => self.prefix = Some(Arc::new(prefix)),
             Record::User { text, context, images, .. } => {
                 if !std::mem::replace(&mut self.is_in_turn, true) {
+                    self.timeline.add_changes(std::mem::take(&mut self.restoring), Vec::new());
                     self.timeline.add_point(&text, self.is_last_open, self.records);
                     self.undone.iter_mut().for_each(|undone| undone.is_outdated = true);
                 }
@@ -81,7 +84,9 @@ impl Conversation {
                 (self.is_last_open, self.is_in_turn) = (false, false);
             }
             Record::Changed { files, uncovered } => self.timeline.add_changes(files, uncovered),
-            Record::Rewound { prompt, conversation, files, restored } => {
+            Record::Restoring(change) => self.restoring.push(change),
+            Record::Rewound { prompt, conversation, files } => {
+                let restored = std::mem::take(&mut self.restoring);
                 self.undone.push(Undone {
                     timeline: self.timeline.clone(),
                     restored,
@@ -90,11 +95,11 @@ impl Conversation {
                 self.timeline.rewind(prompt, conversation, files, self.records);
                 self.is_last_open = false;
             }
-            Record::Redone { restored } => match self.undone.pop() {
-                Some(undone) if !undone.is_outdated => {
+            Record::Redone => match (self.undone.pop(), std::mem::take(&mut self.restoring)) {
+                (Some(undone), _) if !undone.is_outdated => {
                     (self.timeline, self.is_last_open) = (undone.timeline, false);
                 }
-                _ => self.timeline.add_changes(restored, Vec::new()),
+                (_, restored) => self.timeline.add_changes(restored, Vec::new()),
             },
             Record::Header { .. } | Record::Todos { .. } => {}
         }

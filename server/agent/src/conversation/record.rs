@@ -58,18 +58,16 @@ pub enum Record {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         uncovered: Vec<String>,
     },
+    /// What the rewind or redo that follows is about to do to a file, so that it can be undone too.
+    Restoring(FileChange),
     /// Back to just before the prompt of this number, counted from 0.
     Rewound {
         prompt: usize,
         conversation: bool,
         files: bool,
-        /// What that did to the files, so that it can be undone in turn.
-        restored: Vec<FileChange>,
     },
     /// The latest rewind was undone.
-    Redone {
-        restored: Vec<FileChange>,
-    },
+    Redone,
     /// The provider refused the reasoning blocks so far, so they are no longer sent.
     ThinkingDropped,
     TurnEnded(Ending),

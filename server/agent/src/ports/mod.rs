@@ -44,6 +44,7 @@ pub trait Disk: Send + Sync {
     /// Stores `bytes` so that a crash leaves the old file or the new one. Makes missing folders.
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()>;
 
+    /// A file, or an empty folder.
     async fn remove(&self, path: &Path) -> io::Result<()>;
 
     /// A number that changes when the file does. `None` if nothing is at `path`.

@@ -79,7 +79,7 @@ fn line_range(text: &str) -> Option<Range<usize>> {
 
 async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Mention> {
     let (services, workspace) = (&turn.services, &turn.services.workspace);
-    if name == DIAGNOSTICS {
+    if name == DIAGNOSTICS && lines.is_none() {
         let text = checks::current(services, None).await;
         return vec![Mention::Other { label: "the diagnostics".to_owned(), text }];
     }

@@ -78,8 +78,7 @@ pub async fn rewind(
         restored = restore::undo(services, &session, &changes, doubt, cancel).await?;
         restored.note_uncovered(uncovered);
     }
-    let record =
-        Record::Rewound { prompt, conversation, files, restored: restored.changes.clone() };
+    let record = Record::Rewound { prompt, conversation, files };
     finish(services, &session, record, &restored, conversation)?;
     if conversation {
         services.events.send(Event::Unsent { text });
@@ -103,8 +102,7 @@ pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<Str
     });
     let ((changes, is_outdated), session) = last.ok_or("There is no rewind to take back.")?;
     let restored = restore::undo(services, &session, &changes, Doubt::Revert, cancel).await?;
-    let record = Record::Redone { restored: restored.changes.clone() };
-    finish(services, &session, record, &restored, !is_outdated)?;
+    finish(services, &session, Record::Redone, &restored, !is_outdated)?;
     let what = if is_outdated {
         "Took back the rewind of the files. The conversation has gone on since."
     } else {

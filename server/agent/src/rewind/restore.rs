@@ -9,7 +9,7 @@ use tandem_text::{diff, printable, shorten};
 use tokio_util::sync::CancellationToken;
 
 use super::merge::{self, Body, State};
-use crate::conversation::FileChange;
+use crate::conversation::{FileChange, Record};
 use crate::ports::tracker::Content;
 use crate::session::{Services, Session};
 use crate::workspace::{File, Proposal, Standing};
@@ -213,6 +213,7 @@ async fn restore(
         after: keep(&target)?,
         unsure: false,
     };
+    session.record(Record::Restoring(change.clone()))?;
     match (target, file) {
         _ if is_same => {}
         (Some(Body { text: Some(text), bytes, .. }), Some(file))
@@ -254,7 +255,7 @@ impl Restored {
     }
 
     pub fn outcome(&self, report: String) -> Result<String, String> {
-        if self.failures.is_empty() { Ok(report) } else { Err(report + " Then you can try again.") }
+        if self.failures.is_empty() { Ok(report) } else { Err(report) }
     }
 
     /// A line for each kind of outcome, each after a line break.

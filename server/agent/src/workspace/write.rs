@@ -110,7 +110,8 @@ impl Workspace {
         attempts.await.map_err(|error| error.advice(&self.label(path)))
     }
 
-    /// Replaces a closed file's bytes, or with `None` deletes a file that has no unsaved text.
+    /// Replaces a closed file's bytes, or with `None` deletes a file that has no unsaved text, and
+    /// the folders which that leaves empty.
     pub(crate) async fn replace(
         &self,
         _: &Held,
@@ -127,7 +128,19 @@ impl Workspace {
             }
             Some(bytes) => self.disk.write(path, bytes).await,
             None if is_modified() => Err(io::Error::other("its buffer has unsaved changes")),
-            None => self.disk.remove(path).await,
+            None => {
+                self.disk.remove(path).await?;
+                let roots = self.roots();
+                let is_inside = |folder: &&Path| {
+                    self.is_in_project(folder) && !roots.iter().any(|root| root == folder)
+                };
+                for folder in path.ancestors().skip(1).take_while(is_inside) {
+                    if self.disk.remove(folder).await.is_err() {
+                        break;
+                    }
+                }
+                Ok(())
+            }
         }
     }
 

@@ -58,7 +58,8 @@ impl Disk for RealDisk {
 
     async fn remove(&self, path: &Path) -> io::Result<()> {
         let path = path.to_owned();
-        blocking(move || fs::remove_file(path)).await
+        blocking(move || if path.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) })
+            .await
     }
 
     fn stamp(&self, path: &Path) -> Option<u64> {

@@ -15,8 +15,7 @@ pub struct Reviews(pub PathBuf);
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
     format: u32,
-    #[serde(flatten)]
-    rest: T,
+    review: T,
 }
 
 impl Reviews {
@@ -34,24 +33,22 @@ impl Reviews {
             .iter()
             .filter_map(|file| read(file))
             .filter(|stored| stored.format == FORMAT)
-            .map(|s| s.rest)
+            .map(|s| s.review)
             .collect()
     }
 
     pub fn store(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()> {
-        #[derive(Deserialize)]
-        struct Anything {}
         let file = self.file(path);
-        if read::<Anything>(&file).is_some_and(|stored| stored.format > FORMAT) {
+        if read::<serde::de::IgnoredAny>(&file).is_some_and(|stored| stored.format > FORMAT) {
             return Err(io::Error::other("a newer Tandem has stored its own"));
         }
-        let Some(rest) = review else {
+        let Some(review) = review else {
             return fs::remove_file(file)
                 .or_else(|e| if e.kind() == ErrorKind::NotFound { Ok(()) } else { Err(e) });
         };
         create_private_folder(&self.0)?;
         let mut new = tempfile::NamedTempFile::new_in(&self.0)?;
-        new.write_all(&serde_json::to_vec(&Versioned { format: FORMAT, rest })?)?;
+        new.write_all(&serde_json::to_vec(&Versioned { format: FORMAT, review })?)?;
         Ok(new.persist(file).map(drop)?)
     }
 

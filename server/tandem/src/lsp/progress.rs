@@ -20,7 +20,8 @@ impl Progress {
             while let Some(message) = messages.recv().await {
                 progress.report(message).await;
             }
-            progress.finish().await;
+            // With no message, Helix would clear the status line, and the reply in it.
+            progress.finish_with_message("Done").await;
         });
         Self(sender)
     }

@@ -6,7 +6,7 @@ mod style;
 
 use std::ops::Range;
 
-use crate::{ChangeSet, diff, line_of};
+use crate::{ChangeSet, Hunk, diff, hunks, line_of};
 use style::Indentation;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -51,10 +51,12 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacemen
         });
         return Err(Miss::Ambiguous { lines: lines.collect() });
     }
-    let mut changes = ChangeSet::default();
+    let (mut whole, mut changes) = (ChangeSet::default(), ChangeSet::default());
     for (at, indentation) in &places {
-        let styled = style::restyle(text, at.clone(), &old, &new, indentation);
-        changes.append(at.start, &diff::changes(&text[at.clone()], &styled));
+        whole.push(at.clone(), &style::restyle(text, at.clone(), &old, &new, indentation));
+    }
+    for Hunk { span, replacement, .. } in hunks(text, &whole) {
+        changes.append(span.start, &diff::changes(&text[span.clone()], &replacement));
     }
     Ok(Replacement { changes, places: places.len(), loose })
 }

@@ -40,6 +40,12 @@ fn a_revert_leaves_what_was_typed_inside_the_agents_text() {
 }
 
 #[test]
+fn a_line_typed_between_the_agents_stays_a_line() {
+    let file = File::new("two\n").agent(1, "TWO\nmore\n").person("TWO\n-\nmore\n");
+    assert_eq!(file.revert(None, None).text, "two\n-\n");
+}
+
+#[test]
 fn hunks_revert_in_any_order() {
     let file = || File::new("a\n-\nb\n-\nc\n").agent(1, "a\nnew\n-\n-\nC\n");
     assert_eq!(file().revert(Some(1), None).text, "a\nnew\n-\nb\n-\nC\n");
