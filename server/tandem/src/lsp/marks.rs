@@ -18,7 +18,9 @@ const LINES_SHOWN: usize = 8;
 pub struct Marks {
     pending: BTreeMap<u64, (Approval, Vec<Anchor>)>,
     unreviewed: BTreeMap<PathBuf, Vec<Unreviewed>>,
-    published: HashMap<Uri, Vec<Diagnostic>>,
+    /// The text that the lines of those hunks refer to.
+    counted_in: HashMap<PathBuf, Snapshot>,
+    published: HashMap<Uri, (Option<i32>, Vec<Diagnostic>)>,
 }
 
 /// A place to be edited, which follows the person's typing.
@@ -55,6 +57,7 @@ impl Marks {
 
     pub fn set_unreviewed(&mut self, changes: &FileChanges) {
         self.unreviewed.insert(changes.path.clone().into(), changes.hunks.clone());
+        self.counted_in.remove(Path::new(&changes.path));
         self.unreviewed.retain(|_, hunks| !hunks.is_empty());
     }
 
@@ -71,9 +74,11 @@ impl Marks {
         focus: Option<&Focus>,
         has_plugin: bool,
     ) {
-        let mut wanted = HashMap::<Uri, Vec<Diagnostic>>::new();
+        let mut wanted = HashMap::<Uri, (_, Vec<Diagnostic>)>::new();
         let mut add = |buffer: &Snapshot, diagnostic| {
-            wanted.entry(convert::uri(buffer)).or_default().push(diagnostic)
+            // Given the version, Helix skips a list that typing has overtaken. The next one follows.
+            let version = Some(buffer.version).filter(|_| !has_plugin);
+            wanted.entry(convert::uri(buffer)).or_insert((version, Vec::new())).1.push(diagnostic)
         };
         for (approval, anchors) in self.pending.values_mut() {
             let (mut places, previews): (Vec<_>, Vec<_>) = anchors
@@ -101,8 +106,11 @@ impl Marks {
                 );
             }
         }
-        for (path, hunks) in self.unreviewed.iter().filter(|_| !has_plugin) {
+        for (path, hunks) in self.unreviewed.iter_mut().filter(|_| !has_plugin) {
             let Some(buffer) = buffers.at(path) else { continue };
+            if let Some(earlier) = self.counted_in.insert(path.clone(), buffer.clone()) {
+                follow_typing(hunks, &earlier, &buffer);
+            }
             for hunk in hunks {
                 let lines = hunk.line..hunk.line + hunk.new.len().max(1);
                 add(
@@ -114,10 +122,10 @@ impl Marks {
         for uri in self.published.keys().filter(|uri| !wanted.contains_key(uri)) {
             client.publish_diagnostics(uri.clone(), Vec::new(), None).await;
         }
-        for (uri, diagnostics) in
+        for (uri, (version, diagnostics)) in
             wanted.iter().filter(|(uri, new)| self.published.get(uri) != Some(new))
         {
-            client.publish_diagnostics(uri.clone(), diagnostics.clone(), None).await;
+            client.publish_diagnostics(uri.clone(), diagnostics.clone(), *version).await;
         }
         self.published = wanted;
     }
@@ -134,6 +142,15 @@ impl Anchor {
         self.last_seen = Some((now.clone(), offset));
         let line = now.coordinates.position(&now.text, offset).line;
         Some((now, line))
+    }
+}
+
+/// Keeps hunks on their lines until the agent reports where they are, which takes a moment.
+fn follow_typing(hunks: &mut [Unreviewed], earlier: &Snapshot, now: &Snapshot) {
+    let Some(typed) = now.changes_since(earlier).filter(|typed| !typed.is_empty()) else { return };
+    for hunk in hunks {
+        let start = earlier.coordinates.offset(&earlier.text, Place { line: hunk.line, column: 0 });
+        hunk.line = now.coordinates.position(&now.text, typed.map(start)).line;
     }
 }
 

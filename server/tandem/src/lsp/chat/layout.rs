@@ -62,7 +62,8 @@ impl Update {
         let start = prompt.len() + MARKER.len();
         let transcript = text[start..].trim_end_matches('\n');
         let mut new: Vec<_> = self.exchanges.iter().rev().map(String::as_str).collect();
-        if !new.is_empty() && !(transcript.is_empty() && self.more.is_empty()) {
+        let has_earlier = !transcript.is_empty() || !self.more.is_empty();
+        if has_earlier && !new.is_empty() {
             new.push("");
         }
         changes.push(start..start, &new.join(EARLIER));
