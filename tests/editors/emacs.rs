@@ -1,0 +1,127 @@
+use serde_json::json;
+use tandem_harness::{Project, Reply, Terminal, eventually};
+
+use crate::scene::{DONE, assert_has, done, project, repository, ty};
+
+/// With the set-up of docs/emacs.md, and Eglot running the person's own server for Python.
+fn emacs<'p>(project: &'p Project, file: &str) -> Terminal<'p> {
+    let init = format!(
+        r#"(load {:?})
+        (keymap-global-set "C-c a" tandem-map)
+        (setq inhibit-startup-screen t eglot-sync-connect t)
+        (add-to-list 'eglot-server-programs '(python-mode {:?} "server"))
+        (add-hook 'python-mode-hook #'eglot-ensure)"#,
+        repository("editors/emacs/tandem.el"),
+        ty()
+    );
+    project.write("../init.el", init);
+    let terminal = Terminal::start(project, "emacs", &["-nw", "-Q", "-l", "../init.el", file]);
+    terminal.wait_for(file);
+    terminal
+}
+
+fn code_action(emacs: &Terminal, title: &str) {
+    emacs.press(&["C-c", "a", "a"]);
+    emacs.wait_for("possible completions");
+    emacs.type_line(title);
+}
+
+#[test]
+fn edits_an_unsaved_buffer_beside_the_persons_own_server() {
+    let project = project(&[("a.py", "s = 'é😀'; n: int = 1\n")]);
+    project.model.script([
+        Reply::read("a.py"),
+        Reply::edit("a.py", "int = 1", "int = 'two'"),
+        Reply::bash("cat a.py"),
+        done(),
+    ]);
+    let emacs = emacs(&project, "a.py");
+    emacs.wait_for("[eglot:project]");
+    emacs.type_line("# not saved");
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("break it");
+    emacs.wait_for("│ Agent: Edit a.py");
+    assert_has(&project.model.request(0).user_text(), "break it");
+    assert_has(project.model.request(1).result().ok(), "# not saved");
+
+    emacs.type_line("# typed since");
+    code_action(&emacs, "Allow");
+    emacs.wait_for("│ Agent: Run: cat a.py");
+    emacs.press(&["C-c", "a", "y"]);
+    emacs.wait_for("│ Agent: Save a.py before running");
+    assert_eq!(project.read("a.py"), "s = 'é😀'; n: int = 1\n");
+    emacs.press(&["C-x", "C-s"]);
+    let saved = "# not saved\n# typed since\ns = 'é😀'; n: int = 'two'\n";
+    assert_has(project.model.request(3).result().ok(), saved.trim_end());
+    assert_eq!(project.read("a.py"), saved);
+
+    emacs.press(&["M-x"]);
+    emacs.type_line("flymake-show-buffer-diagnostics");
+    emacs.wait_for("invalid-assignment");
+}
+
+#[test]
+fn the_chat_completes_streams_around_typing_and_needs_no_saving() {
+    let project = project(&[("a.txt", "one\n"), ("far_away.txt", "a secret word\n")]);
+    let gate = project.model.gate();
+    project.model.script([Reply::text("Let me").and_wait(&gate).and_text(" see.\n").and(done())]);
+    let emacs = emacs(&project, "a.txt");
+    emacs.press(&["C-c", "a", "c"]);
+    emacs.wait_for("C-c C-c send");
+    emacs.type_text("read @faraw\t");
+    emacs.wait_for("read @far_away.txt");
+    emacs.press(&["C-c", "C-c"]);
+    emacs.wait_for("Let me");
+    assert_has(&project.model.request(0).user_text(), "a secret word");
+
+    emacs.type_text("my next");
+    gate.open();
+    emacs.type_text(" prompt");
+    emacs.wait_for(DONE);
+    assert_has(&emacs.wait_for("my next prompt"), "Let me see.");
+    eventually("the prompt alone on its line", || {
+        emacs.screen().lines().any(|line| line.trim_end() == "my next prompt").then_some(())
+    });
+    emacs.press(&["C-x", "C-c"]);
+    assert_eq!(emacs.exit_code(), 0);
+}
+
+#[test]
+fn reviews_a_file_that_was_opened_later() {
+    let name = "é [2].txt";
+    let project = project(&[("a.txt", ""), (name, "one\r\n2\r\nthree\r\n")]);
+    project.settings(json!({"permissions": {"defaultMode": "acceptEdits"}}));
+    let edits = Reply::edit(name, "one", "ONE\nMORE").and(Reply::edit(name, "three", "THREE"));
+    project.model.script([Reply::read(name), edits, done()]);
+    let emacs = emacs(&project, "a.txt");
+    emacs.press(&["C-c", "a", "y"]);
+    emacs.wait_for("No approval is pending.");
+    emacs.press(&["M-:"]);
+    emacs.type_line(&format!("(find-file {name:?})"));
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("shout");
+    emacs.wait_for("│ was: three");
+    emacs.wait_for(DONE);
+    assert_eq!(project.read(name), "one\r\n2\r\nthree\r\n");
+
+    emacs.press(&["M->", "C-b"]);
+    code_action(&emacs, "Revert this change");
+    eventually("the revert", || (!emacs.screen().contains("THREE")).then_some(()));
+    emacs.press(&["C-x", "C-s"]);
+    let saved = "ONE\r\nMORE\r\n2\r\nthree\r\n";
+    eventually("the saved file", || (project.read(name) == saved).then_some(()));
+}
+
+#[test]
+fn a_chat_that_refused_the_reply_gets_it_later() {
+    let project = project(&[("a.txt", "")]);
+    project.model.script([done()]);
+    let emacs = emacs(&project, "a.txt");
+    emacs.press(&["C-c", "a", "c"]);
+    emacs.wait_for("C-c C-c send");
+    emacs.press(&["C-x", "C-q", "C-c", "a", "p"]);
+    emacs.type_line("hello");
+    assert!(!emacs.wait_for("Agent: Done.").contains("## You"));
+    emacs.press(&["C-x", "C-q"]);
+    assert_eq!(emacs.wait_for(DONE).matches("## You").count(), 1);
+}

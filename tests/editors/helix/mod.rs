@@ -1,0 +1,6 @@
+mod approvals;
+mod chat;
+mod driver;
+mod prompts;
+mod review;
+mod setup;
