@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tandem_harness::{Project, Reply};
+use tandem_harness::{Project, Reply, Request};
 
 use crate::driver::{Nvim, accepting, assert_has, plugin, project, trusting};
 
@@ -114,15 +114,25 @@ fn lsp(arguments: Value) -> Reply {
     Reply::call("LSP", arguments)
 }
 
-/// Runs a turn of one call, and returns all that the model is told of it. A report that is too slow
-/// for the call's own result comes with one of the next steps.
+/// Runs a turn of one call, and returns all that the model is told of it. On a busy machine a report
+/// is too slow for the call's own result, and the turn then takes idle steps until it comes.
 fn ask(project: &Project, nvim: &Nvim, call: Reply) -> String {
-    let sent = project.model.requests().len();
-    project.model.script([call, Reply::text(&format!("Reply {sent}."))]);
+    let (sent, mut is_waiting) = (project.model.requests().len(), false);
+    project.model.script([call]);
+    project.model.otherwise(move |request| {
+        is_waiting |= request.told().contains("You will be told");
+        is_waiting &= !request.user_text().contains("earlier edits");
+        match is_waiting {
+            true => lsp(json!({"operation": "diagnostics"})),
+            false => Reply::text(&format!("Reply {sent}.")),
+        }
+    });
     nvim.command("Agent go");
     nvim.until_chat(&format!("Reply {sent}."));
     nvim.until_idle();
-    project.model.request(sent + 1).told()
+    let requests = project.model.requests();
+    let later = requests[sent + 2..].iter().map(Request::user_text);
+    requests[sent + 1].told() + &later.collect::<String>()
 }
 
 /// Reads the file and waits for its first report, so that no later check meets a cold server.

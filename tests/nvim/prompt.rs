@@ -54,7 +54,7 @@ fn the_command_line_completes_references_and_slash_commands() {
     assert_eq!(first("1,1Agent! explain (@usst"), "(@src/user_store.py");
     assert_eq!(first("Agent /rewi"), "/rewind");
     assert_eq!(first("Agent /mode acc"), "acceptEdits");
-    assert_eq!(first("Agent mode pl"), "plan");
+    assert_eq!(first("Agent mode by"), "bypassPermissions");
     assert_eq!(first("Agent revert f"), "file");
     assert_eq!(first("Agent reject "), "hunk");
 }

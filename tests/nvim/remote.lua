@@ -8,6 +8,12 @@ local function evaluate(code)
 end
 
 local function answer(line)
+  -- Not from inside a command of the plugin's that is waiting for the server.
+  if debug.traceback():find('tandem/server.lua', 1, true) then
+    return vim.defer_fn(function()
+      answer(line)
+    end, 5)
+  end
   local ok, value = pcall(evaluate, vim.json.decode(line))
   socket:write(vim.json.encode({ ok = ok, value = value }) .. '\n')
 end

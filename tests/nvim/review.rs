@@ -9,7 +9,7 @@ const A: &str = "one\n-\n-\ntwo\n-\n-\nthree\n";
 const A_HUNKS: &str = "-one 1+ONE -two 4+TWO 5+more -three";
 
 fn files() -> Project {
-    accepting(&[("a.txt", A), ("b.txt", "left\n")])
+    accepting(&[("a.txt", A), ("b.txt", "left\n-\n-\nend\n")])
 }
 
 /// After a turn with three hunks in a.txt, which is open, and one in b.txt, which is closed.
@@ -70,7 +70,7 @@ fn keep_and_revert_by_hunk_file_and_all_spare_the_typing() {
     nvim.until_hunks("a.txt", "changes", "");
     nvim.command("Agent keep all");
     nvim.until_unreviewed(0);
-    assert_eq!(project.read("b.txt"), "right\n");
+    assert_eq!(project.read("b.txt"), "right\n-\n-\nend\n");
     assert!(!nvim.chat().contains("to review"));
 }
 
@@ -78,14 +78,14 @@ fn keep_and_revert_by_hunk_file_and_all_spare_the_typing() {
 fn a_turn_is_reviewed_and_reverted_apart_from_the_others() {
     let project = files();
     let nvim = edited(&project);
-    project.model.script([Reply::edit("b.txt", "right\n", "right\n-\n-\nlater\n"), done()]);
+    project.model.script([Reply::edit("b.txt", "end", "later"), done()]);
     nvim.command("Agent again");
     nvim.until_unreviewed(5);
     nvim.until_idle();
     nvim.keys("2G:Agent review turn<CR>");
     assert_eq!(
         (nvim.text("tandem://before"), nvim.focus()),
-        ("right".into(), "b.txt n 2:1".into())
+        ("right\n-\n-\nend".into(), "b.txt n 4:1".into())
     );
     nvim.command("q");
     nvim.until("vim.fn.tabpagenr('$')", 1);
@@ -100,9 +100,10 @@ fn marks_outlast_neovim_and_code_actions_decide_them() {
     let project = files();
     edited(&project).exit(":qa");
     let nvim = Nvim::open(&project, &["a.txt"]);
+    nvim.until_unreviewed(4);
     nvim.until_hunks("a.txt", "changes", A_HUNKS);
     assert_eq!(nvim.window_count(), 1);
-    nvim.code_action("Agent: Revert");
+    nvim.code_action("Agent: Revert this change");
     nvim.until_hunks("a.txt", "changes", "-two 4+TWO 5+more -three");
     nvim.terminal.wait_for("Reverted a change in a.txt");
 }
@@ -119,7 +120,7 @@ fn the_review_tab_goes_from_file_to_file_and_then_closes() {
     nvim.until_text("tandem://before", "ONE");
     nvim.command("Agent revert file");
     nvim.until("vim.fn.expand('%:t')", "b.txt");
-    assert_eq!(nvim.text("tandem://before"), "left");
+    assert_eq!(nvim.text("tandem://before"), "left\n-\n-\nend");
     nvim.keys("<C-w>h:Agent keep<CR>");
     nvim.until("vim.fn.tabpagenr('$')", 1);
     assert_eq!(project.read("a.txt"), A.replace("one", "ONE"));

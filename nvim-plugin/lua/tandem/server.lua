@@ -212,7 +212,7 @@ function M.start()
   return nil
 end
 
---- Sends a request once the server is ready, after the latest changes to the buffers.
+--- Sends a request once the server is ready.
 --- @param method string
 --- @param params table
 --- @param on_answer fun(result: any, problem: string?) Not called if no server runs.
@@ -222,7 +222,6 @@ function M.request(method, params, on_answer)
     return
   end
   local function send()
-    documents.catch_up()
     --- @cast method vim.lsp.protocol.Method.ClientToServer.Request
     server.client:request(method, params, function(err, result)
       on_answer(result ~= vim.NIL and result or nil, err and err.message)

@@ -257,6 +257,12 @@ function M.start(initialized)
   client = initialized
   -- This is what keeps `vim.lsp` from sending the same notifications.
   client.server_capabilities.textDocumentSync = { openClose = false, change = 0, save = false }
+  -- A request, whoever makes it, is about the text as it is now.
+  local request = client.request
+  client.request = function(...)
+    M.catch_up()
+    return request(...)
+  end
 
   local group = api.nvim_create_augroup('tandem.documents', {})
   api.nvim_create_autocmd({ 'BufReadPost', 'BufNewFile', 'BufFilePost', 'BufEnter' }, {

@@ -15,8 +15,12 @@ local ATTACH_MS, CONFIGURED_ATTACH_MS = 50, 2000
 --- How long the files that were not asked about may hold up the answer.
 local OTHERS_MS = 1000
 
+--- Stands in for a pull of those files that takes too long, or their problems would come and go.
+--- @type table<vim.lsp.Client, table<integer, lsp.Diagnostic[]>>
+local last_pulled = setmetatable({}, { __mode = 'k' })
+
 --- The buffer's servers, also those that are still starting.
---- @param buf integer
+--- @param buf? integer Any buffer, if absent.
 --- @return vim.lsp.Client[]
 function M.clients(buf)
   return vim.tbl_filter(function(client)
@@ -60,8 +64,7 @@ Survey.__index = Survey
 function Survey:ask(client, buf)
   if not self.pulls[client] then
     self.pulls[client] = {}
-    -- Any notification first sends the changes that Neovim holds back, and this one does nothing.
-    client:notify('$/cancelRequest', { id = -1 })
+    pulled.flush(client)
   end
   if not pulled.is_offered(client, buf) then
     return pushed.is_current(client, buf)
@@ -86,12 +89,12 @@ function Survey:standing(buf)
   return standing
 end
 
---- Asks the same servers about their other buffers, which an edit may have broken.
+--- Asks about all other buffers, which an edit may have broken.
 --- @return boolean is_complete
 function Survey:widen()
   local is_complete = true
-  for client in pairs(self.pulls) do
-    for buf in pairs(client.attached_buffers) do
+  for _, client in ipairs(M.clients()) do
+    for buf in pairs(client.initialized and client.attached_buffers or {}) do
       if api.nvim_buf_is_loaded(buf) and pulled.is_offered(client, buf) then
         is_complete = self:ask(client, buf) and is_complete
       end
@@ -104,9 +107,12 @@ end
 --- @return table<string, lsp.Diagnostic[]> # By path.
 function Survey:reports_of(client)
   local reports = pushed.reports(client)
-  for buf, pull in pairs(self.pulls[client] or {}) do
-    if pull.items and api.nvim_buf_is_valid(buf) then
-      reports[api.nvim_buf_get_name(buf)] = pull.items
+  last_pulled[client] = last_pulled[client] or {}
+  for buf in pairs(client.attached_buffers) do
+    local items = vim.tbl_get(self.pulls, client, buf, 'items') or last_pulled[client][buf]
+    last_pulled[client][buf] = items
+    if items and api.nvim_buf_is_loaded(buf) then
+      reports[api.nvim_buf_get_name(buf)] = items
     end
   end
   return reports
@@ -115,7 +121,7 @@ end
 --- @return table<string, lsp.Diagnostic[]> # By path.
 function Survey:reports()
   local all = {}
-  for client in pairs(self.pulls) do
+  for _, client in ipairs(M.clients()) do
     for path, items in pairs(self:reports_of(client)) do
       all[path] = vim.list_extend(all[path] or {}, items)
     end

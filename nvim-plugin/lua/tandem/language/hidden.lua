@@ -3,6 +3,7 @@
 --- Such a buffer follows the disk, and Tandem is not told of it. It becomes an ordinary buffer as
 --- soon as anything shows, lists or changes it.
 local documents = require('tandem.buffer.documents')
+local pushed = require('tandem.language.pushed')
 local text = require('tandem.buffer.text')
 
 local api = vim.api
@@ -27,6 +28,20 @@ local files = {}
 local function stamp(path)
   local stat = vim.uv.fs_stat(path)
   return stat and stat.type == 'file' and vim.inspect({ stat.ino, stat.size, stat.ctime }) or nil
+end
+
+--- Tells the servers of a file that has come or gone since they started. Neovim watches no files on
+--- Linux. Older files are left out, since this makes a server read its project again.
+--- @param buf integer
+local function announce(buf)
+  local stat, types = vim.uv.fs_stat(api.nvim_buf_get_name(buf)), vim.lsp.protocol.FileChangeType
+  local change = { uri = vim.uri_from_bufnr(buf), type = stat and types.Created or types.Deleted }
+  local born = stat and (stat.birthtime.sec > 0 and stat.birthtime or stat.ctime)
+  for _, client in ipairs(vim.lsp.get_clients({ bufnr = buf })) do
+    if not born or born.sec + born.nsec / 1e9 > pushed.known_since(client) then
+      client:notify('workspace/didChangeWatchedFiles', { changes = { change } })
+    end
+  end
 end
 
 --- Gives the buffer the options of any other.
@@ -99,6 +114,7 @@ local function refresh(buf)
   end
   local handle = now and io.open(file.path, 'rb')
   if not handle then
+    announce(buf)
     return unload(buf)
   end
   rewrite(buf, handle:read('*a'))
@@ -180,6 +196,7 @@ local function load(path)
     poll = assert(vim.uv.new_fs_poll()),
   }
   watch(buf)
+  announce(buf)
   return buf
 end
 

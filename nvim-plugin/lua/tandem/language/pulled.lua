@@ -37,6 +37,12 @@ local function from_tsserver(found)
   }
 end
 
+--- Sends the changes that Neovim holds back. Any notification does that, and this one nothing else.
+--- @param client vim.lsp.Client
+function M.flush(client)
+  client:notify('$/cancelRequest', { id = -1 })
+end
+
 --- @param client vim.lsp.Client
 --- @param buf integer
 --- @return tandem.Pull
@@ -45,19 +51,24 @@ local function ask(client, buf)
   --- @param key string Where the result has its list.
   --- @param on_list fun(list: table[])
   local function request(method, params, key, on_list)
-    client:request(method, params, function(_, result)
+    -- Past the client, which would cancel it when it makes a pull of its own. Pyright answers a
+    -- cancelled pull with an empty list.
+    client.rpc.request(method, params, function(_, result)
       if type(result) == 'table' and type(result[key]) == 'table' then
+        pull.failed_at = nil
         on_list(result[key])
-      else
-        pull.failed_at = vim.uv.now()
       end
-    end, buf)
+    end, function()
+      -- This comes first, and also for the errors that Neovim does not pass on.
+      pull.failed_at = vim.uv.now()
+    end)
   end
   local function compiler(kind, on_list)
     local params = { command = TSSERVER, arguments = { kind, { file = uri } } }
     request('workspace/executeCommand', params, 'body', on_list)
   end
 
+  M.flush(client)
   if has_tsserver(client) then
     compiler('syntacticDiagnosticsSync', function(syntactic)
       compiler('semanticDiagnosticsSync', function(semantic)
@@ -81,8 +92,8 @@ function M.is_offered(client, buf)
   return client:supports_method(METHOD, buf) or has_tsserver(client)
 end
 
---- The pull for the buffer's present text: `last` if that will do, or else a new one. Neovim
---- cancels pulls when it makes its own, so a failure is tried again.
+--- The pull for the buffer's present text: `last` if that will do, or else a new one. A server
+--- drops a pull when any file changes, so a failure is tried again.
 --- @param client vim.lsp.Client
 --- @param buf integer
 --- @param last tandem.Pull?

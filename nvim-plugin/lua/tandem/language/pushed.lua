@@ -23,6 +23,7 @@ local LONGEST_DOUBT_MS = 5000
 --- @class tandem.Publisher
 --- @field files table<string, tandem.PushedFile> By path.
 --- @field active_at integer Of the last change, or the last report that said something new.
+--- @field since number When the listening began, in seconds of the clock.
 --- @field has_published boolean
 --- @field names_versions boolean
 
@@ -77,7 +78,8 @@ end
 --- @return tandem.Publisher
 local function listen(client)
   if not publishers[client] then
-    local publisher = { files = {}, active_at = 0, has_published = false, names_versions = false }
+    local seconds, micros = vim.uv.gettimeofday()
+    local publisher = { files = {}, since = seconds + micros / 1e6, active_at = 0, has_published = false, names_versions = false }
     publishers[client] = publisher
     local own = client.handlers[METHOD]
     -- A copy, since clients may share the table of their configuration.
@@ -123,6 +125,12 @@ function M.start()
       end
     end,
   })
+end
+
+--- @param client vim.lsp.Client
+--- @return number # About when it started, in seconds of the clock.
+function M.known_since(client)
+  return listen(client).since
 end
 
 --- Whether a report can be expected. One that only completes or formats never sends any.

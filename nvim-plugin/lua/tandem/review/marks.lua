@@ -92,11 +92,29 @@ local function draw_hunk(buf, layer, hunk)
   return gap == 0 and #lines or 0
 end
 
+--- Neovim shows lines above the first only when it is scrolled to them, and garbles the window if
+--- they go away while it is.
+--- @param buf integer
+--- @param count integer
+local function fill_top(buf, count)
+  for _, win in ipairs(vim.fn.win_findbuf(buf)) do
+    api.nvim_win_call(win, function()
+      if vim.fn.line('w0') == 1 and not vim.wo.diff then
+        vim.fn.winrestview({ topfill = count })
+      end
+    end)
+  end
+end
+
 --- @param layer tandem.Layer
 --- @param buf? integer Every buffer, if absent.
 function M.clear(layer, buf)
   for _, each in ipairs(buf and { buf } or api.nvim_list_bufs()) do
+    local first = api.nvim_buf_get_extmarks(each, layer.namespace, 0, -1, { limit = 1 })[1]
     api.nvim_buf_clear_namespace(each, layer.namespace, 0, -1)
+    if first and first[2] == 0 then
+      fill_top(each, 0)
+    end
   end
 end
 
@@ -114,13 +132,8 @@ function M.draw(buf, layer, hunks)
   for _, hunk in ipairs(hunks) do
     on_top = on_top + draw_hunk(buf, layer, hunk)
   end
-  -- Neovim shows lines above the first only when it is scrolled to them.
-  for _, win in ipairs(on_top > 0 and vim.fn.win_findbuf(buf) or {}) do
-    api.nvim_win_call(win, function()
-      if vim.fn.line('w0') == 1 then
-        vim.fn.winrestview({ topfill = on_top })
-      end
-    end)
+  if on_top > 0 then
+    fill_top(buf, on_top)
   end
 end
 
