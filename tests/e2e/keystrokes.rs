@@ -11,6 +11,8 @@ use crate::scenario::*;
 
 const KEYSTROKES: usize = 10_000;
 const ROUNDS: usize = 200;
+/// Beyond this many bytes most keys are Backspace, so that typing and edits keep meeting.
+const USUAL_SIZE: usize = 1500;
 
 struct Person<'e> {
     editor: &'e Editor<'e>,
@@ -38,21 +40,22 @@ impl Person<'_> {
         !character.is_ascii() || (character == '\n' && self.owns_breaks)
     }
 
-    fn own_characters(&self) -> String {
-        self.editor.text("a.txt").chars().filter(|character| self.is_own(*character)).collect()
+    fn own_in(&self, text: &str) -> String {
+        text.chars().filter(|character| self.is_own(*character)).collect()
     }
 
     /// Edits are held, so this is the only way in which the server can change the buffer.
     fn let_edit_in(&self) {
-        let before = self.own_characters();
+        let before = self.editor.text("a.txt");
         self.editor.answer_held_edit();
-        let after = self.own_characters();
-        if after != before {
-            let same = after.chars().zip(before.chars()).take_while(|(a, b)| a == b).count();
-            let [was, is] =
-                [before, after].map(|all| String::from_iter(all.chars().skip(same).take(6)));
-            let edit = self.editor.applied_edits().pop();
-            panic!("after keystroke {}, {was:?} has become {is:?}: {edit:?}", self.keystrokes);
+        let after = self.editor.text("a.txt");
+        if self.own_in(&before) != self.own_in(&after) {
+            let only = |text: &str, other: &str| {
+                let lines = text.lines().filter(|line| !other.lines().any(|same| same == *line));
+                lines.collect::<Vec<_>>().join("\n")
+            };
+            let (was, is) = (only(&before, &after), only(&after, &before));
+            panic!("after keystroke {}, the server changed\n{was:?} to\n{is:?}", self.keystrokes);
         }
     }
 
@@ -65,9 +68,9 @@ impl Person<'_> {
             at += text[at..].find(|c: char| c.is_ascii_alphanumeric()).unwrap_or(0);
             at = text.floor_char_boundary(at + self.below(4));
         }
-        let (place, key) = match self.below(20) {
+        let (place, key) = match self.below(if text.len() > USUAL_SIZE { 12 } else { 30 }) {
             0..8 => (text.floor_char_boundary(at.saturating_sub(1))..at, String::new()),
-            8..10 => (at..at, "\n".to_owned()),
+            11 | 12 => (at..at, "\n".to_owned()),
             _ => (at..at, self.new_character().to_string()),
         };
         self.editor.splice("a.txt", &key, |_| place);
@@ -139,7 +142,10 @@ fn interleave(seed: u64, encoding: &'static str, owns_breaks: bool) {
         if edits {
             let alphabet = if may_keep { "ABC" } else { "123" };
             let reply = (0..4).fold(Reply::empty(), |all, _| all.and(person.agents_edit(alphabet)));
-            begin(&project, editor, [reply]);
+            // A conversation for each turn keeps the requests small. The marks must outlast them.
+            editor.prompt("/new");
+            editor.next_event("notice");
+            begin(&project, editor, [reply.fresh_prefix()]);
         }
         if decides {
             let keeps = may_keep && person.below(2) == 0;
@@ -165,8 +171,7 @@ fn interleave(seed: u64, encoding: &'static str, owns_breaks: bool) {
 
     let outcomes = column(&outcomes, "text");
     let count = |word| outcomes.iter().filter(|outcome| outcome.starts_with(word)).count();
-    let results = project.model.last_request().all_results();
-    let landed = results.iter().filter(|result| !result.is_error).count();
+    let landed = editor.events("toolEnded").iter().filter(|call| call["ok"] == true).count();
     let done = (landed, count("Kept"), count("Reverted"));
     assert!(done.0 > 300 && done.1 > 10 && done.2 > 40, "too little was interleaved: {done:?}");
 }

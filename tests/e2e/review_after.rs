@@ -77,6 +77,21 @@ fn a_revert_never_takes_what_the_person_typed_in_or_beside_a_hunk() {
 }
 
 #[test]
+fn typing_in_text_that_an_edit_only_joined_or_split_stays_where_it_was_typed() {
+    let (joined, split) = ("call(first, second);\n", "call(first,\n    second);\n");
+    for (before, old, new) in [(joined, ", ", ",\n    "), (split, ",\n    ", ", ")] {
+        for word in ["fir", "sec"] {
+            let project = project_with(before);
+            let editor = plugin(&project);
+            turn(&project, &editor, [Reply::edit("a.txt", old, new)]).result().ok();
+            editor.type_after("a.txt", word, "#");
+            decide(&editor, "revert", json!({}));
+            assert_eq!(editor.text("a.txt"), before.replace(word, &format!("{word}#")));
+        }
+    }
+}
+
+#[test]
 fn a_whole_file_write_does_not_make_the_persons_lines_the_agents() {
     let project = project_with(numbered(&[]));
     let editor = plugin(&project);

@@ -48,10 +48,10 @@ fn a_read_in_the_same_reply_is_not_yet_seen() {
 #[test]
 fn a_change_on_disk_since_the_read_is_not_overwritten() {
     let project = project_with("one\n");
-    let script =
-        [Reply::read("a.txt"), Reply::bash("echo two >> a.txt"), Reply::write("a.txt", "new\n")];
-    let [_, _, write] = calls(&project, script);
-    assert_has(write.error(), &["changed"]);
+    // In one reply, or the model would hear of the change before it writes.
+    let unaware = Reply::bash("echo two >> a.txt").and(Reply::write("a.txt", "new\n"));
+    let results = play(&project, &["Go."], [Reply::read("a.txt"), unaware]).results();
+    assert_has(results[1].error(), &["changed"]);
     assert_eq!(project.read("a.txt"), "one\ntwo\n");
 }
 
