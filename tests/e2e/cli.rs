@@ -37,7 +37,8 @@ fn streamed_json_tells_the_turn_in_order() {
     let project = project();
     let run = succeeds(stream(&project, [Reply::write("n.txt", "new\n"), done()]));
     let mut kinds = column(&run.lines(), "type");
-    kinds.retain(|kind| !["status", "conversation"].contains(&kind.as_str()));
+    // These come beside the turn, at no fixed place in it.
+    kinds.retain(|kind| !["status", "conversation", "changes"].contains(&kind.as_str()));
     kinds.dedup();
     let expected =
         "turnStarted user replyEnded toolStarted toolEnded text replyEnded turnEnded result";

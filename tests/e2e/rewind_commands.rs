@@ -194,6 +194,36 @@ fn a_save_from_the_editor_during_a_command_is_not_the_commands() {
 }
 
 #[test]
+fn where_a_command_wrote_after_the_editors_save_undo_stops_at_that_save() {
+    let project = project_with("one\n");
+    let editor = editing(&project, Setup::plugin().mode(BYPASS));
+    let command = format!("touch ../started; {UNTIL_GO}; echo shell >> a.txt");
+    begin(&project, &editor, [Reply::bash(&command)]);
+    wait_for_start(&project);
+    editor.type_after("a.txt", "one\n", "mine\n");
+    editor.save("a.txt");
+    editor.code_actions("a.txt");
+    project.write("go", "");
+    editor.finish_turn();
+    assert_eq!(editor.text("a.txt"), "one\nmine\nshell\n");
+
+    slash(&editor, "/undo all");
+    assert_eq!([editor.text("a.txt"), project.read("a.txt")], ["one\nmine\n"; 2]);
+}
+
+#[test]
+fn undo_does_not_write_through_a_link_that_has_taken_a_files_place() {
+    let project = project_with("one\n");
+    play(&project, &["Go."], [Reply::bash("echo two > a.txt")]);
+    fs::rename(project.path("a.txt"), project.path("../outside.txt")).unwrap();
+    std::os::unix::fs::symlink("../outside.txt", project.path("a.txt")).unwrap();
+    let undo = project.run(&["--continue", "/undo"]);
+    assert_eq!(undo.code, Some(1));
+    assert_has(&undo.stderr, &["Not restored: a.txt"]);
+    assert_eq!(project.read("../outside.txt"), "two\n");
+}
+
+#[test]
 fn another_tandems_edit_during_a_command_is_not_the_commands() {
     let project = project_with("one\n");
     let editor = Setup::plugin().mode(BYPASS).start(&project);
