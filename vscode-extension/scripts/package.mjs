@@ -1,18 +1,21 @@
 // Makes a .vsix for this platform, with the server inside.
-//   --server PATH  bundles that binary instead of a new release build
-//   --out PATH     names the .vsix
+//   --debug     bundles a debug build, for the tests
+//   --out PATH  names the .vsix
 
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { createVSIX } from '@vscode/vsce';
 import './build.mjs';
 import { buildServer } from './cargo.mjs';
 
-const { values } = parseArgs({ options: { server: { type: 'string' }, out: { type: 'string' } } });
+const { values } = parseArgs({ options: { debug: { type: 'boolean' }, out: { type: 'string' } } });
 const target = `${process.platform}-${process.arch}`;
 
 mkdirSync('bin', { recursive: true });
-copyFileSync(values.server ?? buildServer('--release'), 'bin/tandem');
+const server = values.debug ? buildServer() : buildServer('--release');
+// A window may be running the old one.
+rmSync('bin/tandem', { force: true });
+copyFileSync(server, 'bin/tandem');
 await createVSIX({
   target,
   packagePath: values.out ?? `tandem-${target}.vsix`,

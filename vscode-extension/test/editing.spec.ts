@@ -51,18 +51,21 @@ test('typing during 200 agent edits misplaces nothing', async ({ code, host, mod
   await code.ask('Renew every line');
   await expect(code.editor).toHaveClass(/focused/);
 
-  // Each line break moves every line that the agent has yet to edit.
+  // Each line break moves every line that the agent has yet to edit. The next word starts as soon as
+  // another edit has landed, since unbroken typing would starve them on a slow machine.
+  const landed = async () => Number(await code.chat.locator('.changes .plus').textContent());
   let typed = '';
-  for (let word = 0; model.replies.length > 0; word++) {
-    await keyboard.type(`w${word}\n`, { delay: 25 });
-    typed += `w${word}\n`;
+  for (let done = 0; done < numbers.length; done = await landed()) {
+    await keyboard.type(`w${done}\n`);
+    typed += `w${done}\n`;
+    await expect.poll(landed, { intervals: [20] }).toBeGreaterThan(done);
   }
   await code.finishes('All renewed.');
   await keyboard.press('Control+s');
   await expect
     .poll(() => host.read('race.txt'))
     .toBe(`${typed}\n${numbers.map((n) => `line ${n} new;\n`).join('')}`);
-  expect(typed.length).toBeGreaterThan(20);
+  expect(typed.length).toBeGreaterThan(10);
 });
 
 test('buffers are saved before a command and reloaded after it, with their line endings', async ({

@@ -38,7 +38,7 @@ export const test = base.extend<World, { world: World }>({
       try {
         const page = await browser.newPage({
           viewport: { width: 1280, height: 800 },
-          colorScheme: 'dark',
+          colorScheme: 'dark', reducedMotion: 'reduce',
         });
         page.setDefaultTimeout(12_000);
         await page.goto(await host.start(modelUrl));

@@ -18,6 +18,7 @@ const USER_SETTINGS = {
   'keyboard.dispatch': 'keyCode',
   'typescript.disableAutomaticTypeAcquisition': true,
   'json.schemaDownload.enable': false,
+  'remote.autoForwardPorts': false,
   'window.autoDetectColorScheme': true,
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -55,8 +56,7 @@ export class Host {
     const vsix = this.path('../tandem.vsix');
     execFileSync('node', [
       'scripts/package.mjs',
-      '--server',
-      required('TANDEM_TEST_SERVER'),
+      '--debug',
       '--out',
       vsix,
     ]);
