@@ -35,12 +35,15 @@ impl Change {
         self.range.start <= other.range.end && other.range.start <= self.range.end
     }
 
-    /// Changes that merely meet still clash, unless a line break keeps their texts apart.
+    /// Changes that merely meet still clash, unless a line break keeps their texts apart or the
+    /// first has none.
     fn clashes(&self, other: &Self) -> bool {
         let parted = |first: &Self, second: &Self| {
             first.range.end == second.range.start
                 && first.range != second.range
-                && (first.text.ends_with('\n') || second.text.starts_with(['\r', '\n']))
+                && (first.text.is_empty()
+                    || first.text.ends_with('\n')
+                    || second.text.starts_with(['\r', '\n']))
         };
         self.touches(other) && !parted(self, other) && !parted(other, self)
     }

@@ -21,23 +21,27 @@ pub fn changes(old: &str, new: &str) -> ChangeSet {
         if tag == DiffTag::Equal {
             continue;
         }
-        // Lines are paired from the end where they are more alike. The others come or go whole, so
-        // that each line keeps its own line break.
-        let pairs = from.len().min(to.len());
-        let shared = |a: usize, b: usize| {
-            let (head, tail) = common_ends(old_lines.lines[a], new_lines.lines[b]);
-            head + tail
-        };
-        let from_end = pairs > 0 && shared(from.end - 1, to.end - 1) > shared(from.start, to.start);
-        let (a, b) =
-            if from_end { (from.end - pairs, to.end - pairs) } else { (from.start, to.start) };
-        let paired = (0..pairs).map(|n| (a + n..a + n + 1, b + n..b + n + 1));
-        let (above, below) =
-            ((from.start..a, to.start..b), (a + pairs..from.end, b + pairs..to.end));
-        for (from, to) in [above].into_iter().chain(paired).chain([below]) {
+        let trim = |(from, to): (Range<usize>, Range<usize>)| {
             let (range, text) = (old_lines.span(from), &new[new_lines.span(to)]);
             let (head, tail) = common_ends(&old[range.clone()], text);
-            set.push(range.start + head..range.end - tail, &text[head..text.len() - tail]);
+            (range.start + head..range.end - tail, &text[head..text.len() - tail])
+        };
+        // Line against line, from the top or the bottom, leaves each line its own line break.
+        // Lines that were joined or split keep more as one block.
+        let pairs = from.len().min(to.len());
+        let paired = |a: usize, b: usize| {
+            let lines = (0..pairs).map(|n| (a + n..a + n + 1, b + n..b + n + 1));
+            let (above, below) =
+                ((from.start..a, to.start..b), (a + pairs..from.end, b + pairs..to.end));
+            [above].into_iter().chain(lines).chain([below]).map(trim).collect::<Vec<_>>()
+        };
+        let block = vec![trim((from.clone(), to.clone()))];
+        let ways = [paired(from.start, to.start), paired(from.end - pairs, to.end - pairs), block];
+        let replaced = |way: &Vec<(Range<usize>, &str)>| {
+            way.iter().map(|(range, _)| range.len()).sum::<usize>()
+        };
+        for (range, text) in ways.into_iter().min_by_key(replaced).unwrap_or_default() {
+            set.push(range, text);
         }
     }
     set

@@ -128,7 +128,7 @@ fn update(services: &Services, path: &Path, act: impl FnOnce(&mut Marked)) -> bo
     let Some(marked) = state.files.get_mut(path) else { return false };
     let before = marked.review.marks.clone();
     act(marked);
-    marked.is_stored = false;
+    (marked.is_stored, marked.unconfirmed) = (false, None);
     marked.review.marks != before
 }
 

@@ -94,15 +94,27 @@ struct Marked {
     review: StoredReview,
     shown: Option<FileChanges>,
     is_stored: bool,
+    /// As it was loaded, until that has been seen to fit. After a crash the edits may be in a
+    /// buffer that the editor has yet to tell of.
+    unconfirmed: Option<StoredReview>,
 }
 
 impl Marked {
     fn follow(&mut self, now: &Version) {
+        if let Some(loaded) =
+            self.unconfirmed.take_if(|loaded| now.is_of_buffer() || loaded.text == now.text)
+        {
+            (self.version, self.review) = (Version::plain(&loaded.text), loaded);
+        }
         let typed = now.changes_since(&self.version);
         if !typed.is_empty() {
             self.review.marks.follow(&self.version.text, &typed, &now.text);
         }
         self.move_to(now);
+    }
+
+    fn is_watched(&self) -> bool {
+        self.shown.is_some() || self.unconfirmed.is_some()
     }
 
     fn move_to(&mut self, version: &Version) {
@@ -129,7 +141,13 @@ impl Review {
                 prompts: BTreeMap::new(),
                 stored_at: 0,
             };
-            Marked { version: file.version.clone(), review, shown: None, is_stored: false }
+            Marked {
+                version: file.version.clone(),
+                review,
+                shown: None,
+                is_stored: false,
+                unconfirmed: None,
+            }
         });
         marked.follow(&file.version);
         let review = &mut marked.review;
@@ -141,7 +159,7 @@ impl Review {
         // The editor may have added a last line ending.
         marked.move_to(&Version::plain(&changes.apply(file.text())));
         marked.follow(&landed.after);
-        marked.is_stored = false;
+        (marked.is_stored, marked.unconfirmed) = (false, None);
         state.doubtful.insert(file.path.clone());
         self.wake.notify_one();
     }
@@ -166,11 +184,10 @@ impl Review {
         }
     }
 
-    /// The files that have marks, or were last shown with some.
+    /// The files that have marks, were last shown with some, or may get them back.
     fn paths(&self) -> Vec<PathBuf> {
         let state = lock(&self.state);
-        let open =
-            state.files.iter().filter(|(_, m)| !m.review.marks.is_empty() || m.shown.is_some());
+        let open = state.files.iter().filter(|(_, m)| !m.review.marks.is_empty() || m.is_watched());
         open.map(|(path, _)| path.clone()).collect()
     }
 
@@ -185,7 +202,13 @@ impl Review {
                     (Version::plain(&review.text), ours.and_then(|ours| ours.shown.clone()));
                 state.files.insert(
                     review.path.clone(),
-                    Marked { version, review, shown, is_stored: true },
+                    Marked {
+                        version,
+                        unconfirmed: Some(review.clone()),
+                        review,
+                        shown,
+                        is_stored: true,
+                    },
                 );
             }
         }
@@ -200,8 +223,9 @@ impl Review {
         let mut state = lock(&self.state);
         let marked = state.files.get_mut(path)?;
         // Typing is stored once it is saved. Until then a diff finds it again after a restart.
-        marked.is_stored &=
-            marked.version.text == file.version.text || file.standing() == Some(Standing::Typed);
+        marked.is_stored &= marked.version.text == file.version.text
+            || file.standing() == Some(Standing::Typed)
+            || marked.unconfirmed.is_some();
         marked.follow(&file.version);
         let changes = describe(services, &file, &marked.review);
         let shown = Some(changes.clone()).filter(|changes| !changes.hunks.is_empty());
@@ -216,7 +240,7 @@ impl Review {
     fn take_doubtful(&self, services: &Services) -> BTreeSet<PathBuf> {
         let mut state = lock(&self.state);
         let mut paths = std::mem::take(&mut state.doubtful);
-        for (path, marked) in state.files.iter().filter(|(_, marked)| marked.shown.is_some()) {
+        for (path, marked) in state.files.iter().filter(|(_, marked)| marked.is_watched()) {
             let buffer = services.workspace.buffers.at(path);
             if buffer.map_or(marked.version.is_of_buffer(), |buffer| !marked.version.is(&buffer)) {
                 paths.insert(path.clone());

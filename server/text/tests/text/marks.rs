@@ -46,6 +46,13 @@ fn a_line_typed_between_the_agents_stays_a_line() {
 }
 
 #[test]
+fn typing_in_a_line_that_was_only_split_stays_in_place() {
+    let file =
+        File::new("f(one, two);\n").agent(1, "f(one,\n  two);\n").person("f(one,\n  t#wo);\n");
+    assert_eq!(file.revert(None, None).text, "f(one, t#wo);\n");
+}
+
+#[test]
 fn hunks_revert_in_any_order() {
     let file = || File::new("a\n-\nb\n-\nc\n").agent(1, "a\nnew\n-\n-\nC\n");
     assert_eq!(file().revert(Some(1), None).text, "a\nnew\n-\nb\n-\nC\n");
