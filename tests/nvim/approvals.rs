@@ -180,7 +180,7 @@ fn a_question_takes_a_choice_or_free_words() {
     };
     let nvim = Nvim::open(&project, &[]);
     nvim.begin([ask("Which wall?"), ask("Which door?")]);
-    assert_has(&nvim.until_chat("? Which wall?"), ":Agent accept 2     Blue");
+    assert_has(&nvim.until_chat("? Which wall?"), ":Agent accept 2   Blue");
     nvim.command("Agent accept 7");
     nvim.terminal.wait_for("There is no choice 7");
     nvim.command("Agent accept 2");

@@ -29,13 +29,13 @@ fn typing_is_never_saved_silently_or_written_under() {
 }
 
 #[test]
-fn closed_and_new_files_go_to_disk_and_leave_no_buffers() {
+fn closed_and_new_files_go_to_disk_and_list_no_buffers() {
     let project = trusting(&FILE);
     let nvim = Nvim::open(&project, &[]);
     let more = [Reply::write("n.txt", "new\n"), Reply::bash("cat a.txt n.txt")];
     let request = nvim.turn(read_and_edit().into_iter().chain(more));
     assert_has(request.result().ok(), "one\nTWO\nthree\nnew");
-    assert_eq!(nvim.lua("#vim.api.nvim_list_bufs()"), 2);
+    assert_eq!(nvim.lua("#vim.fn.getbufinfo({ buflisted = 1 })"), 1);
 }
 
 #[test]

@@ -312,10 +312,34 @@ fn a_file_loaded_for_checking_is_out_of_sight_until_it_is_opened() {
     assert_eq!(nvim.text("a.txt"), "bad\nfrom outside");
     nvim.until_hunks("a.txt", "changes", "-fine 1+bad");
     nvim.keys("GA typed<Esc>");
-    assert_eq!(nvim.lua(facts), json!([1, true, 1]));
+    nvim.until(facts, json!([1, true, 1]));
     assert_has(&ask(&project, &nvim, Reply::read("a.txt")), "from outside typed");
     nvim.command("write");
     nvim.until("vim.bo.modified", false);
+}
+
+#[test]
+fn loading_a_file_disturbs_nothing_that_the_person_is_in_the_middle_of() {
+    for (keys, more, expected) in [
+        ("Goal<C-n>", "<C-n> x", "alpha alpine\nalpine x"),
+        ("d", "w", "alpine"),
+        ("vll", "ld", "a alpine"),
+        ("A one", " two<Esc>u", "alpha alpine"),
+        (":s/alp", "ha/x<CR>", "x alpine"),
+    ] {
+        let project = accepting(&[("a.txt", "fine\n"), ("b.md", "alpha alpine\n")]);
+        let gate = project.model.gate();
+        let nvim = with_slow_server(&project, "0, 50", &["b.md"]);
+        nvim.begin([Reply::read("a.txt").held(&gate), Reply::edit("a.txt", "fine", "good")]);
+        gate.reached();
+        nvim.keys(keys);
+        nvim.focus();
+        gate.open();
+        nvim.until("vim.fn.getbufoneline('a.txt', 1)", "good");
+        nvim.keys(more);
+        nvim.finish();
+        assert_eq!(nvim.text("b.md"), expected, "{keys}");
+    }
 }
 
 #[test]

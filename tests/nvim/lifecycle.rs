@@ -157,6 +157,7 @@ fn after_a_crash_the_conversation_goes_on_and_nothing_typed_is_lost() {
     nvim.keys(" between");
     let chat = nvim.until_chat("Resumed conversation");
     assert_has(&chat, "> remember xyzzy");
+    assert_has(&chat, "✗ Bash touch x");
     assert_has(&chat, "The server crashed");
     assert_eq!(nvim.focus(), "a.txt i 2:15");
     assert_eq!(nvim.text("tandem://prompt"), "held back");

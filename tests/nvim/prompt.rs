@@ -114,6 +114,16 @@ fn edit_takes_one_request_with_the_instruction_given_or_still_to_write() {
 }
 
 #[test]
+fn a_range_becomes_a_reference_also_for_a_name_with_a_space() {
+    let project = project(&[("my notes.txt", "first\nsecond\nthird\n")]);
+    project.model.script([done()]);
+    let nvim = Nvim::open(&project, &["my notes.txt"]);
+    nvim.keys(":2,3Agent<CR>why?<C-s>");
+    let told = nvim.finish().user_text();
+    assert!(told.contains("third") && !told.contains("first"), "{told}");
+}
+
+#[test]
 fn code_actions_on_a_selection_draft_and_send() {
     let project = project(&FILES);
     let nvim = Nvim::open(&project, &["a.txt"]);

@@ -57,7 +57,7 @@ end
 local Survey = {}
 Survey.__index = Survey
 
---- @private
+--- Asks one server for its report, unless that has been done.
 --- @param client vim.lsp.Client
 --- @param buf integer
 --- @return boolean is_current

@@ -12,6 +12,12 @@ local M = {}
 
 local MOST_BUFFERS, POLL_MS = 40, 1000
 
+--- Loading a larger file would hold up the person's typing.
+local MOST_BYTES = 4 * 1024 * 1024
+
+--- The longest that a request waits for reports.
+local IN_USE_MS = 30000
+
 --- @class tandem.HiddenFile
 --- @field path string
 --- @field stamp string? The state of the file when it was read.
@@ -50,8 +56,13 @@ local function forget(buf)
   files[buf].poll:close()
   files[buf] = nil
   vim.b[buf].tandem_hidden = nil
-  api.nvim_buf_call(buf, function()
-    vim.cmd('silent! setlocal autoread< swapfile<')
+  vim.schedule(function()
+    if api.nvim_buf_is_valid(buf) and not files[buf] then
+      api.nvim_buf_call(buf, function()
+        -- Neovim shows its warning about an old swap file now, and raises an error as well.
+        pcall(api.nvim_command, 'setlocal autoread< swapfile<')
+      end)
+    end
   end)
 end
 
@@ -163,7 +174,7 @@ local function make_room()
     return files[a].used_at > files[b].used_at
   end)
   for _, buf in ipairs(vim.list_slice(bufs, MOST_BUFFERS + 1)) do
-    if vim.uv.now() - files[buf].used_at > 30000 then
+    if vim.uv.now() - files[buf].used_at > IN_USE_MS then
       unload(buf)
     end
   end
@@ -173,10 +184,10 @@ end
 --- @return integer? buf
 local function load(path)
   local before = stamp(path)
-  if not before or vim.fn.filereadable(path) == 0 then
+  if not before or vim.fn.filereadable(path) == 0 or vim.fn.getfsize(path) > MOST_BYTES then
     return nil
   end
-  local buf = vim.fn.bufadd(path)
+  local buf = vim.fn.bufadd(vim.fn.fnamemodify(path, ':.'))
   if api.nvim_buf_is_loaded(buf) then
     return buf
   end

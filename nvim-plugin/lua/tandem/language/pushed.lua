@@ -79,7 +79,13 @@ end
 local function listen(client)
   if not publishers[client] then
     local seconds, micros = vim.uv.gettimeofday()
-    local publisher = { files = {}, since = seconds + micros / 1e6, active_at = 0, has_published = false, names_versions = false }
+    local publisher = {
+      files = {},
+      since = seconds + micros / 1e6,
+      active_at = 0,
+      has_published = false,
+      names_versions = false,
+    }
     publishers[client] = publisher
     local own = client.handlers[METHOD]
     -- A copy, since clients may share the table of their configuration.

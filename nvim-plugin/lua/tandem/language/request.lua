@@ -1,6 +1,7 @@
 --- `tandem/languageRequest`: passes a question to the editor's other servers.
 local diagnostics = require('tandem.language.diagnostics')
 local hidden = require('tandem.language.hidden')
+local pulled = require('tandem.language.pulled')
 local wait = require('tandem.wait')
 
 local api = vim.api
@@ -9,7 +10,8 @@ local M = {}
 
 local LIMIT_MS = 28000
 
---- A server that has not yet reported on a file may answer from part of the project.
+--- A server that has not yet reported on a file may answer from part of the project. One that
+--- cannot be asked for its report gets only this long, since it may never send any.
 local WARM_UP_MS = 5000
 
 local PREPARE_CALLS = 'textDocument/prepareCallHierarchy'
@@ -119,6 +121,10 @@ function M.relay(request)
       and api.nvim_buf_is_loaded(buf)
       and client:supports_method(needed, buf)
     then
+      wait.till(deadline, function()
+        return not (api.nvim_buf_is_loaded(buf) and pulled.is_offered(client, buf))
+          or survey:ask(client, buf)
+      end)
       local question = { client = client, buf = buf, deadline = deadline, survey = survey }
       local result, problem = step(question, request.method, localise(question, request.params))
       if problem then

@@ -113,7 +113,9 @@ end
 --- @return integer buf
 function M.side(name, path, content)
   local buf = api.nvim_create_buf(false, true)
-  api.nvim_buf_set_name(buf, ('tandem://%s/%d/%s'):format(name, buf, vim.fs.basename(path)))
+  name = ('tandem://%s/%s'):format(name, vim.fs.basename(path))
+  -- The side that it replaces may have the same name.
+  api.nvim_buf_set_name(buf, vim.fn.bufexists(name) == 0 and name or ('%s (%d)'):format(name, buf))
   vim.bo[buf].bufhidden = 'wipe'
   M.fill(buf, content)
   vim.bo[buf].modifiable = false

@@ -147,6 +147,10 @@ end
 
 function on.turnEnded(event)
   reply.finish(true)
+  -- The history of a turn that was cut off has no end for its last calls.
+  for id in pairs(live.tools) do
+    on.toolEnded({ id = id, ok = false, summary = 'Interrupted' })
+  end
   if event.reason ~= 'done' then
     paragraph(format.ending(event.reason, event.message))
   end
@@ -179,9 +183,6 @@ function M.loose_ends()
   local events = {}
   for id in pairs(live.approvals) do
     table.insert(events, { type = 'approvalEnded', id = id })
-  end
-  for id in pairs(live.tools) do
-    table.insert(events, { type = 'toolEnded', id = id, ok = false, summary = 'Interrupted' })
   end
   for _, held in ipairs(live.held) do
     table.insert(events, { type = 'unsent', text = held.text })

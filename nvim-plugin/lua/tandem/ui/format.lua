@@ -7,7 +7,7 @@ local M = {}
 local LIVE_LINES, FOLDED_LINES = 8, 2
 
 --- Matches the start of a line that its wrapped part should line up after.
-M.HANGING = [=[\v^(  :Agent .{13}|\s*(- \[.\]|[-*>?!·│…✓✗]|\d+\.) )]=]
+M.HANGING = [=[\v^(  :Agent .{11}|\s*(- \[.\]|[-*>?!·│…✓✗]|\d+\.) )]=]
 
 local TODO_MARKS = {
   pending = { '[ ] ' },
@@ -60,7 +60,7 @@ end
 --- @param label string
 --- @return tandem.Line
 local function offered(command, label)
-  local padding = (' '):rep(math.max(1, 13 - vim.fn.strchars(command)))
+  local padding = (' '):rep(math.max(1, 11 - vim.fn.strchars(command)))
   return { { '  :Agent ' .. command, 'TandemInfo' }, { padding .. label } }
 end
 
@@ -123,6 +123,9 @@ function M.tool(call, output, result, is_open)
     shown = result.output and split(result.output) or shown
   else
     local most = result and result.ok and FOLDED_LINES or LIVE_LINES
+    shown = vim.tbl_filter(function(line)
+      return line:find('%S') ~= nil
+    end, shown)
     shown = vim.list_slice(shown, math.max(1, #shown - most + 1))
   end
   for _, line in ipairs(shown) do
@@ -149,12 +152,9 @@ function M.approval(approval)
   end
   offer('reject', 'Deny')
   offer('reject: …', 'Deny, and say why')
-  if approval.diff then
-    offer('next', 'Go to a hunk')
-    offer('accept hunk', 'Or reject hunk')
-    offer('review', 'Change it by hand')
-  end
-  table.insert(lines, { { '  or choose with gra', 'TandemMuted' } })
+  local more = approval.diff and 'or gra, or :Agent next, accept hunk, review'
+    or 'or choose with gra'
+  table.insert(lines, { { '  ' .. more, 'TandemMuted' } })
   return lines
 end
 
@@ -172,9 +172,9 @@ function M.unreviewed(hunks, files)
         'TandemWarning',
       },
     },
-    offered('next', 'Go to one'),
-    offered('keep', 'Or keep file, all'),
-    offered('revert', 'Or revert file, all'),
+    offered('next', 'Go to a hunk'),
+    offered('keep', 'Hunk, file, all'),
+    offered('revert', 'Hunk, file, all'),
     offered('review', 'Side by side'),
   }
 end
