@@ -19,7 +19,7 @@ local M = {}
 --- @field run fun(argument: any, lines: [integer, integer])
 --- @field choices? fun(): string[] The words that may follow the name.
 --- @field pattern? string Matches any other word that may.
---- @field words? 'optional'|'required' It takes `NAME: TEXT`. The colon sets that apart from a prompt.
+--- @field words? 'optional'|'required' `NAME: TEXT`, whose colon sets it apart from a prompt.
 --- @field takes_range? boolean
 
 --- @param ... string

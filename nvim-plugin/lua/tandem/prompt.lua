@@ -55,7 +55,9 @@ function M.send(text, queue, range)
     options.comments, put_back = comments.take()
   end
   local is_sent = server.execute('tandem.prompt', { text, options }, function()
-    composer.give_back(text)
+    if text ~= '' then
+      composer.give_back(text)
+    end
     if put_back then
       put_back()
     end

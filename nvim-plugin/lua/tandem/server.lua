@@ -122,7 +122,7 @@ local function on_exit(_, _, client_id)
   end
 end
 
---- Starts the process, and keeps its exit status from Neovim, whose report of a crash waits for Enter.
+--- Keeps the process's exit status from Neovim, whose report of a crash waits for Enter.
 --- @param launch table
 --- @param on_crash fun()
 --- @return fun(dispatchers: vim.lsp.rpc.Dispatchers): vim.lsp.rpc.PublicClient

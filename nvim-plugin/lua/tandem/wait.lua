@@ -3,7 +3,7 @@ local M = {}
 
 local POLL_MS = 10
 
---- Suspends the request until `condition` holds or the deadline passes. Neovim carries on meanwhile.
+--- Suspends the request until `condition` holds or the deadline passes. Neovim carries on.
 --- @param deadline integer By `vim.uv.now()`.
 --- @param condition fun(): any
 --- @return boolean holds

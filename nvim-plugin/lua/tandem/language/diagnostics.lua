@@ -145,7 +145,7 @@ function M.survey(bufs, deadline)
 end
 
 --- @param params { uris: string[], limitMs: integer }
---- @return { unchecked: string[], notReady: string[], diagnostics: table<string, lsp.Diagnostic[]> }
+--- @return { unchecked: string[], notReady: string[], diagnostics: table }
 function M.report(params)
   local deadline, bufs = vim.uv.now() + params.limitMs, hidden.buffers(params.uris)
   local survey = M.survey(bufs, deadline)

@@ -16,7 +16,7 @@ local files = {}
 
 --- @class tandem.ChangesComparison: tandem.Comparison
 --- @field turn? integer Only this turn's changes.
---- @field is_deciding? boolean Whether the person has just kept or reverted something.
+--- @field decided_at? integer The number of hunks when the person gave a verdict that is under way.
 
 --- @type tandem.ChangesComparison?
 local beside
@@ -113,7 +113,7 @@ local function update_beside(comparison)
   end)
   if
     is_done
-    and comparison.is_deciding
+    and comparison.decided_at
     and compare.has_focus(comparison)
     and vim.fn.mode() == 'n'
   then
@@ -123,7 +123,9 @@ local function update_beside(comparison)
     end
     return compare.close(comparison)
   end
-  comparison.is_deciding = false
+  if comparison.decided_at ~= M.count() then
+    comparison.decided_at = nil
+  end
   server.request(
     'tandem/baseline',
     baseline_params(comparison.path, comparison.turn),
@@ -220,7 +222,7 @@ function M.decide(verdict, scope)
     return message.error(('Go to a change with :Agent next, or use :Agent %s all'):format(verdict))
   end
   if beside then
-    beside.is_deciding = true
+    beside.decided_at = M.count()
   end
   server.execute('tandem.' .. verdict, { selector })
 end
