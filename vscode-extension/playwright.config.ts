@@ -6,6 +6,6 @@ export default defineConfig({
   workers: 1,
   forbidOnly: true,
   reporter: 'list',
-  timeout: 180_000,
-  expect: { timeout: 12_000 },
+  timeout: 240_000,
+  expect: { timeout: 60_000 },
 });

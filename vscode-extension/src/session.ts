@@ -108,6 +108,8 @@ export class Session extends Owner {
 
   private async begin(): Promise<void> {
     const id = this.memory.get<string>(CONVERSATION);
+    // If it is gone, the next window need not try again.
+    this.remember(undefined);
     if (id) await this.server.execute('tandem.prompt', `/resume ${id}`);
     for (const name of OPTIONAL_COMMANDS) {
       const { items } = await this.server.request('tandem/complete', { text: `/${name}` });

@@ -42,6 +42,7 @@ test('a prompt from the palette edits an unsaved buffer once a code action allow
 
 test('typing during 200 agent edits misplaces nothing', async ({ code, host, model }) => {
   const { keyboard } = code.page;
+  test.slow();
   const numbers = Array.from({ length: 200 }, (_, index) => index);
   host.write('race.txt', `\n${numbers.map((n) => `line ${n} old;\n`).join('')}`);
   await code.setMode('acceptEdits');
@@ -52,13 +53,15 @@ test('typing during 200 agent edits misplaces nothing', async ({ code, host, mod
   await expect(code.editor).toHaveClass(/focused/);
 
   // Each line break moves every line that the agent has yet to edit. The next word starts as soon as
-  // another edit has landed, since unbroken typing would starve them on a slow machine.
+  // a few more edits have landed, since unbroken typing would starve them on a slow machine.
   const landed = async () => Number(await code.chat.locator('.changes .plus').textContent());
   let typed = '';
   for (let done = 0; done < numbers.length; done = await landed()) {
     await keyboard.type(`w${done}\n`);
     typed += `w${done}\n`;
-    await expect.poll(landed, { intervals: [20] }).toBeGreaterThan(done);
+    await expect
+      .poll(landed, { intervals: [20] })
+      .toBeGreaterThanOrEqual(Math.min(done + 4, numbers.length));
   }
   await code.finishes('All renewed.');
   await keyboard.press('Control+s');

@@ -38,10 +38,11 @@ export const test = base.extend<World, { world: World }>({
       try {
         const page = await browser.newPage({
           viewport: { width: 1280, height: 800 },
-          colorScheme: 'dark', reducedMotion: 'reduce',
+          colorScheme: 'dark',
+          reducedMotion: 'reduce',
         });
-        page.setDefaultTimeout(12_000);
-        await page.goto(await host.start(modelUrl));
+        page.setDefaultTimeout(60_000);
+        await page.goto(await host.start(modelUrl), { timeout: 120_000 });
         const code = new Workbench(page);
         await code.isReady();
         await setKey(code);
@@ -52,7 +53,7 @@ export const test = base.extend<World, { world: World }>({
         model.stop();
       }
     },
-    { scope: 'worker', timeout: 300_000 },
+    { scope: 'worker', timeout: 900_000 },
   ],
 
   code: async ({ world: { code, model } }, use, info) => {

@@ -44,7 +44,7 @@ export class Host {
 
   /** Returns the address of the project's window. */
   async start(modelUrl: string): Promise<string> {
-    this.write('../data/User/settings.json', JSON.stringify(USER_SETTINGS));
+    this.setUserSettings({});
     const program = required('TANDEM_TEST_CODE_SERVER');
     const env = { ...this.environment, ANTHROPIC_BASE_URL: modelUrl };
     const folders = [
@@ -54,12 +54,7 @@ export class Host {
       this.path('../extensions'),
     ];
     const vsix = this.path('../tandem.vsix');
-    execFileSync('node', [
-      'scripts/package.mjs',
-      '--debug',
-      '--out',
-      vsix,
-    ]);
+    execFileSync('node', ['scripts/package.mjs', '--debug', '--out', vsix]);
     execFileSync(program, [...folders, '--install-extension', vsix], { env });
 
     const options =
@@ -79,6 +74,10 @@ export class Host {
       await once(this.server, 'exit');
     }
     rmSync(this.scratch, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  setUserSettings(settings: object): void {
+    this.write('../data/User/settings.json', JSON.stringify({ ...USER_SETTINGS, ...settings }));
   }
 
   /** The id of the `tandem lsp` that the extension started. */

@@ -29,7 +29,6 @@ test("a language server's error in a closed file reaches the model, and so does 
 });
 
 test('a server that checks only files with a tab is heard too', async ({ code, host, model }) => {
-  host.write('front.txt', 'in front\n');
   host.write('seen.css', 'a { colour: red; }\n');
   host.write('closed.css', 'b { wieght: bold; }\n');
   await code.open('seen.css');
@@ -51,6 +50,8 @@ test("references, quick fixes and rename come from VS Code's providers", async (
   host,
   model,
 }) => {
+  host.write('front.txt', 'in front\n');
+  await code.open('front.txt');
   host.write('lib/tsconfig.json', '{}\n');
   host.write('lib/tax.ts', 'export function tax(n: number) {\n  return n / 5;\n}\n');
   host.write(

@@ -14,7 +14,9 @@ test('a killed server is restarted with its conversation and the unsaved text', 
   await expect(code.tab('Proposed')).toBeVisible();
 
   process.kill(host.agentProcess(), 'SIGKILL');
-  await expect(code.page.locator('.notification-toast')).toContainText('is being restarted');
+  await expect(
+    code.page.locator('.notification-toast', { hasText: 'is being restarted' }),
+  ).toBeVisible();
   await expect(code.tab('Proposed')).toHaveCount(0);
   await expect(code.chat.locator('.card')).toHaveCount(0);
   await code.isReady();
@@ -69,4 +71,17 @@ test('the pickers change the mode and the model, and rewind', async ({ code, hos
   await code.page.locator('.quick-input-list .monaco-list-row', { hasText: 'Move on' }).click();
   await code.pick('Files only');
   await expect.poll(() => host.read('rewound.txt')).toBe('early\n');
+});
+
+test("the user's settings choose the server, and a wrong choice is explained", async ({
+  code,
+  host,
+}) => {
+  host.setUserSettings({ 'tandem.serverPath': host.path('no-server') });
+  const toast = code.page.locator('.notification-toast', { hasText: 'The new settings apply' });
+  await toast.getByRole('button', { name: 'Restart' }).click();
+  await expect(code.chat.getByRole('alert')).toContainText('no-server, which is missing');
+  await expect(code.status).toContainText('Agent stopped');
+  host.setUserSettings({});
+  await code.isReady();
 });

@@ -53,8 +53,9 @@ test('a turn opens in the multi-file diff, and a line comment reaches the model'
     await expect(page.locator('.multiDiffEditor')).toContainText(text);
 
   await code.open('right.txt');
-  await code.editor.locator('.view-line').first().hover();
-  await code.editor.locator('.comment-range-glyph').first().click();
+  await code.editor.locator('.comment-range-glyph').first().waitFor();
+  await page.keyboard.press('End');
+  await code.run('Comments: Add Comment on Current Selection');
   await page.locator('.review-widget .monaco-editor.focused').waitFor();
   await page.keyboard.type('Too bold');
   await page.getByRole('button', { name: 'Add Comment' }).click();
@@ -109,7 +110,7 @@ test('one hunk of a proposal is accepted and the rest rejected', async ({ code, 
   await code.say('Shout both ends');
   await code.editor.getByText('OMEGA').click();
   await code.run('Agent: Accept Proposed Change at Cursor');
-  await expect(code.chat.locator('.card .added')).toHaveText('+ALPHA');
+  await expect(code.chat.locator('.card .added')).toHaveText(['+ALPHA']);
   await expect(code.page.locator('.monaco-diff-editor .editor.original')).toContainText('OMEGA');
   await code.page.getByRole('button', { name: 'Reject Proposal' }).click();
   await code.finishes('Half then.');

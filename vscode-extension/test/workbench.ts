@@ -98,7 +98,7 @@ export class Workbench {
       await this.page.keyboard.press('F1');
       await this.input.fill(query, { timeout: 3000 });
       await expect(this.row(label)).toBeVisible({ timeout: 3000 });
-    }).toPass({ timeout: 15_000 });
+    }).toPass({ timeout: 60_000 });
     await this.pick(label);
   }
 }

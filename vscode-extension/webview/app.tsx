@@ -40,7 +40,9 @@ export function App() {
   const activity = approvals.length > 0 ? 'waiting' : isWorking ? 'working' : 'idle';
   return (
     <>
-      {entries.every(({ kind }) => kind === 'notice') && <Welcome needsKey={status !== undefined && !status.model} />}
+      {entries.every(({ kind }) => kind === 'notice') && (
+        <Welcome needsKey={status !== undefined && !status.model} />
+      )}
       {entries.length > 0 && <Transcript key={generation} entries={entries} activity={activity} />}
       <div class="unseen" role="status">
         {approvals[0] ? `The agent needs you: ${approvals[0].title}` : reply}

@@ -27,6 +27,16 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
     else if (words) deny();
   };
   const invitation = freeText ? 'Answer in your own words' : 'Or say what to do instead';
+  const buttons = choices.map((choice, index) => (
+    <button
+      class={index === 0 && !freeText ? 'primary' : undefined}
+      onClick={() => send({ type: 'approve', id, choice: choice.id })}
+    >
+      {choice.label}
+    </button>
+  ));
+  // A question's options are equals. Otherwise yes and no come first, and the variants of yes after.
+  const denyAt = freeText ? choices.length : 1;
   return (
     <section class="card" aria-label={`Approval: ${title}`}>
       <header>
@@ -50,15 +60,9 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
         ))}
       {diff && <Diff diff={diff} />}
       <div class="buttons">
-        {choices.map((choice, index) => (
-          <button
-            class={index === 0 && !freeText ? 'primary' : undefined}
-            onClick={() => send({ type: 'approve', id, choice: choice.id })}
-          >
-            {choice.label}
-          </button>
-        ))}
+        {buttons.slice(0, denyAt)}
         <button onClick={deny}>Deny</button>
+        {buttons.slice(denyAt)}
       </div>
       <form onSubmit={submit}>
         <input

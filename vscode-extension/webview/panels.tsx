@@ -86,8 +86,12 @@ export function ChangesBar({ files, added, removed }: Surroundings['changes']) {
         <span class="minus">−{removed}</span>
       </button>
       <span class="grow" />
-      <button onClick={act('keepAll')}>Keep all</button>
-      <button onClick={act('revertAll')}>Revert all</button>
+      <button aria-label="Keep all" title="Keep all" onClick={act('keepAll')}>
+        Keep
+      </button>
+      <button aria-label="Revert all" title="Revert all" onClick={act('revertAll')}>
+        Revert
+      </button>
     </div>
   );
 }

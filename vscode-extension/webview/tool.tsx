@@ -7,7 +7,7 @@ import type { Activity } from './transcript';
 const UNFINISHED = {
   idle: ['circle-slash', 'interrupted'],
   working: ['loading', 'running'],
-  waiting: ['watch', 'waiting'],
+  waiting: ['bell', 'waiting'],
 } as const;
 
 /** Terminal colour and cursor codes. */

@@ -72,7 +72,8 @@ export class Diagnostics {
       );
     let tab: vscode.Disposable | undefined;
     try {
-      if (!(await wait(HIDDEN_MS)) && left() > 0) tab = await this.tabs.borrow(document.uri);
+      if (!(await wait(HIDDEN_MS)) && left() > 0)
+        tab = await this.tabs.borrow(document.uri, reports.hasChecker(document));
       if (
         !(await wait(FIRST_REPORT_MS - HIDDEN_MS)) &&
         left() > 0 &&

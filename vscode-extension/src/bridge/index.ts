@@ -26,6 +26,6 @@ export function connectBridge(server: Server): vscode.Disposable {
   server.handle('tandem/save', save);
   server.handle('tandem/reload', reload);
   server.handle('tandem/diagnostics', (params) => diagnostics.check(params));
-  server.handle('tandem/languageRequest', languageRequest);
+  server.handle('tandem/languageRequest', (request) => languageRequest(request, tabs));
   return vscode.Disposable.from(tabs, documents, reports);
 }

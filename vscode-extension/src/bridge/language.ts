@@ -5,8 +5,12 @@ import type * as lsp from 'vscode-languageclient/node';
 import type { LanguageRequestParams, LanguageResult } from '../protocol';
 import { fromRange, toPosition, toRange } from './convert';
 import { load } from './disk';
+import { otherDiagnostics } from './reports';
+import type { Tabs } from './tabs';
+import { waitFor } from './wait';
 
 const LOAD_LIMIT_MS = 5000;
+const PROBLEM_LIMIT_MS = 8000;
 const MOST_ACTIONS_RESOLVED = 20;
 
 /** The parameters of all the methods below. Each reads only its own. */
@@ -17,7 +21,7 @@ interface Params {
   query: string;
 }
 
-type Relay = (uri: vscode.Uri, params: Params) => Promise<unknown>;
+type Relay = (uri: vscode.Uri, params: Params, tabs: Tabs) => Promise<unknown>;
 
 async function provided<Item>(command: string, ...args: unknown[]): Promise<Item[]> {
   return (
@@ -45,13 +49,32 @@ async function calls<Call>(command: string, uri: vscode.Uri, at: lsp.Position): 
   return item ? provided(command, item) : [];
 }
 
+/** Providers fix only the problems that VS Code lists, and for some that takes a tab. */
+async function quickFixes(uri: vscode.Uri, range: vscode.Range, tabs: Tabs) {
+  const hasProblem = () =>
+    otherDiagnostics(uri).some((problem) => range.intersection(problem.range));
+  const tab = hasProblem() ? undefined : await tabs.borrow(uri, true);
+  try {
+    await waitFor(hasProblem, vscode.languages.onDidChangeDiagnostics, PROBLEM_LIMIT_MS);
+    const args = [uri, range, vscode.CodeActionKind.QuickFix.value, MOST_ACTIONS_RESOLVED];
+    const actions = await provided<vscode.CodeAction>('executeCodeActionProvider', ...args);
+    return actions.flatMap(({ title, edit, disabled }) =>
+      edit && !disabled ? { title, edit: workspaceEdit(edit) } : [],
+    );
+  } finally {
+    tab?.dispose();
+  }
+}
+
 const RELAYS: Record<string, Relay> = {
   'textDocument/definition': locations('executeDefinitionProvider'),
   'textDocument/references': locations('executeReferenceProvider'),
   'textDocument/hover': async (uri, { position }) => {
     const hovers = await provided<vscode.Hover>('executeHoverProvider', uri, toPosition(position));
     const parts = hovers.flatMap(({ contents }) => contents);
-    return { contents: parts.map((part) => (typeof part === 'string' ? part : part.value)) };
+    return {
+      contents: parts.map((part) => (part instanceof vscode.MarkdownString ? part.value : part)),
+    };
   },
   'textDocument/rename': async (uri, { position, newName }) => {
     const command = 'vscode.executeDocumentRenameProvider';
@@ -64,14 +87,7 @@ const RELAYS: Record<string, Relay> = {
     );
     return edit ? workspaceEdit(edit) : null;
   },
-  'textDocument/codeAction': async (uri, { range }) => {
-    const kind = vscode.CodeActionKind.QuickFix.value;
-    const args = [uri, toRange(range), kind, MOST_ACTIONS_RESOLVED];
-    const actions = await provided<vscode.CodeAction>('executeCodeActionProvider', ...args);
-    return actions.flatMap(({ title, edit, disabled }) =>
-      edit && !disabled ? { title, edit: workspaceEdit(edit) } : [],
-    );
-  },
+  'textDocument/codeAction': (uri, { range }, tabs) => quickFixes(uri, toRange(range), tabs),
   'workspace/symbol': async (_uri, { query }) => {
     const symbols = await provided<vscode.SymbolInformation>(
       'executeWorkspaceSymbolProvider',
@@ -107,7 +123,10 @@ const RELAYS: Record<string, Relay> = {
   },
 };
 
-export async function languageRequest(request: LanguageRequestParams): Promise<LanguageResult[]> {
+export async function languageRequest(
+  request: LanguageRequestParams,
+  tabs: Tabs,
+): Promise<LanguageResult[]> {
   const relay = RELAYS[request.method];
   if (!relay) return [];
   const uri = vscode.Uri.parse(request.uri);
@@ -116,12 +135,12 @@ export async function languageRequest(request: LanguageRequestParams): Promise<L
   // Asking for symbols waits for the language's server to start. It also tells "no provider" from
   // "nothing found", which the other commands do not.
   const symbols = await provided('executeDocumentSymbolProvider', uri);
-  const result = await relay(uri, request.params as Params);
+  const result = await relay(uri, request.params as Params, tabs);
   const isEmpty = result === null || (Array.isArray(result) && result.length === 0);
   return isEmpty && symbols.length === 0 ? [] : [{ result, encoding: 'utf-16' }];
 }
 
-function location({ uri, range }: vscode.Location): lsp.Location {
+function location({ uri, range }: { uri: vscode.Uri; range: vscode.Range }): lsp.Location {
   return { uri: uri.toString(), range: fromRange(range) };
 }
 

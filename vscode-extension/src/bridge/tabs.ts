@@ -38,12 +38,15 @@ export class Tabs extends Owner {
     return new Set([...inTabs.filter((uri) => !this.borrowed.has(uri)), ...visible]);
   }
 
-  /** Opens a background tab, for language servers that check only files which have one. */
-  async borrow(uri: vscode.Uri): Promise<vscode.Disposable | undefined> {
+  /**
+   * Opens a background tab, for language servers that check only files which have one. In an empty
+   * group the tab would come to the front and stay, so there it opens only if it `isNeeded`.
+   */
+  async borrow(uri: vscode.Uri, isNeeded: boolean): Promise<vscode.Disposable | undefined> {
     const key = uri.toString();
     const tabs = () => allTabs().filter((tab) => uriOf(tab)?.toString() === key);
-    // In an empty group the tab would come to the front.
-    if (tabs().length > 0 || !vscode.window.tabGroups.activeTabGroup.activeTab) return undefined;
+    const isHidden = vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
+    if (tabs().length > 0 || !(isHidden || isNeeded)) return undefined;
     this.borrowed.add(key);
     const options = { background: true, preserveFocus: true, preview: false };
     await vscode.commands.executeCommand('vscode.open', uri, options);

@@ -7,6 +7,9 @@ import { realPath } from '../paths';
 import type { FileChanges, Unreviewed } from '../protocol';
 import type { Server } from '../server/server';
 
+/** A burst of edits redraws the marks and the views only this often. */
+const REDRAW_MS = 100;
+
 export interface Turn {
   turn: number;
   prompt: string;
@@ -25,6 +28,8 @@ export class Changes extends Owner {
   private readonly byPath = new Map<string, FileChanges>();
   private readonly changes = this.own(new vscode.EventEmitter<void>());
   readonly onChange = this.changes.event;
+
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(server: Server) {
     super();
@@ -69,7 +74,10 @@ export class Changes extends Owner {
   }
 
   private announce(): void {
-    setContext('hasChanges', this.byPath.size > 0);
-    this.changes.fire();
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      setContext('hasChanges', this.byPath.size > 0);
+      this.changes.fire();
+    }, REDRAW_MS);
   }
 }

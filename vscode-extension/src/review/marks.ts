@@ -48,8 +48,8 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
           arguments: [{ selector: { uri: uri.toString(), hunk: hunk.id } }],
         });
       return [
-        lens('$(check) Keep', 'keep', 'Keep this change'),
-        lens('$(discard) Revert', 'revert', 'Revert this change'),
+        lens('$(check)\u00a0Keep', 'keep', 'Keep this change'),
+        lens('$(discard)\u00a0Revert', 'revert', 'Revert this change'),
         lens(`+${hunk.new.length} −${hunk.old.length}`, 'openChanges', `Compare: ${hunk.prompt}`),
       ];
     });

@@ -2,11 +2,12 @@
 // an amendment. Only a command answers the approval: saving and closing do not.
 
 import { randomUUID } from 'node:crypto';
-import { basename } from 'node:path';
+import { basename, posix } from 'node:path';
 import * as vscode from 'vscode';
 import { allTabs, findDocument, uriOf } from '../bridge/tabs';
 import { messageOf, showError } from '../errors';
 import { Owner } from '../owner';
+import { workspaceUri } from '../paths';
 import type { Approval, Event, ProposedFile } from '../protocol';
 import type { Server } from '../server/server';
 import { ScratchFiles } from './scratch';
@@ -127,7 +128,8 @@ export class Proposals extends Owner {
     const known = this.panes.find(
       (pane) => pane.id === id && pane.revision === revision && pane.path === path,
     );
-    const side = () => vscode.Uri.file(path).with({ scheme: SCHEME, query: randomUUID() });
+    const shown = posix.join('/', vscode.workspace.asRelativePath(workspaceUri(path)));
+    const side = () => vscode.Uri.from({ scheme: SCHEME, path: shown, query: randomUUID() });
     const pane = known ?? { id, revision, path, before: side(), after: side() };
     if (!known) this.panes.push(pane);
     if (!findDocument(pane.after)) {

@@ -18,17 +18,24 @@ interface Node {
 export class ChangesTree extends Owner {
   constructor(changes: Changes, session: Session) {
     super();
+    const outdated = this.own(new vscode.EventEmitter<void>());
+    let turns: Node[] = [];
     const view = this.own(
       vscode.window.createTreeView<Node>('tandem.changesView', {
         treeDataProvider: {
-          onDidChangeTreeData: changes.onChange,
-          getChildren: (node) => node?.children ?? changes.turns.map(turnNode),
+          onDidChangeTreeData: outdated.event,
+          getChildren: (node) => node?.children ?? turns,
           getTreeItem: (node) => node.item,
         },
       }),
     );
     this.own(
       changes.onChange(() => {
+        // Typing moves hunks, and changes nothing that the tree shows.
+        const now = changes.turns.map(turnNode);
+        if (JSON.stringify(now) === JSON.stringify(turns)) return;
+        turns = now;
+        outdated.fire();
         view.description = changes.files.length > 0 ? counts(changes.files) : undefined;
       }),
     );
