@@ -43,6 +43,8 @@ pub(crate) struct Checks(Mutex<State>);
 struct State {
     /// Syntax findings of the edit that has just been made. `None` inside if it has no parser.
     syntax: Option<Option<Findings>>,
+    /// The last text parsed, which the next edit is likely to start from.
+    parsed: Option<(Source, Vec<Problem>)>,
     batch: Option<Batch>,
     /// Ends when the reports for `batch` are in.
     late: Option<AbortOnDropHandle<Checked>>,
@@ -100,12 +102,18 @@ impl Checks {
         let ports = &turn.services.ports;
         let mut found: Option<Findings> = None;
         for Landed { proposal, after } in landed {
-            let (old, path) = (proposal.file.source(), &proposal.file.path);
-            if let Some(now) =
-                ports.syntax.errors(&Source { path: path.clone(), text: after.text.clone() }).await
-            {
-                let before = ports.syntax.errors(&old).await.unwrap_or_default();
-                found.get_or_insert_default().compare(path, &before, &now);
+            let old = proposal.file.source();
+            let new = Source { path: old.path.clone(), text: after.text.clone() };
+            let known = lock(&self.0).parsed.take().filter(|(source, _)| *source == old);
+            let before = async {
+                match known {
+                    Some((_, errors)) => errors,
+                    None => ports.syntax.errors(&old).await.unwrap_or_default(),
+                }
+            };
+            if let (before, Some(now)) = tokio::join!(before, ports.syntax.errors(&new)) {
+                found.get_or_insert_default().compare(&new.path, &before, &now);
+                lock(&self.0).parsed = Some((new, now));
             }
         }
         let mut state = lock(&self.0);
