@@ -143,6 +143,7 @@ fn an_unconfirmed_edit_that_arrives_later_counts_as_the_agents() {
     let request = turn(&project, &editor, [Reply::bash("cat a.txt")]);
     assert_has(request.result().ok(), &[AFTER.trim()]);
     assert_eq!(editor.applied_edits().len(), 1);
+    assert_has(&slash(&editor, "/changes"), &["a.txt:2"]);
 }
 
 #[test]

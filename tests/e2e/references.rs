@@ -166,3 +166,14 @@ fn an_image_that_a_provider_would_refuse_is_refused_at_once() {
     }
     assert!(!turn(&project, &editor, []).mentions("Look."));
 }
+
+#[test]
+fn a_reference_to_a_file_outside_the_project_needs_an_approval() {
+    let project = project_with("a\n");
+    project.write("../private.txt", "hush\n");
+    std::os::unix::fs::symlink("../private.txt", project.path("link.txt")).unwrap();
+    project.model.script([done()]);
+    let run = project.run(&["See @../private.txt and @link.txt", "--mode", "default"]);
+    assert_has(&run.stderr, &["@../private.txt is outside the project", "@link.txt is outside"]);
+    assert!(!project.model.last_request().mentions("hush"));
+}

@@ -278,3 +278,14 @@ fn a_rewind_that_was_killed_half_way_can_be_finished_and_taken_back() {
     headless(&project, "/redo");
     assert_eq!(FILES.map(|name| project.read(name)), ["new\n"; 3]);
 }
+
+#[test]
+fn a_file_edited_in_a_buffer_and_then_deleted_comes_back_with_its_own_bytes() {
+    let project = project_with("\u{feff}one\r\ntwo\r\n");
+    let editor = editing(&project, Setup::plugin().mode(BYPASS));
+    turn(&project, &editor, [Reply::edit("a.txt", "two", "TWO")]);
+    editor.close("a.txt");
+    turn(&project, &editor, [Reply::bash("rm a.txt")]);
+    slash(&editor, "/rewind 1 all");
+    assert_eq!(project.read("a.txt"), "\u{feff}one\r\ntwo\r\n");
+}

@@ -300,3 +300,21 @@ fn what_an_interrupted_command_had_done_is_covered() {
     headless(&project, "/undo all");
     assert_eq!(project.read("a.txt"), "one\n");
 }
+
+#[test]
+fn naming_a_file_does_not_make_a_change_to_it_the_commands() {
+    let project = project_with("one\n");
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    begin(&project, &editor, [slow("cat a.txt")]);
+    wait_for_start(&project);
+    project.write("a.txt", "mine\n");
+    let_go(&project);
+    editor.finish_turn();
+
+    editor.prompt("/undo");
+    assert_eq!(editor.next_event("approval")["kind"], "rewind");
+    editor.cancel();
+    editor.wait_for_notice("Nothing was changed");
+    assert_eq!(project.read("a.txt"), "mine\n");
+    assert!(editor.events("conversation").is_empty());
+}

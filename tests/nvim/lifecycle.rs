@@ -218,3 +218,20 @@ fn help_opens_and_its_tags_are_current() {
     assert_eq!(nvim.lua("{ vim.fn.expand('%:t'), vim.bo.buftype }"), json!(["tandem.txt", "help"]));
     assert_eq!(project.read("doc/tags"), fs::read_to_string(doc.join("tags")).unwrap());
 }
+
+#[test]
+fn a_new_server_does_not_save_a_buffer_over_a_file_that_changed_before_it_started() {
+    let project = project(&[("a.txt", "a\n")]);
+    let nvim = Nvim::open(&project, &["a.txt"]);
+    nvim.command("Agent mode bypassPermissions");
+    nvim.turn([Reply::read("a.txt")]);
+    nvim.keys("Atyped<Esc>");
+    project.write("a.txt", "newer on disk\n");
+    crash(&nvim);
+    nvim.until_chat("Resumed conversation");
+    nvim.begin([Reply::read("a.txt"), Reply::bash("true")]);
+    nvim.until_chat("Save and run");
+    nvim.command("Agent accept");
+    assert_has(nvim.finish().result().error(), "changed on disk since the buffer read it");
+    assert_eq!(project.read("a.txt"), "newer on disk\n");
+}

@@ -1,6 +1,7 @@
 --- `tandem/save` and `tandem/reload`. Neither may prompt or move the focus.
 local documents = require('tandem.buffer.documents')
 local encoding = require('tandem.buffer.encoding')
+local stamp = require('tandem.buffer.stamp')
 local undo = require('tandem.buffer.undo')
 local view = require('tandem.buffer.view')
 
@@ -49,6 +50,8 @@ function M.save(params)
     return outcome(nil)
   elseif is_read_only(document) then
     return outcome('the file is read-only')
+  elseif document.opened_behind and stamp.is_behind(buf) then
+    return outcome('the file has changed on disk since the buffer read it')
   end
   local problem = encoding.check(buf, document.mirror:text())
   if problem then

@@ -5,6 +5,7 @@
 --- 'endofline' and 'fileformat', and goes silent in a buffer that was typed in between two servers.
 local Mirror = require('tandem.buffer.mirror')
 local busy = require('tandem.buffer.busy')
+local stamp = require('tandem.buffer.stamp')
 
 local api = vim.api
 
@@ -21,6 +22,7 @@ M.PROMPT_LANGUAGE = 'tandem-prompt'
 --- @field version integer
 --- @field mirror tandem.Mirror
 --- @field due boolean Whether a flush is scheduled.
+--- @field opened_behind boolean The file had changed under the buffer before the server saw either.
 
 --- @type vim.lsp.Client?
 local client
@@ -110,6 +112,7 @@ local function open(buf)
     version = 0,
     mirror = Mirror.new(buf),
     due = false,
+    opened_behind = stamp.is_behind(buf),
   }
   by_buffer[buf] = document
   send_open(document)
