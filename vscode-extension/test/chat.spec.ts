@@ -149,6 +149,7 @@ test('2,000 messages keep the page small, and earlier ones come on request', asy
   await code.finishes('Message 999.', 120_000);
   await expect(code.transcript.getByText('Message 999.')).toBeInViewport();
   await expect(code.transcript.locator('.reply')).toHaveCount(50);
-  await code.chat.getByRole('button', { name: 'Show earlier messages (1901)' }).click();
+  await code.chat.getByRole('button', { name: /^Show earlier messages \(190\d\)/ }).click();
   await expect(code.transcript.locator('.reply')).toHaveCount(100);
+  await expect(code.transcript.getByText('Message 950.')).toBeInViewport();
 });

@@ -24,10 +24,12 @@ test('a prompt from the palette edits an unsaved buffer once a code action allow
   await keyboard.type('more ');
   await code.shows('typed more one\ntwo\n');
 
-  await keyboard.press('Control+.');
-  await expect(code.page.locator('.action-widget .monaco-list-row.focused')).toHaveText(
-    /^Agent: Allow/,
-  );
+  // VS Code drops this request if the light bulb's own, which follows typing, overtakes it.
+  await expect(async () => {
+    await keyboard.press('Control+.');
+    const first = code.page.locator('.action-widget .monaco-list-row.focused');
+    await expect(first).toHaveText(/^Agent: Allow/, { timeout: 5000 });
+  }).toPass({ timeout: 60_000 });
   await keyboard.press('Enter');
   await code.finishes('Shouted.');
   await code.shows('typed more one\nTWO\n');

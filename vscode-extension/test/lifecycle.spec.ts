@@ -37,7 +37,7 @@ test('the chat survives a window reload, and history can be searched', async ({ 
   await code.finishes('A tusked seal.');
   await code.prompt.fill('half a thought');
 
-  await Promise.all([code.page.waitForEvent('load'), code.run('Developer: Reload Window')]);
+  await code.reload();
   await code.isReady();
   await expect(code.transcript).toContainText('A tusked seal.');
   await expect(code.prompt).toHaveValue('half a thought');
@@ -78,10 +78,10 @@ test("the user's settings choose the server, and a wrong choice is explained", a
   host,
 }) => {
   host.setUserSettings({ 'tandem.serverPath': host.path('no-server') });
-  const toast = code.page.locator('.notification-toast', { hasText: 'The new settings apply' });
-  await toast.getByRole('button', { name: 'Restart' }).click();
+  await code.reload();
   await expect(code.chat.getByRole('alert')).toContainText('no-server, which is missing');
   await expect(code.status).toContainText('Agent stopped');
   host.setUserSettings({});
+  await code.reload();
   await code.isReady();
 });

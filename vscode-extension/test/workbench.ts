@@ -31,6 +31,10 @@ export class Workbench {
     return this.quickOpen(`>${title}`, title);
   }
 
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent('load'), this.run('Developer: Reload Window')]);
+  }
+
   async open(name: string): Promise<void> {
     await this.quickOpen(name, name);
     await expect(this.editor).toHaveAttribute('data-uri', new RegExp(`/${name}$`));

@@ -49,6 +49,8 @@ export function Transcript({ entries, activity }: { entries: Entry[]; activity: 
 
   const showEarlier = () => {
     isFollowing.current = false;
+    // The browser keeps the reading position as entries are added above, except at the very top.
+    if (scroller.current) scroller.current.scrollTop ||= 1;
     pin(Math.max(first - PAGE, 0));
   };
   return (

@@ -18,7 +18,7 @@ interface LaunchSettings {
   settings: Record<string, unknown>;
 }
 
-/** Not by the scope `machine`, with which code-server would ignore its user settings too. */
+/** The scope `machine` would also hide the local user's settings from a remote window. */
 function userSetting<Name extends keyof LaunchSettings>(name: Name) {
   const values = vscode.workspace.getConfiguration('tandem').inspect<LaunchSettings[Name]>(name);
   return values?.globalValue === '' ? undefined : values?.globalValue;
