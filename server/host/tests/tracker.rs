@@ -52,6 +52,14 @@ impl Log for MemoryLog {
         self.kept.lock().unwrap().insert(hash.clone(), bytes.to_vec());
         Ok(hash)
     }
+
+    fn kept(&self, hash: &str) -> io::Result<Vec<u8>> {
+        Ok(self.kept.lock().unwrap().get(hash).ok_or(io::ErrorKind::NotFound)?.clone())
+    }
+
+    fn replay(&self, _: &mut dyn FnMut(Record)) -> io::Result<usize> {
+        Ok(0)
+    }
 }
 
 /// A root, with a scratch home as its parent.
