@@ -108,9 +108,13 @@ impl Documents {
         old.iter().filter(|old| !self.holds(&old.path)).for_each(|old| listener.close(&old.path));
         let changed: Vec<_> = self.open.iter().filter(|source| !old.contains(source)).collect();
         let mut paths = changed.iter().map(|source| &source.path).chain(on_disk);
-        let rebuild = listener.is_clangd
-            && paths.any(|path| matches!(extension(path), "h" | "hh" | "hpp" | "hxx" | "inc"));
-        for source in &self.open {
+        let is_header =
+            |path: &PathBuf| matches!(extension(path), "h" | "hh" | "hpp" | "hxx" | "inc");
+        let rebuild = listener.is_clangd && paths.any(is_header);
+        // Changed headers go first, or the files that include them are built on their old text.
+        let mut sources: Vec<_> = self.open.iter().collect();
+        sources.sort_by_key(|source| !(is_header(&source.path) && changed.contains(source)));
+        for source in sources {
             if !old.iter().any(|old| old.path == source.path) {
                 listener.open(source);
             } else if rebuild || changed.contains(&source) {

@@ -143,8 +143,14 @@ impl Reports {
             return Standing::Awaited;
         }
         let mut from = report.believed_from;
-        if !self.are_pulled && document.is_some_and(|document| document.version != self.revision) {
-            // Something else has changed since. No news is good news, once the server is done.
+        // clangd first checks a file against the old text of a header that was sent with it.
+        let has_company = |document: &Document| {
+            let mut others = self.documents.values().filter(|d| d.version != document.version);
+            document.version != self.revision
+                || others.any(|other| other.sent_at + SETTLE_TIME > document.sent_at)
+        };
+        if !self.are_pulled && document.is_some_and(has_company) {
+            // Something else has changed too. No news is good news, once the server is done.
             let unreported = self.documents.values().filter(|other| other.report.is_none());
             let done = unreported.filter(|_| !is_latest).map(|other| other.sent_at + time_limit);
             from = done.chain(self.active_at.map(|at| at + SETTLE_TIME)).fold(from, Instant::max);
