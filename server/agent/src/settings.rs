@@ -1,38 +1,94 @@
 //! The choices that the agent runs with. `tandem-host` reads them from the settings files.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use tandem_policy::Mode;
+use tandem_policy::{Mode, Rule};
 
-#[derive(Debug, Clone, PartialEq)]
+use crate::hooks::Hook;
+
+/// Holds only what is in force: nothing that waits for trust.
+#[derive(Debug, Clone)]
 pub struct Settings {
     pub model: Option<String>,
+    /// For side jobs, in place of the provider's own small model.
+    pub small_model: Option<String>,
     pub mode: Mode,
+    /// `bypassPermissions` is switched off.
+    pub forbids_bypass: bool,
+    pub rules: Vec<Rule>,
+    /// Only the managed settings may allow anything, so "Always allow" is not offered.
+    pub has_only_managed_rules: bool,
+    /// Resolved. They count as part of the project when a path is judged.
+    pub additional_folders: Vec<PathBuf>,
+    /// The real paths of the settings files and folders, whether or not they exist.
+    pub own_files: Vec<PathBuf>,
+    pub sandbox: Sandbox,
+    pub hooks: Vec<Hook>,
+    /// `disableAllHooks`. Managed hooks that outrank it are still in `hooks`.
+    pub are_hooks_off: bool,
+    /// Resolved, and inside the project.
+    pub plans_folder: Option<PathBuf>,
     pub save_before_commands: SaveBeforeCommands,
     pub attach_active_file: bool,
     /// After this long, a command with no timeout of its own moves to the background.
     pub command_timeout: Duration,
     pub lsp_servers: BTreeMap<String, ServerConfig>,
+    pub trust: Trust,
+    /// A file has never been understood, and may hold a restriction. Nothing runs until it is.
+    pub broken: Option<String>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             model: None,
+            small_model: None,
             mode: Mode::Default,
+            forbids_bypass: false,
+            rules: Vec::new(),
+            has_only_managed_rules: false,
+            additional_folders: Vec::new(),
+            own_files: Vec::new(),
+            sandbox: Sandbox::default(),
+            hooks: Vec::new(),
+            are_hooks_off: false,
+            plans_folder: None,
             save_before_commands: SaveBeforeCommands::Ask,
             attach_active_file: true,
             command_timeout: Duration::from_secs(120),
             lsp_servers: BTreeMap::new(),
+            trust: Trust::default(),
+            broken: None,
         }
     }
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Sandbox {
+    pub is_enabled: bool,
+    /// Resolved. More folders that sandboxed commands may write to.
+    pub writable: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Trust {
+    /// The person has trusted this folder at some time, or does for this run.
+    pub is_granted: bool,
+    /// The editor restricts the folder, and is the one to ask.
+    pub is_refused_by_editor: bool,
+    /// What the folder holds that is not in force until it is trusted, a line for each.
+    pub waiting: Vec<String>,
+    /// Names the exact content behind `waiting`, so that a yes covers only what was shown.
+    pub fingerprint: String,
+}
+
 /// What to do, before a command, with buffers that hold the person's unsaved typing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum SaveBeforeCommands {
     Ask,
@@ -41,7 +97,7 @@ pub enum SaveBeforeCommands {
 }
 
 /// A language server for Tandem to start when there is no plugin.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct ServerConfig {
     /// The program and its arguments. Empty turns off the well-known server of this name.

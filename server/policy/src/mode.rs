@@ -10,27 +10,45 @@ use serde::{Deserialize, Serialize};
 )]
 #[serde(rename_all = "camelCase")]
 pub enum Mode {
+    Plan,
+    DontAsk,
     #[default]
+    #[serde(alias = "manual")]
     Default,
     AcceptEdits,
+    Auto,
     BypassPermissions,
 }
 
 impl Mode {
-    pub const ALL: [Self; 3] = [Self::Default, Self::AcceptEdits, Self::BypassPermissions];
+    /// In the order in which they are offered.
+    pub const ALL: [Self; 6] = [
+        Self::Default,
+        Self::AcceptEdits,
+        Self::Plan,
+        Self::Auto,
+        Self::DontAsk,
+        Self::BypassPermissions,
+    ];
 
     pub fn purpose(self) -> &'static str {
         match self {
-            Self::Default => "ask before edits and commands",
+            Self::Plan => "only read, and write a plan for you to approve",
+            Self::DontAsk => "deny whatever would ask",
+            Self::Default => "ask before edits, and before commands that do more than read",
             Self::AcceptEdits => "edit at once and review afterwards; ask before commands",
-            Self::BypassPermissions => "never ask",
+            Self::Auto => "a small model lets through what you clearly asked for",
+            Self::BypassPermissions => "ask only where a rule says so",
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Plan => "plan",
+            Self::DontAsk => "dontAsk",
             Self::Default => "default",
             Self::AcceptEdits => "acceptEdits",
+            Self::Auto => "auto",
             Self::BypassPermissions => "bypassPermissions",
         }
     }

@@ -1,5 +1,7 @@
 //! What the agent needs from the world. `tandem-host` and the front ends make these real.
 
+pub mod configuration;
+pub mod hooks;
 pub mod language;
 pub mod tracker;
 
@@ -10,6 +12,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tandem_model::Model;
+use tandem_policy::{Confinement, Screen, Surroundings};
 use tandem_text::{ChangeSet, Rope};
 
 use crate::StoredReview;
@@ -23,6 +26,9 @@ pub struct Ports {
     pub shell: Arc<dyn Shell>,
     pub store: Arc<dyn Store>,
     pub machine: Arc<dyn Machine>,
+    pub configuration: Arc<dyn configuration::Configuration>,
+    pub hooks: Arc<dyn hooks::HookRunner>,
+    pub surroundings: Arc<dyn Surroundings>,
     pub tracker: Arc<dyn tracker::Tracker>,
     pub syntax: Arc<dyn language::Syntax>,
     pub language_servers: Arc<dyn language::LanguageServers>,
@@ -64,6 +70,8 @@ pub struct Scope {
     pub root: PathBuf,
     pub glob: Option<String>,
     pub overlay: Overlay,
+    /// What it hides is left out, unless it is `root` itself.
+    pub screen: Screen,
 }
 
 pub struct Pattern {
@@ -98,7 +106,7 @@ pub trait Search: Send + Sync {
 
 pub trait Shell: Send + Sync {
     /// Output that is too long for the model is kept in the file `overflow`.
-    fn start(&self, command: &str, folder: &Path, overflow: PathBuf) -> io::Result<Arc<dyn Job>>;
+    fn start(&self, command: &str, folder: &Path, confinement: Option<&Confinement>, overflow: PathBuf) -> io::Result<Arc<dyn Job>>;
 }
 
 /// A running command. Dropping it ends the command and its process group.
@@ -161,8 +169,8 @@ pub trait Store: Send + Sync {
 
     fn store_review(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()>;
 
-    /// From now on, programs that the project can influence may run.
-    fn trust(&self) -> io::Result<()>;
+    /// Where plans go unless the settings say otherwise.
+    fn plans_folder(&self) -> PathBuf;
 
     /// Whether this is one of Tandem's own files, which a project can enclose.
     fn holds(&self, path: &Path) -> bool;
@@ -176,6 +184,9 @@ pub struct Listed {
 /// One conversation's log and files, held by this process alone.
 pub trait Log: Send + Sync {
     fn id(&self) -> &str;
+
+    /// The file, for hooks to read.
+    fn path(&self) -> PathBuf;
 
     /// Where long command output goes.
     fn output_folder(&self) -> PathBuf;
@@ -198,6 +209,8 @@ pub trait Machine: Send + Sync {
 
     /// The names of the models that Tandem knows and has a key for.
     fn models(&self) -> Vec<String>;
+
+    fn home(&self) -> PathBuf;
 
     fn now_ms(&self) -> u64;
 

@@ -1,0 +1,75 @@
+//! What is decided about a call, and why.
+
+use std::path::PathBuf;
+
+use crate::Rule;
+
+/// From the weakest to the one that wins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Allow,
+    Ask,
+    Deny,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Judgement {
+    /// One for each effect, each part of a command and each file of note that a part touches.
+    pub findings: Vec<Finding>,
+    /// The sandbox for the command, if it runs unasked.
+    pub confinement: Option<Confinement>,
+    /// The sandbox for the command, if it runs after an approval.
+    pub confinement_if_approved: Option<Confinement>,
+    /// Allow rules that together would let calls like this one run unasked. Empty if none would.
+    pub suggestions: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    /// A part of a command, a path from the project's first folder, a host or a tool.
+    pub subject: String,
+    pub verdict: Verdict,
+    pub cause: Cause,
+}
+
+/// Displayed as words that follow the subject and a colon, for the person and the model alike.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cause {
+    Rule(Rule),
+    /// What this mode does with such an effect when no rule speaks of it.
+    Mode(crate::Mode),
+    OnlyReads,
+    Sandboxed,
+    OutsideProject,
+    Protected,
+    Secret,
+    LeavesSandbox,
+    /// The sandbox is enabled, but cannot be used for this reason.
+    NoSandbox(String),
+    /// Git would run a program that the untrusted folder names.
+    Untrusted,
+    /// What about the command cannot be followed.
+    NotUnderstood(String),
+}
+
+/// A sandbox has no network, and can write only to a temporary folder and to `writable`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Confinement {
+    pub writable: Vec<PathBuf>,
+    /// Files and folders inside `writable` that stay as they are. They need not exist.
+    pub read_only: Vec<PathBuf>,
+    /// Existing files and folders that cannot be read.
+    pub hidden: Vec<PathBuf>,
+}
+
+impl Judgement {
+    pub fn verdict(&self) -> Verdict {
+        self.findings.iter().map(|finding| finding.verdict).max().unwrap_or(Verdict::Allow)
+    }
+
+    /// The findings that have the call's own verdict.
+    pub fn deciding(&self) -> impl Iterator<Item = &Finding> {
+        let verdict = self.verdict();
+        self.findings.iter().filter(move |finding| finding.verdict == verdict)
+    }
+}
