@@ -1,11 +1,12 @@
 //! What is decided about a call, and why.
 
+use std::fmt;
 use std::path::PathBuf;
 
-use crate::Rule;
+use crate::{Mode, Rule};
 
 /// From the weakest to the one that wins.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {
     Allow,
     Ask,
@@ -37,7 +38,7 @@ pub struct Finding {
 pub enum Cause {
     Rule(Rule),
     /// What this mode does with such an effect when no rule speaks of it.
-    Mode(crate::Mode),
+    Mode(Mode),
     OnlyReads,
     Sandboxed,
     OutsideProject,
@@ -71,5 +72,54 @@ impl Judgement {
     pub fn deciding(&self) -> impl Iterator<Item = &Finding> {
         let verdict = self.verdict();
         self.findings.iter().filter(move |finding| finding.verdict == verdict)
+    }
+}
+
+impl Cause {
+    /// Whether this is not for auto mode's model to decide.
+    pub fn needs_person(&self) -> bool {
+        matches!(
+            self,
+            Self::Rule(_) | Self::Protected | Self::Secret | Self::LeavesSandbox | Self::Untrusted
+        )
+    }
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rule(rule) => {
+                let list = match rule.verdict() {
+                    Verdict::Allow => "allow",
+                    Verdict::Ask => "ask",
+                    Verdict::Deny => "deny",
+                };
+                write!(f, "matches the {list} rule {rule} ({})", rule.source())
+            }
+            Self::Mode(Mode::Plan) => {
+                f.write_str("plan mode only reads the project and writes the plan")
+            }
+            Self::Mode(Mode::BypassPermissions) => {
+                f.write_str("no rule restricts it in bypassPermissions mode")
+            }
+            Self::Mode(mode) => write!(f, "no rule covers it, so {mode} mode decides"),
+            Self::OnlyReads => f.write_str("only reads"),
+            Self::Sandboxed => f.write_str("runs in the sandbox"),
+            Self::OutsideProject => f.write_str("is outside the project"),
+            Self::Protected => f.write_str("is protected, since it can decide what runs later"),
+            Self::Secret => f.write_str("is likely to hold a secret"),
+            Self::LeavesSandbox => f.write_str("would run outside the sandbox"),
+            Self::NoSandbox(why) => write!(f, "cannot be sandboxed: {why}"),
+            Self::Untrusted => {
+                f.write_str("git may run a program that this untrusted folder names")
+            }
+            Self::NotUnderstood(what) => f.write_str(what),
+        }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.subject, self.cause)
     }
 }

@@ -1,0 +1,208 @@
+//! `Tool` and `Tool(specifier)`: reading a rule, and what it speaks of.
+
+mod command;
+mod path;
+mod source;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub(crate) use command::CommandPattern;
+pub(crate) use path::PathPattern;
+pub use source::{Rank, Source};
+
+use crate::glob::Glob;
+use crate::{Call, Policy, Verdict};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rule(Arc<Parsed>);
+
+#[derive(Debug, PartialEq)]
+struct Parsed {
+    text: String,
+    verdict: Verdict,
+    source: Source,
+    tool: Glob,
+    /// Whether the rule is about the whole tool.
+    bare: bool,
+    scope: Scope,
+    /// `Tool(parameter:value)`. Only a call shows whether the specifier means that.
+    parameter: Option<(String, Glob)>,
+}
+
+#[derive(Debug, PartialEq)]
+enum Scope {
+    Command(CommandPattern),
+    Files(Usage, PathPattern),
+    Domain(Glob),
+    /// Of an agent or a skill.
+    Name(CommandPattern),
+    Nothing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Read,
+    Edit,
+}
+
+impl Usage {
+    fn of(tool: &str) -> Option<Self> {
+        match tool {
+            "Read" | "Grep" | "Glob" | "LSP" => Some(Self::Read),
+            "Edit" | "Write" | "NotebookEdit" => Some(Self::Edit),
+            _ => None,
+        }
+    }
+}
+
+impl Rule {
+    /// The error names the cause, without the source.
+    pub fn parse(text: &str, verdict: Verdict, source: Source) -> Result<Self, String> {
+        let text = text.trim();
+        let (tool, specifier) = split(text)?;
+        let restricts = verdict != Verdict::Allow;
+        let names_server =
+            |rest: &str| rest.split_once("__").is_some_and(|(server, _)| !server.contains('*'));
+        if !restricts && tool.contains('*') && !tool.strip_prefix("mcp__").is_some_and(names_server)
+        {
+            return Err(format!("{text} must name its tool or MCP server, since it allows"));
+        }
+        let bare = specifier.is_none();
+        let scope = match (tool, specifier, Usage::of(tool)) {
+            ("Bash", ..) => Scope::Command(CommandPattern::new(specifier.unwrap_or("*"))),
+            (_, _, Some(usage)) if matches!(tool, "Read" | "Edit") || (restricts && !bare) => {
+                Scope::Files(
+                    usage,
+                    PathPattern::new(specifier.unwrap_or("//**"), restricts, &source.anchor),
+                )
+            }
+            ("WebFetch", Some(specifier), _) => match specifier.strip_prefix("domain:") {
+                Some(domain) => Scope::Domain(Glob::stars(domain.trim().trim_end_matches('.'))),
+                None if restricts && parameter(specifier).is_some() => Scope::Nothing,
+                None => return Err(format!("{text} should be like WebFetch(domain:example.com)")),
+            },
+            ("Agent" | "Skill", Some(name), _) => Scope::Name(CommandPattern::new(name)),
+            _ => Scope::Nothing,
+        };
+        // `Bash(timeout:*)` is about the program of that name.
+        let parameter = specifier
+            .filter(|specifier| restricts && !(tool == "Bash" && specifier.ends_with(":*")))
+            .and_then(parameter);
+        let tool = match tool.strip_prefix("mcp__") {
+            Some(server) if !server.contains("__") && !server.contains('*') => {
+                Glob::stars(&format!("{tool}__*"))
+            }
+            _ => Glob::stars(tool),
+        };
+        Ok(Self(Arc::new(Parsed {
+            text: text.into(),
+            verdict,
+            source,
+            tool,
+            bare,
+            scope,
+            parameter,
+        })))
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.0.verdict
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.0.source
+    }
+
+    pub(crate) fn restricts(&self) -> bool {
+        self.0.verdict != Verdict::Allow
+    }
+
+    /// Whether it speaks of every call of this tool. `Read` and `Edit` speak for their families.
+    pub(crate) fn covers_tool(&self, tool: &str) -> bool {
+        let of_family = self.usage().is_some() && self.usage() == Usage::of(tool);
+        self.0.bare && (of_family || self.0.tool.matches(tool))
+    }
+
+    /// Whether it speaks of this call as a whole, whatever its effects.
+    pub(crate) fn covers_call(&self, call: &Call) -> bool {
+        let by_parameter = |(name, value): &(String, Glob)| match &call.input[name] {
+            Value::Null => false,
+            Value::String(text) => value.matches(text),
+            other => value.matches(&other.to_string()),
+        };
+        let by_name = || match &self.0.scope {
+            Scope::Name(pattern) => names(call).iter().any(|name| pattern.matches(name)),
+            _ => false,
+        };
+        self.covers_tool(&call.tool)
+            || (self.0.tool.matches(&call.tool)
+                && (by_name() || self.0.parameter.as_ref().is_some_and(by_parameter)))
+    }
+
+    pub(crate) fn covers_host(&self, host: &str) -> bool {
+        matches!(&self.0.scope, Scope::Domain(domain) if domain.matches_any_case(host.trim_end_matches('.')))
+    }
+
+    pub(crate) fn covers_path(&self, path: &Path, policy: &Policy) -> bool {
+        self.paths().is_some_and(|pattern| pattern.covers(path, policy))
+    }
+
+    pub(crate) fn usage(&self) -> Option<Usage> {
+        if let Scope::Files(usage, _) = self.0.scope { Some(usage) } else { None }
+    }
+
+    pub(crate) fn paths(&self) -> Option<&PathPattern> {
+        if let Scope::Files(_, pattern) = &self.0.scope { Some(pattern) } else { None }
+    }
+
+    pub(crate) fn commands(&self) -> Option<&CommandPattern> {
+        if let Scope::Command(pattern) = &self.0.scope { Some(pattern) } else { None }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0.text)
+    }
+}
+
+/// The tool, and the specifier unless it is absent or `*`.
+fn split(text: &str) -> Result<(&str, Option<&str>), String> {
+    let (tool, specifier) = match text.split_once('(') {
+        None => (text, "*"),
+        Some((tool, rest)) => match rest.strip_suffix(')') {
+            Some(specifier) => (tool.trim_end(), specifier.trim()),
+            None => return Err(format!("{text} does not end with a closing parenthesis")),
+        },
+    };
+    if tool.is_empty() || !tool.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c)) {
+        return Err(format!("\"{text}\" is not a rule. Write Tool or Tool(specifier)"));
+    }
+    if specifier.is_empty() {
+        return Err(format!("{text} has nothing between its parentheses"));
+    }
+    // Older settings have `Task` for `Agent`.
+    Ok((if tool == "Task" { "Agent" } else { tool }, Some(specifier).filter(|text| *text != "*")))
+}
+
+fn parameter(specifier: &str) -> Option<(String, Glob)> {
+    let (name, value) = specifier.split_once(':')?;
+    let name = name.trim();
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    (is_name && !value.starts_with("//")).then(|| (name.into(), Glob::stars(value.trim())))
+}
+
+/// What `Agent(…)` and `Skill(…)` are matched against.
+fn names(call: &Call) -> Vec<String> {
+    let text = |key: &str| call.input[key].as_str();
+    match text("skill").map(|skill| skill.trim_start_matches('/')) {
+        Some(skill) if call.tool == "Skill" => {
+            vec![skill.into(), format!("{skill} {}", text("args").unwrap_or_default())]
+        }
+        _ => vec![text("subagent_type").unwrap_or("general-purpose").into()],
+    }
+}

@@ -1,0 +1,133 @@
+//! The specifier of a `Read` or `Edit` rule: a gitignore pattern with an anchor.
+
+use std::borrow::Cow;
+use std::path::{Components, Path, PathBuf};
+use std::slice;
+
+use crate::Policy;
+use crate::glob::Glob;
+
+#[derive(Debug, PartialEq)]
+pub struct PathPattern {
+    anchor: Anchor,
+    /// How many `..` lead the pattern.
+    climbs: usize,
+    segments: Vec<Segment>,
+    /// Deny and ask rules are read widely: in any letter case, and at more depths.
+    restricts: bool,
+}
+
+#[derive(Debug, PartialEq)]
+enum Anchor {
+    At(PathBuf),
+    Home,
+    Roots,
+}
+
+#[derive(Debug, PartialEq)]
+enum Segment {
+    Name(Glob),
+    AnyDepth,
+}
+
+impl PathPattern {
+    pub fn new(text: &str, restricts: bool, source: &Path) -> Self {
+        let (anchor, rest) = if let Some(rest) = text.strip_prefix("//") {
+            (Anchor::At("/".into()), rest)
+        } else if text == "~" || text.starts_with("~/") {
+            (Anchor::Home, &text[1..])
+        } else if let Some(rest) = text.strip_prefix('/') {
+            (Anchor::At(source.into()), rest)
+        } else {
+            (Anchor::Roots, text)
+        };
+        let (mut climbs, mut segments) = (0, Vec::new());
+        let stem =
+            if restricts { text.trim_end_matches("/**") } else { text }.trim_end_matches('/');
+        if anchor == Anchor::Roots && !stem.contains('/') && !matches!(stem, "." | "..") {
+            segments.push(Segment::AnyDepth);
+        }
+        for name in rest.split('/') {
+            match name {
+                "" | "." => {}
+                ".." => climbs += usize::from(segments.pop().is_none()),
+                "**" if segments.last() == Some(&Segment::AnyDepth) => {}
+                "**" => segments.push(Segment::AnyDepth),
+                _ => segments.push(Segment::Name(Glob::new(name))),
+            }
+        }
+        Self { anchor, climbs, segments, restricts }
+    }
+
+    /// The specifier that means this absolute path in any settings file.
+    pub fn escape(path: &Path) -> String {
+        let mut text = String::from("/");
+        for c in path.to_string_lossy().chars() {
+            text.extend("\\*?[".contains(c).then_some('\\').into_iter().chain([c]));
+        }
+        text
+    }
+
+    pub fn covers(&self, path: &Path, policy: &Policy) -> bool {
+        self.bases(policy).any(|base| {
+            let mut names = path.components();
+            let same = |own: &Path, name: &Path| {
+                own == name || (self.restricts && own.as_os_str().eq_ignore_ascii_case(name))
+            };
+            base.iter()
+                .all(|own| names.next().is_some_and(|name| same(own.as_ref(), name.as_ref())))
+                && self.matches(&self.segments, names)
+        })
+    }
+
+    fn matches(&self, segments: &[Segment], mut names: Components) -> bool {
+        match segments.split_first() {
+            // What is left is inside a folder that matched. `dir/*` allows one level only.
+            None => {
+                let one_level =
+                    matches!(self.segments.last(), Some(Segment::Name(last)) if !last.is_literal());
+                self.restricts || !one_level || names.next().is_none()
+            }
+            Some((Segment::AnyDepth, rest)) => loop {
+                if self.matches(rest, names.clone()) {
+                    return true;
+                } else if names.next().is_none() {
+                    return false;
+                }
+            },
+            Some((Segment::Name(glob), rest)) => {
+                let name = names.next().map(|name| name.as_os_str().to_string_lossy());
+                let fits = |name: Cow<str>| {
+                    if self.restricts { glob.matches_any_case(&name) } else { glob.matches(&name) }
+                };
+                name.is_some_and(fits) && self.matches(rest, names)
+            }
+        }
+    }
+
+    /// The paths that the pattern spells out, wildcards aside: `**/*.pem` spells `.pem`.
+    pub fn spelled(&self, policy: &Policy) -> Vec<PathBuf> {
+        let names = self.segments.iter().filter_map(|segment| match segment {
+            Segment::Name(glob) => Some(glob.without_wildcards()),
+            Segment::AnyDepth => None,
+        });
+        let inside: PathBuf = names.filter(|name| !name.is_empty()).collect();
+        self.bases(policy).map(|base| base.iter().chain(&inside).collect()).collect()
+    }
+
+    /// Whether no name in it has a wildcard.
+    pub fn is_plain(&self) -> bool {
+        self.segments
+            .iter()
+            .all(|segment| !matches!(segment, Segment::Name(glob) if !glob.is_literal()))
+    }
+
+    fn bases<'a>(&'a self, policy: &'a Policy) -> impl Iterator<Item = &'a Path> {
+        let bases = match &self.anchor {
+            Anchor::At(folder) => slice::from_ref(folder),
+            Anchor::Home => slice::from_ref(&policy.home),
+            Anchor::Roots => &policy.roots,
+        };
+        bases.iter().map(|base| base.ancestors().nth(self.climbs).unwrap_or(Path::new("/")))
+    }
+}
