@@ -5,25 +5,28 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use tandem_policy::Mode;
 use tandem_text::ChangeSet;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::commands::Timing;
 use crate::event::Events;
+use crate::hooks::lifecycle;
 use crate::ports::Ports;
-use crate::session::Services;
+use crate::ports::configuration::Loaded;
+use crate::services::Services;
 use crate::workspace::Workspace;
 use crate::{
-    Answer, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason, Selector, Settings,
-    Verdict, commands, completion, review, turn,
+    Answer, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason, Selector, Verdict,
+    commands, completion, review, turn,
 };
 
 pub struct Setup {
     pub ports: Ports,
     /// The project's folders, resolved. Relative paths start at the first.
     pub roots: Vec<PathBuf>,
-    pub settings: Settings,
+    pub loaded: Loaded,
     pub limits: Limits,
 }
 
@@ -50,14 +53,17 @@ impl Agent {
     /// Starts a turn, steers the running one, or runs a slash command.
     pub fn submit(&self, prompt: Prompt) {
         let services = self.services.clone();
-        match commands::parse(&prompt.text) {
+        match prompt.command() {
             Some(command) if command.timing == Timing::AtOnce => {
-                _ = command.run(&services, &Default::default()).now_or_never()
+                _ = command.run(&services, &Default::default(), prompt).now_or_never()
             }
             Some(command)
                 if command.timing == Timing::BesideTurn && services.inbox.is_running() =>
             {
-                tokio::spawn(async move { command.run(&services, &Default::default()).await });
+                tokio::spawn(async move {
+                    let follow_up = command.run(&services, &Default::default(), prompt).await;
+                    follow_up.into_iter().for_each(|prompt| services.inbox.push(prompt));
+                });
             }
             _ => services.inbox.push(prompt),
         }
@@ -120,11 +126,34 @@ impl Agent {
         self.services.resume(id)
     }
 
+    pub fn set_mode(&self, mode: Mode) -> Result<(), String> {
+        self.services.set_mode(mode)
+    }
+
+    /// Has the Setup hooks run before the next prompt.
+    pub fn set_up(&self) {
+        self.services.wants_setup.store(true, std::sync::atomic::Ordering::Relaxed);
+    }
+
+    /// Takes in any change to the settings files.
+    pub fn refresh_settings(&self) {
+        let services = self.services.clone();
+        tokio::spawn(async move { crate::permissions::refresh(&services).await });
+    }
+
     pub fn cancel(&self) {
+        self.services.session().inspect(|session| session.hooks.stop_wakers());
         self.services.inbox.cancel();
     }
 
-    /// The oldest first.
+    /// Lets hooks know that Tandem is about to exit.
+    pub async fn close(&self) {
+        if let Some(session) = self.services.session() {
+            lifecycle::end(&self.services, &session, "other").await;
+        }
+    }
+
+    /// The oldest first, but a question of trust, which holds nothing up, last.
     pub fn approvals(&self) -> Vec<Approval> {
         self.services.approvals.pending()
     }
@@ -135,7 +164,13 @@ impl Agent {
 
     /// Waits until all that was submitted is done. Its events have then been sent.
     pub async fn settled(&self) {
-        self.services.inbox.settled().await;
+        loop {
+            self.services.inbox.settled().await;
+            let Some(session) = self.services.session() else { return };
+            if !session.hooks.await_wakers().await && self.services.inbox.is_idle() {
+                return;
+            }
+        }
     }
 }
 
@@ -143,6 +178,7 @@ impl Drop for Agent {
     fn drop(&mut self) {
         self.worker.abort();
         self.flush();
+        self.services.trust_question.withdraw();
         self.services.close_conversation();
     }
 }
@@ -151,9 +187,12 @@ async fn work(services: Arc<Services>) {
     loop {
         let (prompt, cancel) = services.inbox.start().await;
         let job = async {
-            match commands::parse(&prompt.text) {
-                Some(command) => command.run(&services, &cancel).await,
-                None => turn::run(&services, prompt, cancel).await,
+            let prompt = match prompt.command() {
+                Some(command) => command.run(&services, &cancel, prompt).await,
+                None => Some(prompt),
+            };
+            if let Some(prompt) = prompt {
+                turn::run(&services, prompt, cancel).await;
             }
         };
         if AssertUnwindSafe(job).catch_unwind().await.is_err() {

@@ -27,6 +27,9 @@ pub struct Approval {
     pub detail: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
+    /// The text of a plan, in Markdown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<String>,
     /// The first of `places`.
     #[serde(flatten, serialize_with = "first_place")]
     #[schemars(with = "FirstPlace")]
@@ -63,6 +66,8 @@ pub enum ApprovalKind {
     Save,
     Question,
     Rewind,
+    Plan,
+    Trust,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -104,6 +109,7 @@ impl Approval {
             detail: (title != whole).then_some(whole),
             title,
             diff: None,
+            plan: None,
             places: Vec::new(),
             proposal: None,
             choices: Vec::new(),
@@ -168,7 +174,10 @@ impl Approvals {
     }
 
     pub fn pending(&self) -> Vec<Approval> {
-        lock(&self.pending).values().map(|(approval, _)| approval.clone()).collect()
+        let mut all: Vec<_> =
+            lock(&self.pending).values().map(|(approval, _)| approval.clone()).collect();
+        all.sort_by_key(|approval| approval.kind == ApprovalKind::Trust);
+        all
     }
 
     pub fn answer(&self, id: u64, answer: Answer) -> Result<(), String> {

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use crate::commands;
 use crate::prompt::mentions::{DIAGNOSTICS, reference};
-use crate::session::Services;
+use crate::services::Services;
 
 const MOST_ITEMS: usize = 50;
 /// The names are gathered once for a burst of keystrokes.
@@ -100,7 +100,7 @@ async fn references(services: &Services) -> Arc<Vec<Completion>> {
         let files = services
             .ports
             .search
-            .files(workspace.scope(root.clone(), None))
+            .files(services.scope(root.clone(), None))
             .await
             .unwrap_or_default();
         for file in &files {

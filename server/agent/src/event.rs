@@ -6,7 +6,7 @@ use tandem_model::Usage;
 use tandem_policy::Mode;
 use tokio::sync::mpsc::UnboundedSender;
 
-use crate::{Approval, FileChanges};
+use crate::{Approval, FileChanges, GoalState};
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -72,6 +72,10 @@ pub enum Event {
     Draft {
         text: String,
     },
+    Open {
+        path: String,
+        focus: bool,
+    },
     Notice {
         level: Level,
         text: String,
@@ -107,6 +111,8 @@ pub struct Status {
     /// `None` once a model with no known price has been used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_usd: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<GoalState>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -133,6 +139,8 @@ pub enum Reason {
     Refusal,
     TurnCap,
     Budget,
+    /// By a hook, or because the goal was paused.
+    Stopped,
     /// Tandem's own trouble, such as a log that cannot be written.
     Failed,
 }
@@ -182,6 +190,10 @@ pub struct TaskState {
 pub(crate) struct Events(pub UnboundedSender<Event>);
 
 impl Events {
+    pub fn unheard() -> Self {
+        Self(tokio::sync::mpsc::unbounded_channel().0)
+    }
+
     pub fn send(&self, event: Event) {
         let _ = self.0.send(event);
     }

@@ -6,7 +6,10 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::event::Events;
-use crate::{Event, Prompt, commands};
+use crate::{Event, Level, Prompt};
+
+/// With no word from the person in between.
+const MOST_WAKE_UPS: u32 = 8;
 
 pub(crate) struct Inbox {
     events: Events,
@@ -17,16 +20,21 @@ pub(crate) struct Inbox {
 struct State {
     waiting: VecDeque<Prompt>,
     running: Option<CancellationToken>,
+    wake_ups: u32,
 }
 
 impl State {
+    fn is_idle(&self) -> bool {
+        self.waiting.is_empty() && self.running.is_none()
+    }
+
     fn is_running(&self) -> bool {
         self.running.as_ref().is_some_and(|cancel| !cancel.is_cancelled())
     }
 }
 
 fn steers(prompt: &Prompt) -> bool {
-    !prompt.queue && commands::parse(&prompt.text).is_none()
+    !prompt.queue && prompt.command().is_none()
 }
 
 impl Inbox {
@@ -40,6 +48,21 @@ impl Inbox {
                 self.events.send(Event::Held { text: prompt.words(), queued: !steers(&prompt) });
             }
             state.waiting.push_back(prompt);
+            state.wake_ups = 0;
+        });
+    }
+
+    /// News that reaches the running turn, or starts one.
+    pub fn wake(&self, text: String) {
+        self.state.send_modify(|state| {
+            state.wake_ups += 1;
+            if state.wake_ups <= MOST_WAKE_UPS {
+                return state.waiting.push_back(Prompt { is_wake_up: true, ..Prompt::new(text) });
+            }
+            let text = format!(
+                "The agent has been woken {MOST_WAKE_UPS} times, and now waits for you. {text}"
+            );
+            self.events.notice(Level::Warning, text);
         });
     }
 
@@ -84,18 +107,27 @@ impl Inbox {
         self.state.borrow().waiting.iter().any(steers)
     }
 
+    /// Waits until the person sends one more prompt for the running turn.
+    pub async fn new_steering(&self) {
+        let count =
+            |state: &State| state.waiting.iter().filter(|p| steers(p) && !p.is_wake_up).count();
+        let before = count(&self.state.borrow());
+        let _ = self.state.subscribe().wait_for(|state| count(state) > before).await;
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.state.borrow().is_idle()
+    }
+
     /// Ends the running work, and hands what was waiting for it back to the person.
     pub fn cancel(&self) {
         self.state.send_modify(|state| {
             state.running.iter().for_each(CancellationToken::cancel);
-            for prompt in state.waiting.drain(..) {
-                self.events.send(Event::Unsent { text: prompt.words() });
-            }
+            state.waiting.drain(..).for_each(|prompt| prompt.hand_back(&self.events));
         });
     }
 
     pub async fn settled(&self) {
-        let is_idle = |state: &State| state.waiting.is_empty() && state.running.is_none();
-        let _ = self.state.subscribe().wait_for(is_idle).await;
+        let _ = self.state.subscribe().wait_for(State::is_idle).await;
     }
 }

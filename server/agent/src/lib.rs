@@ -10,16 +10,22 @@ mod commands;
 mod completion;
 pub mod conversation;
 mod event;
+mod goal;
+pub mod hooks;
 mod inbox;
 mod page;
+mod permissions;
 mod pipeline;
+mod plan;
 pub mod ports;
 mod prompt;
 mod proposal;
 mod review;
 mod rewind;
+mod services;
 mod session;
 mod settings;
+mod side_job;
 mod symbols;
 mod tasks;
 mod tools;
@@ -32,10 +38,11 @@ pub use agent::{Agent, Setup};
 pub use approvals::{Answer, Approval, ApprovalKind, Choice};
 pub use completion::{Completion, Completions};
 pub use event::{Ending, Event, Level, Reason, Status, TaskState, Todo, TodoStatus};
+pub use goal::GoalState;
 pub use prompt::{Attachment, Comment, Prompt, reference};
 pub use proposal::{ProposalView, ProposedFile, ProposedHunk};
 pub use review::{FileChanges, Selector, StoredReview, Unreviewed, Verdict, WhichTurn};
-pub use settings::{Limits, SaveBeforeCommands, ServerConfig, Settings};
+pub use settings::{Limits, Sandbox, SaveBeforeCommands, ServerConfig, Settings, Trust};
 
 /// A tool that panics while it holds a lock costs that call, not every later one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -6,7 +6,7 @@ use tandem_text::shorten;
 
 use crate::ports::Pattern;
 use crate::ports::language::Symbol;
-use crate::session::Services;
+use crate::services::Services;
 use crate::workspace::File;
 
 const LONGEST_OUTLINE: usize = 12_000;
@@ -76,8 +76,7 @@ pub async fn in_project(services: &Services, name: &str) -> Vec<(File, Symbol)> 
             context: 0,
             line_limit: 0,
         };
-        let matches =
-            services.ports.search.grep(services.workspace.scope(root, None), pattern).await;
+        let matches = services.ports.search.grep(services.scope(root, None), pattern).await;
         for (path, _) in matches.unwrap_or_default().into_iter().take(MOST_FILES_PARSED) {
             if let Ok(file) = services.workspace.read(&path).await {
                 let symbols = in_file(services, &file, name).await;

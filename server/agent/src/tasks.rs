@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::event::TaskState;
 use crate::ports::Job;
-use crate::session::Services;
+use crate::services::Services;
 use crate::{Event, Level};
 
 #[derive(Default)]

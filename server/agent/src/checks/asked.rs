@@ -8,7 +8,7 @@ use super::FIRST_PATIENCE;
 use super::findings::Findings;
 use super::servers::{check, gaps};
 use crate::ports::language::{Checked, Problem};
-use crate::session::Services;
+use crate::services::Services;
 
 const ASKED_WAIT: Duration = Duration::from_secs(15);
 
@@ -43,7 +43,8 @@ async fn gather(
         let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
         paths
             .extend(open.chain(services.session().iter().flat_map(|session| session.seen.paths())));
-        paths.retain(|path| workspace.is_in_project(path));
+        let screen = services.screen();
+        paths.retain(|path| workspace.is_in_project(path) && !screen.hides(path));
         paths.sort();
         paths.dedup();
     }

@@ -18,14 +18,14 @@ use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::ports::language::{Checked, Problem, Source};
-use crate::session::Services;
+use crate::services::Services;
 use crate::tools::Outcome;
 use crate::turn::Turn;
 use crate::workspace::{Landed, Proposal};
 use crate::{Level, lock};
 pub(crate) use asked::{current, problems_at};
 use findings::Findings;
-use servers::{check, gaps};
+use servers::{check, gaps, screened};
 pub(crate) use servers::{sync, warm_up};
 
 /// The wait for a checker that has not been timed yet.
@@ -197,7 +197,7 @@ impl Checks {
             None => None,
         };
         let checked = match gave_up {
-            Some(checked) => checked,
+            Some(checked) => screened(&turn.services, &paths, checked),
             None => turn.cancel.run_until_cancelled(check(&turn.services, &paths, limit)).await??,
         };
         let mut findings = Findings::default();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use crate::ports::language::{Checked, Source};
-use crate::session::Services;
+use crate::services::Services;
 use crate::workspace::Version;
 
 /// Says which files the reports leave out.
@@ -26,7 +26,15 @@ pub fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
 
 pub async fn check(services: &Services, paths: &[PathBuf], limit: Duration) -> Option<Checked> {
     sync(services, paths, Vec::new()).await;
-    timeout(limit, services.ports.language_servers.check(paths)).await.ok()
+    let checked = timeout(limit, services.ports.language_servers.check(paths)).await.ok()?;
+    Some(screened(services, paths, checked))
+}
+
+/// A message may quote its file. Those that were asked about have been judged already.
+pub fn screened(services: &Services, asked: &[PathBuf], mut checked: Checked) -> Checked {
+    let screen = services.screen();
+    checked.problems.retain(|path, _| asked.contains(path) || !screen.hides(path));
+    checked
 }
 
 /// Gives the language servers the present text of `paths`, of all that they hold, and of all that

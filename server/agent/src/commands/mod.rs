@@ -5,7 +5,7 @@ mod run;
 use tandem_policy::Mode;
 
 use crate::prompt::templates::{self, TEMPLATES};
-use crate::session::Services;
+use crate::services::Services;
 use crate::{Completion, Level, review, rewind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,9 +17,18 @@ pub(crate) enum Timing {
 }
 
 /// Name, arguments, purpose and timing.
-const COMMANDS: [(&str, &str, &str, Timing); 14] = [
+const COMMANDS: [(&str, &str, &str, Timing); 18] = [
     ("mode", "[NAME]", "show or change what runs without asking", Timing::AtOnce),
     ("model", "[PROVIDER/ID]", "show or change the model", Timing::AtOnce),
+    ("plan", "[TEXT|open]", "plan before anything changes, or show the plan", Timing::BesideTurn),
+    ("goal", "[CONDITION|pause|resume|clear]", "work until a condition is met", Timing::BesideTurn),
+    (
+        "permissions",
+        "[CALL]",
+        "list the rules, or say how a call would be judged",
+        Timing::BesideTurn,
+    ),
+    ("hooks", "", "list the hooks", Timing::BesideTurn),
     ("changes", "", "list the unreviewed changes", Timing::BesideTurn),
     (
         "keep",
@@ -45,7 +54,12 @@ const COMMANDS: [(&str, &str, &str, Timing); 14] = [
     ("new", "", "start a new conversation", Timing::AfterTurn),
     ("resume", "[ID]", "list this project's conversations, or open one", Timing::AfterTurn),
     ("stop", "ID", "end a background command", Timing::BesideTurn),
-    ("trust", "", "let Tandem start language servers in this folder", Timing::AtOnce),
+    (
+        "trust",
+        "",
+        "let this folder's hooks, allow rules and servers take effect",
+        Timing::BesideTurn,
+    ),
     ("help", "", "list the commands", Timing::AtOnce),
 ];
 
@@ -53,6 +67,18 @@ pub(crate) struct Command {
     name: String,
     argument: String,
     pub timing: Timing,
+}
+
+/// What follows a command.
+pub(crate) enum Then {
+    Say(String),
+    /// These words of the person's go to the model.
+    Prompt(String),
+    /// The same, with a note from Tandem.
+    Instruct {
+        text: String,
+        note: String,
+    },
 }
 
 /// A text that starts with a path, such as `/etc/hosts is wrong`, is a prompt. So is a template.
@@ -91,6 +117,7 @@ pub(crate) async fn arguments(services: &Services, start: &str) -> Vec<Completio
     let plain = |text: String| Completion::new(text, "");
     match words.as_slice() {
         ["/mode"] => Mode::ALL.map(|mode| Completion::new(mode.name(), mode.purpose())).into(),
+        ["/goal"] => ["pause", "resume", "clear"].map(|word| plain(word.into())).into(),
         ["/model"] => services.ports.machine.models().into_iter().map(plain).collect(),
         ["/resume"] => {
             let listed = services.ports.store.list().unwrap_or_default().into_iter();

@@ -1,33 +1,65 @@
 //! What each slash command does.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Command, all, arguments, report};
+use super::{Command, Then, Timing, all, arguments, report};
+use crate::hooks::{self, lifecycle};
 use crate::rewind::{self, Request};
-use crate::session::Services;
-use crate::{Event, Selector, Verdict, WhichTurn, lock, review};
+use crate::services::Services;
+use crate::{Event, Prompt, Selector, Verdict, WhichTurn, goal, lock, permissions, plan, review};
 
 const CHOICES_LISTED: usize = 20;
 
 impl Command {
-    pub async fn run(&self, services: &Services, cancel: &CancellationToken) {
-        report(services, self.outcome(services, cancel).await);
+    /// Returns what is to go to the model, with all that was attached to `prompt`.
+    pub async fn run(
+        &self,
+        services: &Arc<Services>,
+        cancel: &CancellationToken,
+        prompt: Prompt,
+    ) -> Option<Prompt> {
+        if self.timing != Timing::AtOnce {
+            permissions::refresh(services).await;
+        }
+        let then = match self.name.as_str() {
+            "plan" => plan::command(services, &self.argument).await,
+            "goal" => {
+                let set = cancel.run_until_cancelled(goal::command::run(services, &self.argument));
+                set.await
+                    .unwrap_or(Err("Cancelled.".to_owned()))
+                    .inspect_err(|_| prompt.clone().hand_back(&services.events))
+            }
+            _ => self.outcome(services, cancel).await.map(Then::Say),
+        };
+        let (text, notes) = match then {
+            Ok(Then::Prompt(text)) => (text, Vec::new()),
+            Ok(Then::Instruct { text, note }) => (text, vec![note]),
+            Ok(Then::Say(text)) => {
+                report(services, Ok(text));
+                return None;
+            }
+            Err(cause) => {
+                report(services, Err(cause));
+                return None;
+            }
+        };
+        Some(Prompt { text, notes, is_plain: true, ..prompt })
     }
 
     async fn outcome(
         &self,
-        services: &Services,
+        services: &Arc<Services>,
         cancel: &CancellationToken,
     ) -> Result<String, String> {
         match (self.name.as_str(), self.argument.as_str()) {
             ("mode", name) => {
                 if !name.is_empty() {
-                    *lock(&services.mode) = name.parse()?;
-                    services.send_status();
+                    services.set_mode(name.parse()?)?;
                 }
-                Ok(format!("Mode: {}", lock(&services.mode)))
+                Ok(format!("Mode: {}", services.mode()))
             }
             ("model", name) => {
                 if !name.is_empty() {
@@ -36,6 +68,8 @@ impl Command {
                 }
                 Ok(format!("Model: {}", lock(&services.model).clone()?.name()))
             }
+            ("permissions", argument) => permissions::command::run(services, argument).await,
+            ("hooks", _) => Ok(hooks::list(services)),
             ("changes", _) => Ok(changes(services).await),
             ("keep", which) => {
                 review::decide(services, Verdict::Keep, selector(services, which)?).await
@@ -52,6 +86,9 @@ impl Command {
             ("redo", _) => rewind::redo(services, cancel).await,
             ("fork", prompt) => fork(services, prompt, cancel).await,
             ("new", _) => {
+                if let Some(session) = services.session() {
+                    lifecycle::end(services, &session, "clear").await;
+                }
                 services.close_conversation();
                 services.events.send(Event::Conversation { id: None, history: Vec::new() });
                 services.send_status();
@@ -62,7 +99,12 @@ impl Command {
                     .await)
             }
             ("resume", id) => {
-                services.resume(Some(id)).map(|()| format!("Resumed conversation {id}."))
+                let left = services.session();
+                services.resume(Some(id))?;
+                if let Some(left) = left {
+                    lifecycle::end(services, &left, "resume").await;
+                }
+                Ok(format!("Resumed conversation {id}."))
             }
             ("stop", "") => {
                 Ok(choices(services, "/stop", "ID", "No command is running in the background.")
@@ -78,20 +120,10 @@ impl Command {
                     .await;
                 Ok(format!("Stopped {id}."))
             }
-            ("trust", _) => {
-                services
-                    .ports
-                    .store
-                    .trust()
-                    .map_err(|error| format!("The trust cannot be stored: {error}"))?;
-                Ok(format!(
-                    "{} is trusted from now on. Its own settings count from the next start.",
-                    services.workspace.root().display()
-                ))
-            }
+            ("trust", _) => permissions::trust::grant(services),
             ("help", _) => {
                 let line = |(name, arguments, purpose)| {
-                    format!("{:<34}{purpose}", format!("/{name} {arguments}"))
+                    format!("{:<38}{purpose}", format!("/{name} {arguments}"))
                 };
                 Ok(all().map(line).collect::<Vec<_>>().join("\n"))
             }
@@ -164,6 +196,11 @@ async fn fork(
     if !prompt.is_empty() {
         rewind::rewind(services, Request::parse(&format!("{prompt} conversation"))?, cancel)
             .await?;
+    }
+    if let Some(fork) = services.session() {
+        plan::copy(services, &fork)
+            .await
+            .map_err(|error| format!("The plan was not copied: {error}"))?;
     }
     Ok(format!("Now in {id}, a copy of {original}. The files are as they were."))
 }

@@ -1,11 +1,13 @@
 //! A conversation is an append-only log of [`Record`]s. All else is derived from it, the same way
 //! live and on resume.
 
+pub(crate) mod digest;
 mod record;
 mod timeline;
 pub(crate) mod view;
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use tandem_model::{Block, Message, Role, ToolResult, Usage};
@@ -14,7 +16,11 @@ pub use record::{FORMAT, FileChange, Prefix, Record};
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
 
+use crate::goal::Goal;
+use crate::permissions::Rules;
+
 const LONGEST_NAME: usize = 64;
+const NOTE_START: &str = "<note>\n";
 const INTERRUPTED: &str = "Tandem was stopped before this call finished. It may or may not have \
     taken effect: check before you repeat it.";
 
@@ -27,8 +33,11 @@ pub(crate) struct Conversation {
     /// What a rewind under way, or cut short, has done to files.
     restoring: Vec<FileChange>,
     /// How many records there have been.
-    records: usize,
+    pub records: usize,
     pub totals: Totals,
+    pub rules: Vec<Rules>,
+    pub plan_file: Option<PathBuf>,
+    pub goal: Option<Goal>,
     /// The last message has not been sent yet, so it may still grow.
     is_last_open: bool,
     is_in_turn: bool,
@@ -61,6 +70,10 @@ impl Conversation {
                 self.add_text(text);
             }
             Record::Note { text } => self.add_note(&text),
+            Record::Woken { text } => {
+                self.is_in_turn = true;
+                self.add_note(&text);
+            }
             Record::Reply { blocks } => self.add_reply(blocks),
             Record::Result { result, .. } => {
                 if let Some(at) = self.unanswered.iter().position(|id| *id == result.id) {
@@ -68,9 +81,15 @@ impl Conversation {
                     self.add_user_block(Block::Result(result));
                 }
             }
-            Record::Usage { usage, cost_usd, .. } => {
+            Record::Usage { usage, cost_usd, is_side_job, .. } => {
+                if let Some(goal) = self.goal.as_mut().filter(|goal| !goal.is_paused) {
+                    goal.output_tokens += usage.output;
+                    goal.used.cost_usd += cost_usd.unwrap_or_default();
+                }
                 self.totals.usage += usage;
-                self.totals.context_tokens = usage.prompt().saturating_add(usage.output);
+                if !is_side_job {
+                    self.totals.context_tokens = usage.prompt().saturating_add(usage.output);
+                }
                 self.totals.cost_usd += cost_usd.unwrap_or_default();
                 self.totals.has_unpriced |= cost_usd.is_none();
             }
@@ -101,6 +120,10 @@ impl Conversation {
                 }
                 (_, restored) => self.timeline.add_changes(restored, Vec::new()),
             },
+            Record::Rules(rules) => self.rules.push(rules),
+            Record::PlanFile { path } => self.plan_file = Some(path),
+            Record::Planning { is_on } => self.timeline.planning = is_on.then_some(0),
+            Record::Goal { goal } => self.goal = goal,
             Record::Header { .. } | Record::Todos { .. } => {}
         }
         self.records += 1;
@@ -153,7 +176,7 @@ impl Conversation {
     }
 
     fn add_note(&mut self, text: &str) {
-        self.add_text(format!("<note>\n{text}\n</note>"));
+        self.add_text(format!("{NOTE_START}{text}\n</note>"));
     }
 
     fn add_text(&mut self, text: String) {
@@ -176,4 +199,8 @@ impl Conversation {
         }
         self.is_last_open = true;
     }
+}
+
+fn is_note(text: &str) -> bool {
+    text.starts_with(NOTE_START)
 }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tandem_model::{Block, Image, ToolResult, ToolSpec, Usage};
 
+use crate::goal::Goal;
+use crate::permissions::Rules;
 use crate::ports::tracker::Content;
 use crate::{Ending, Todo};
 
@@ -32,6 +34,10 @@ pub enum Record {
     Note {
         text: String,
     },
+    /// News that begins a turn, in place of a prompt.
+    Woken {
+        text: String,
+    },
     Reply {
         blocks: Vec<Block>,
     },
@@ -40,6 +46,9 @@ pub enum Record {
         model: String,
         usage: Usage,
         cost_usd: Option<f64>,
+        /// The request was not for this conversation's own history.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_side_job: bool,
     },
     Result {
         #[serde(flatten)]
@@ -50,6 +59,19 @@ pub enum Record {
     },
     Todos {
         todos: Vec<Todo>,
+    },
+    /// Permission rules for the rest of the conversation.
+    Rules(Rules),
+    PlanFile {
+        path: PathBuf,
+    },
+    /// The model is told that plan mode is on, or has ended.
+    Planning {
+        is_on: bool,
+    },
+    /// The goal as it now stands.
+    Goal {
+        goal: Option<Goal>,
     },
     /// Checkpoints of what an edit or a command did.
     Changed {

@@ -13,6 +13,8 @@ pub struct Timeline {
     pub messages: Arc<Vec<Message>>,
     /// One for each prompt that began a turn.
     pub points: Vec<Point>,
+    /// While the model believes plan mode to be on: the prompts since it was last told so.
+    pub planning: Option<u32>,
     changes: Vec<FileChange>,
     uncovered: Vec<String>,
     /// The records that rewinds have taken out of the conversation.
@@ -24,6 +26,7 @@ pub struct Timeline {
 pub struct Point {
     pub prompt: String,
     messages: usize,
+    planning: Option<u32>,
     changes: usize,
     uncovered: usize,
     records: usize,
@@ -52,7 +55,9 @@ impl Timeline {
             changes: self.changes.len(),
             uncovered: self.uncovered.len(),
             records,
+            planning: self.planning,
         });
+        self.planning = self.planning.map(|prompts| prompts + 1);
     }
 
     pub(super) fn add_changes(&mut self, files: Vec<FileChange>, uncovered: Vec<String>) {
@@ -78,6 +83,7 @@ impl Timeline {
         if conversation {
             Arc::make_mut(&mut self.messages).truncate(to.messages);
             self.points.truncate(prompt);
+            self.planning = to.planning;
             self.hidden.push(to.records..records);
         }
     }

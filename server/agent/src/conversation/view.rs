@@ -7,7 +7,7 @@ use tandem_model::{Block, ToolCall};
 use super::{Conversation, Record};
 use crate::ports::Log;
 use crate::workspace::Workspace;
-use crate::{Event, tools};
+use crate::{Event, Level, tools};
 
 pub struct Loaded {
     pub conversation: Conversation,
@@ -52,6 +52,7 @@ pub fn event(record: &Record) -> Option<Event> {
             output: result.content.clone(),
             diff: diff.clone(),
         },
+        Record::Woken { text } => Event::Notice { level: Level::Info, text: text.clone() },
         Record::Todos { todos } => Event::Todos { todos: todos.clone() },
         Record::TurnEnded(ending) => Event::TurnEnded(ending.clone()),
         _ => return None,

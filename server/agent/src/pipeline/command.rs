@@ -4,38 +4,65 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::json;
+use tandem_policy::{Confinement, redirection_targets};
 use tandem_text::{Rope, Stored};
 use tokio::time::Instant;
 
 use super::CANCELLED;
 use crate::checks;
 use crate::conversation::{FileChange, Record};
+use crate::hooks::{HookEvent, lifecycle};
 use crate::ports::tracker::{Content, DiskChange};
-use crate::session::{Services, Session};
-use crate::tools::Outcome;
+use crate::services::Services;
+use crate::session::Session;
+use crate::tools::{Outcome, StartCommand};
 use crate::turn::Turn;
 
 /// No one else is likely to have written a file during a command this short.
 const BRIEF: Duration = Duration::from_secs(1);
 const UNCOVERED_LISTED: usize = 20;
 
-pub async fn run(
+pub(super) async fn run(
     turn: &Turn,
     command: &str,
-    work: impl Future<Output = Result<Outcome, String>>,
+    confinement: Option<Confinement>,
+    start: StartCommand,
 ) -> Result<Outcome, String> {
+    let Turn { services, session, .. } = turn;
+    let (folder, cannot_write) =
+        (session.folder(services), confinement.as_ref().is_some_and(|c| c.writable.is_empty()));
+    let outcome = match cannot_write {
+        true => start(confinement).await,
+        false => tracked(turn, command, start(confinement)).await.ok_or(CANCELLED)?,
+    };
+    let now = session.folder(services);
+    if now != folder {
+        let fields = json!({"old_cwd": folder.to_string_lossy(), "new_cwd": now.to_string_lossy()});
+        lifecycle::announce(services, session, HookEvent::CwdChanged, None, fields);
+    }
+    outcome
+}
+
+/// Checkpoints what `work` changes on disk. `None` if the turn was cancelled before it began.
+pub async fn tracked<T>(turn: &Turn, command: &str, work: impl Future<Output = T>) -> Option<T> {
     let Turn { services, session, cancel, .. } = turn;
     let before = cancel.run_until_cancelled(note_background_changes(services, session));
-    let (had_company, mut touched) = before.await.ok_or(CANCELLED)?;
+    let (had_company, mut touched) = before.await?;
     let started = Instant::now();
     let outcome = work.await;
     let is_brief = started.elapsed() < BRIEF && !had_company;
-    let is_sure = |path: &Path| is_brief || redirects_to(command, path);
+    // Merely naming a file does not show that a command wrote it. `> file` does.
+    let targets = if is_brief { Vec::new() } else { redirection_targets(command) };
+    let is_target = |path: &Path, target: &Path| {
+        target.file_name().is_some() && path.ends_with(target.strip_prefix(".").unwrap_or(target))
+    };
+    let is_sure = |path: &Path| is_brief || targets.iter().any(|target| is_target(path, target));
     touched.extend(checkpoint(services, session, &is_sure).await);
     cancel.run_until_cancelled(services.workspace.follow_disk()).await;
     checks::sync(services, &[], touched).await;
     services.review.look_again();
-    outcome
+    Some(outcome)
 }
 
 /// Looks at the disk between commands. What has changed is the person's, unless background
@@ -110,16 +137,6 @@ fn attribute(
         }
     };
     Some(FileChange { path, before, after, unsure })
-}
-
-/// Merely naming a file does not show that a command wrote it. `> file` does.
-fn redirects_to(command: &str, path: &Path) -> bool {
-    let ends_word = |c: char| c.is_whitespace() || "'\"|;&()".contains(c);
-    let after_arrows = command.split('>').skip(1);
-    let targets =
-        after_arrows.filter_map(|rest| rest.split(ends_word).find(|word| !word.is_empty()));
-    let mut targets = targets.map(|target| Path::new(target.trim_start_matches("./")));
-    targets.any(|target| target.file_name().is_some() && path.ends_with(target))
 }
 
 /// Swap, backup and lock files.

@@ -4,18 +4,19 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 
-use tandem_policy::Effect;
 use tandem_text::line_of;
 
-use super::{CANCELLED, consent};
+use super::consent::{self, Question};
+use super::{CANCELLED, Failure};
 use crate::conversation::{FileChange, Record};
 use crate::ports::tracker::Content;
 use crate::proposal::Offer;
 use crate::review::Author;
-use crate::session::{Services, Session};
+use crate::services::Services;
+use crate::session::Session;
 use crate::tools::Outcome;
 use crate::turn::Turn;
-use crate::workspace::{Held, Landed, Proposal, Size, Unconfirmed, Workspace, WriteError};
+use crate::workspace::{Held, Landed, Proposal, Size, Unconfirmed, WriteError};
 use crate::{Answer, Approval, ApprovalKind, checks, count};
 
 struct Edit<'a> {
@@ -24,26 +25,32 @@ struct Edit<'a> {
     is_unreviewed: bool,
     /// The person took only part of the proposal, or changed it.
     is_altered: bool,
+    is_denied: bool,
     landed: Vec<Landed>,
     /// Why something was not applied.
     failures: Vec<String>,
 }
 
-pub async fn run(turn: &Turn, edits: Vec<Proposal>, effects: &[Effect]) -> Result<Outcome, String> {
-    let policy = turn.services.policy(&turn.session);
-    let asked: Vec<_> = effects.iter().filter(|effect| !policy.allows(effect)).cloned().collect();
-    let is_unreviewed = asked.is_empty();
-    let mut edit =
-        Edit { turn, is_unreviewed, is_altered: false, landed: Vec::new(), failures: Vec::new() };
+pub(super) async fn run(
+    turn: &Turn,
+    edits: Vec<Proposal>,
+    question: Option<Question>,
+) -> Result<Outcome, Failure> {
+    let is_unreviewed = question.is_none();
+    let mut edit = Edit {
+        turn,
+        is_unreviewed,
+        is_altered: false,
+        is_denied: false,
+        landed: Vec::new(),
+        failures: Vec::new(),
+    };
     // Language servers can start while the person reads the proposal.
     for Proposal { file, .. } in edits.iter().filter(|edit| edit.file.exists()) {
         checks::warm_up(&turn.services, &file.path, &file.version);
     }
-    let approved = match asked.last() {
-        Some(effect) => {
-            edit.ask(Offer::new(edits), &asked, consent::always_label(&policy.suggest(effect)))
-                .await
-        }
+    let approved = match question {
+        Some(question) => edit.ask(Offer::new(edits), &question).await,
         None => edits,
     };
     edit.apply_all(approved).await;
@@ -52,10 +59,10 @@ pub async fn run(turn: &Turn, edits: Vec<Proposal>, effects: &[Effect]) -> Resul
 
 impl Edit<'_> {
     /// Applies single hunks as they are accepted, and returns what is approved in the end.
-    async fn ask(&mut self, mut offer: Offer, asked: &[Effect], always: String) -> Vec<Proposal> {
-        let Turn { services, session, cancel, .. } = self.turn;
+    async fn ask(&mut self, mut offer: Offer, question: &Question) -> Vec<Proposal> {
+        let Turn { session, cancel, .. } = self.turn;
         let all = offer.files().to_vec();
-        let mut ticket = services.approvals.open(describe(&services.workspace, &offer, &always));
+        let mut ticket = self.turn.open(describe(self.turn, &offer, question));
         while !offer.files().is_empty() {
             match cancel.run_until_cancelled(ticket.answer()).await {
                 Some(Answer::Hunk { id, accept }) => {
@@ -74,22 +81,24 @@ impl Edit<'_> {
                     }
                     self.is_altered = true;
                 }
-                answer => match answer.ok_or(CANCELLED.to_owned()).and_then(consent::chosen) {
-                    Ok(choice) => {
-                        if choice == "always" {
-                            services.always_allow(session, asked);
+                answer => {
+                    match answer
+                        .ok_or(CANCELLED.into())
+                        .and_then(|answer| question.settle(self.turn, answer))
+                    {
+                        Ok(_) => return offer.into_files(),
+                        Err(Failure::Failed(text)) => self.failures.push(text),
+                        Err(Failure::Denied(text) | Failure::Blocked(text)) => {
+                            self.is_denied = true;
+                            self.failures.push(text);
                         }
-                        return offer.into_files();
                     }
-                    Err(denial) => {
-                        self.is_altered = true;
-                        self.failures.push(denial);
-                        break;
-                    }
-                },
+                    self.is_altered = true;
+                    break;
+                }
             }
             if !offer.files().is_empty() {
-                ticket.update(describe(&services.workspace, &offer, &always));
+                ticket.update(describe(self.turn, &offer, question));
             }
         }
         Vec::new()
@@ -117,7 +126,9 @@ impl Edit<'_> {
     async fn apply(&mut self, edit: Proposal) -> Option<&Landed> {
         let Turn { services, session, cancel, author, .. } = self.turn;
         let (workspace, path) = (&services.workspace, edit.file.path.clone());
-        let author = self.is_unreviewed.then(|| author.clone());
+        // A plan is reviewed as a whole.
+        let is_plan = crate::lock(&session.conversation).plan_file.as_ref() == Some(&path);
+        let author = (self.is_unreviewed && !is_plan).then(|| author.clone());
         let on_disk = |before: Option<&[u8]>, after: &[u8]| {
             let mode = services.ports.disk.mode(&path);
             checkpoint(session, &path, before, after, |hash| Content::Bytes { hash, mode })
@@ -143,13 +154,12 @@ impl Edit<'_> {
         }
     }
 
-    async fn outcome(self) -> Result<Outcome, String> {
+    async fn outcome(self) -> Result<Outcome, Failure> {
         let workspace = &self.turn.services.workspace;
         if self.landed.is_empty() {
             let nothing = "The person took none of this edit. Nothing was changed.".to_owned();
-            return Err(Some(self.failures.join("\n"))
-                .filter(|why| !why.is_empty())
-                .unwrap_or(nothing));
+            let why = if self.failures.is_empty() { nothing } else { self.failures.join("\n") };
+            return Err(if self.is_denied { Failure::Denied(why) } else { Failure::Failed(why) });
         }
         let diffs: Vec<_> =
             self.landed.iter().map(|landed| landed.proposal.diff(workspace)).collect();
@@ -202,6 +212,7 @@ fn note_landed(
     if let Some(author) = author {
         services.review.record(services, held, landed, author);
     }
+    services.ports.configuration.note_edit(&file.path, file.text(), &landed.after.text);
     session.seen.wrote(landed);
 }
 
@@ -233,7 +244,8 @@ fn checkpoint(
     session.record(Record::Changed { files, uncovered: Vec::new() })
 }
 
-fn describe(workspace: &Workspace, offer: &Offer, always: &str) -> Approval {
+fn describe(turn: &Turn, offer: &Offer, question: &Question) -> Approval {
+    let workspace = &turn.services.workspace;
     let diffs: Vec<_> = offer.files().iter().map(|edit| edit.diff(workspace)).collect();
     let size: Size = diffs.iter().map(|diff| diff.size).sum();
     let names: Vec<_> =
@@ -250,6 +262,6 @@ fn describe(workspace: &Workspace, offer: &Offer, always: &str) -> Approval {
         ..Approval::new(ApprovalKind::Edit, &title)
     };
     approval.offer("allow", "Allow");
-    approval.offer("always", always);
+    question.complete(turn, &mut approval);
     approval
 }

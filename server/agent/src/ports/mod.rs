@@ -106,7 +106,13 @@ pub trait Search: Send + Sync {
 
 pub trait Shell: Send + Sync {
     /// Output that is too long for the model is kept in the file `overflow`.
-    fn start(&self, command: &str, folder: &Path, confinement: Option<&Confinement>, overflow: PathBuf) -> io::Result<Arc<dyn Job>>;
+    fn start(
+        &self,
+        command: &str,
+        folder: &Path,
+        confinement: Option<&Confinement>,
+        overflow: PathBuf,
+    ) -> io::Result<Arc<dyn Job>>;
 }
 
 /// A running command. Dropping it ends the command and its process group.

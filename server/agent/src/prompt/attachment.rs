@@ -7,12 +7,14 @@ use tandem_model::Image;
 
 use super::mentions::{self, Mention};
 use super::templates;
-use crate::checks;
 use crate::conversation::Record;
+use crate::event::Events;
 use crate::page::Page;
-use crate::session::{Services, Session};
+use crate::services::Services;
+use crate::session::Session;
 use crate::turn::Turn;
 use crate::workspace::{Snapshot, Version};
+use crate::{Event, checks, commands, pipeline};
 
 const SURROUNDINGS: usize = 80;
 
@@ -28,6 +30,12 @@ pub struct Prompt {
     pub images: Vec<Image>,
     /// What the editor shows as wrong at the place that the prompt is about.
     pub problems: Vec<String>,
+    /// From Tandem, for the model.
+    pub notes: Vec<String>,
+    /// The text is no slash command, whatever it looks like.
+    pub is_plain: bool,
+    /// The text is news from Tandem, not the person's.
+    pub is_wake_up: bool,
 }
 
 /// A remark on some lines.
@@ -51,6 +59,17 @@ impl Prompt {
         Self { text: text.into(), ..Self::default() }
     }
 
+    pub(crate) fn command(&self) -> Option<commands::Command> {
+        commands::parse(&self.text).filter(|_| !self.is_plain && !self.is_wake_up)
+    }
+
+    /// It will not be sent, and the person's words must not be lost.
+    pub(crate) fn hand_back(self, events: &Events) {
+        if !self.is_wake_up {
+            events.send(Event::Unsent { text: self.words() });
+        }
+    }
+
     /// Whether the turn is over once the model's edits have gone in well.
     pub(crate) fn ends_with_edits(&self) -> bool {
         templates::find(&self.text).is_some_and(|template| template.ends_with_edits)
@@ -71,7 +90,12 @@ impl Prompt {
 
     pub(crate) async fn into_record(mut self, turn: &Turn) -> Record {
         let (services, session) = (&turn.services, &turn.session);
-        let (mut attached, mut context) = (Vec::new(), Vec::new());
+        let (mut attached, mut context) = (Vec::new(), std::mem::take(&mut self.notes));
+        for attachment in std::mem::take(&mut self.attached) {
+            if pipeline::may_attach(turn, attachment.path.clone().into(), true).await {
+                self.attached.push(attachment);
+            }
+        }
         let template = templates::find(&self.text);
         for mention in mentions::resolve(turn, &self.text).await {
             match mention {
@@ -82,12 +106,15 @@ impl Prompt {
                 }
             }
         }
+        if self.active.take_if(|active| services.screen().hides(&active.path)).is_some() {
+            self.problems.clear();
+        }
         if template.is_some() && self.attached.is_empty() {
             self.attached.extend(self.active.take());
         }
         let is_attached = |file: &Attachment| self.attached.iter().any(|a| a.path == file.path);
         if let Some(active) = &self.active
-            && services.settings.attach_active_file
+            && services.settings().attach_active_file
             && !is_attached(active)
         {
             let label = active.label(services);
@@ -122,8 +149,12 @@ impl Prompt {
         }
         for Comment { place, text } in &self.comments {
             let label = place.label(services);
-            context
-                .push(format!("The text at {label}:\n{}", place.text(services, session, 0).await));
+            if pipeline::may_attach(turn, place.path.clone().into(), true).await {
+                context.push(format!(
+                    "The text at {label}:\n{}",
+                    place.text(services, session, 0).await
+                ));
+            }
             self.text += &format!("\n\n{label}: {text}");
         }
         attached.extend(self.images.iter().map(|_| "an image".to_owned()));

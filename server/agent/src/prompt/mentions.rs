@@ -3,14 +3,13 @@
 
 use std::ops::Range;
 
-use tandem_policy::Effect;
 use tandem_text::shorten;
 
 use super::Attachment;
 use crate::ports::language::Symbol;
 use crate::turn::Turn;
 use crate::workspace::File;
-use crate::{Level, checks, pipeline, symbols};
+use crate::{checks, pipeline, symbols};
 
 pub const DIAGNOSTICS: &str = "diagnostics";
 const MOST_MENTIONS: usize = 30;
@@ -83,17 +82,15 @@ async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Me
         let text = checks::current(services, None).await;
         return vec![Mention::Other { label: "the diagnostics".to_owned(), text }];
     }
-    if let Ok(path) = workspace.resolve(name)
+    if let Ok(target) = workspace.target(name)
+        && let path = target.real.clone()
         && (services.ports.disk.stamp(&path).is_some() || workspace.buffers.at(&path).is_some())
     {
-        // A prompt may hold pasted or piped text, so its references get no more than a tool would.
-        if pipeline::obtain(turn, &[Effect::Read(path.clone())]).await.is_err() {
-            let notice = format!("@{name} is outside the project, and was not attached.");
-            services.events.notice(Level::Warning, notice);
+        if !pipeline::may_attach(turn, target, false).await {
             return Vec::new();
         }
         if services.ports.disk.list(&path).await.is_ok() {
-            let files = services.ports.search.files(workspace.scope(path.clone(), None)).await;
+            let files = services.ports.search.files(services.scope(path.clone(), None)).await;
             let labels: Vec<_> = files.iter().flatten().map(|file| workspace.label(file)).collect();
             let label = format!("{}/", workspace.label(&path));
             return vec![Mention::Other {

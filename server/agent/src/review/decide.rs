@@ -6,7 +6,7 @@ use tandem_text::Pick;
 use tokio_util::sync::CancellationToken;
 
 use super::{FileChanges, Marked, Unreviewed};
-use crate::session::Services;
+use crate::services::Services;
 use crate::workspace::{File, Held, Standing, Version};
 use crate::{count, lock};
 

@@ -16,7 +16,7 @@ use tandem_text::{Marks, first_line};
 use tokio::sync::Notify;
 
 use crate::proposal::lines;
-use crate::session::Services;
+use crate::services::Services;
 use crate::workspace::{File, Held, Landed, Standing, Version};
 use crate::{Event, Level, lock};
 pub use decide::{Selector, Verdict, WhichTurn};

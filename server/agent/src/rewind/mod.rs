@@ -8,7 +8,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::conversation::{Record, view};
 use crate::pipeline::note_background_changes;
-use crate::session::{Services, Session};
+use crate::services::Services;
+use crate::session::Session;
 use crate::{Event, count, lock};
 use restore::{Doubt, Restored};
 

@@ -11,7 +11,8 @@ use tokio_util::sync::CancellationToken;
 use super::merge::{self, Body, State};
 use crate::conversation::{FileChange, Record};
 use crate::ports::tracker::Content;
-use crate::session::{Services, Session};
+use crate::services::Services;
+use crate::session::Session;
 use crate::workspace::{File, Proposal, Standing};
 use crate::{Answer, Approval, ApprovalKind, checks, count};
 

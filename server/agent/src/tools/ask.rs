@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tandem_policy::Mode;
 
 use super::{Action, Context, Outcome, Tool};
 use crate::{Answer, Approval, ApprovalKind};
@@ -35,7 +36,12 @@ impl Tool for AskUserQuestion {
         Ok(Action::run([], async move {
             let (mut lines, mut answers) = (Vec::new(), Vec::new());
             for question in &self.questions {
-                let ask = cx.turn.services.approvals.ask(question.approval());
+                let ask = async {
+                    match cx.turn.services.mode() {
+                        Mode::DontAsk => Answer::Unattended,
+                        _ => cx.turn.open(question.approval()).answer().await,
+                    }
+                };
                 let answer = match cx.turn.cancel.run_until_cancelled(ask).await {
                     Some(Answer::Chose(number)) => question.label(&number),
                     Some(Answer::Wrote(text) | Answer::Denied(Some(text))) => text,

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tandem_policy::Effect;
+use tandem_policy::{Command, Confinement, Effect};
 
-use super::{Action, Context, Outcome, Tool};
+use super::{Action, Context, Outcome, Tool, Work};
 use crate::ports::{Exit, ExitStatus, Job};
-use crate::{Event, lock};
+use crate::{Event, count, hooks, lock};
 
 const LIVE_INTERVAL: Duration = Duration::from_millis(40);
 pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
@@ -25,6 +25,9 @@ pub struct Bash {
     /// Return at once. You are told when it ends
     #[serde(default)]
     run_in_background: bool,
+    /// Only after the sandbox got in the way. The person is asked
+    #[serde(default, rename = "dangerouslyDisableSandbox")]
+    leaves_sandbox: bool,
 }
 
 pub enum Waited {
@@ -40,14 +43,21 @@ impl Tool for Bash {
         if self.command.trim().is_empty() {
             return Err("command is empty.".to_owned());
         }
-        Ok(Action::run([Effect::Run(self.command.clone())], async move { self.run(&cx).await }))
+        let (text, folder) = (self.command.clone(), cx.turn.session.folder(&cx.turn.services));
+        let command = Command { text: text.clone(), folder, leaves_sandbox: self.leaves_sandbox };
+        let run =
+            Box::new(|confinement| Box::pin(async move { self.run(&cx, confinement).await }) as _);
+        Ok(Action { effects: vec![Effect::Run(command)], work: Work::Command { text, run } })
     }
 }
 
 impl Bash {
-    async fn run(&self, cx: &Context) -> Result<Outcome, String> {
+    async fn run(&self, cx: &Context, confinement: Option<Confinement>) -> Result<Outcome, String> {
         let (services, session) = (&cx.turn.services, &cx.turn.session);
-        let job = self.start(cx)?;
+        let environment = services.ports.disk.read(&hooks::environment_file(session)).await;
+        let environment =
+            String::from_utf8_lossy(&environment.ok().flatten().unwrap_or_default()).into_owned();
+        let job = self.start(cx, &environment, confinement.as_ref())?;
         let timeout =
             self.timeout.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms).min(LONGEST_WAIT));
         if self.run_in_background {
@@ -57,10 +67,16 @@ impl Bash {
                 format!("running as {id}"),
             ));
         }
-        let limit = timeout.unwrap_or(services.settings.command_timeout.min(LONGEST_WAIT));
+        let limit = timeout.unwrap_or(services.settings().command_timeout.min(LONGEST_WAIT));
         let seconds = limit.as_secs_f32();
         let why_killed = match watch(cx, job.as_ref(), limit).await {
-            Waited::Exited(exit) => return Ok(finished(cx, job.as_ref(), exit)),
+            Waited::Exited(exit) => {
+                let mut outcome = finished(cx, job.as_ref(), exit);
+                outcome
+                    .content
+                    .extend(confinement.iter().flat_map(|c| sandbox_note(cx, c, outcome.ok)));
+                return Ok(outcome);
+            }
             Waited::OutOfTime if timeout.is_none() => {
                 let id = session.tasks.adopt(services, &self.command, job.clone(), None);
                 let status =
@@ -74,13 +90,20 @@ impl Bash {
         Ok(report(job.as_ref(), &why_killed, false))
     }
 
-    fn start(&self, cx: &Context) -> Result<Arc<dyn Job>, String> {
+    fn start(
+        &self,
+        cx: &Context,
+        environment: &str,
+        confinement: Option<&Confinement>,
+    ) -> Result<Arc<dyn Job>, String> {
         let session = &cx.turn.session;
         let number = session.commands_run.fetch_add(1, Ordering::Relaxed) + 1;
         let overflow = session.log.output_folder().join(format!("{number}.txt"));
         let mut moved_to = lock(&session.shell_folder);
         let folder = moved_to.clone().unwrap_or_else(|| cx.workspace().root());
-        cx.turn.services.ports.shell.start(&self.command, &folder, overflow).map_err(|error| {
+        let script =
+            [environment, &self.command].join(if environment.is_empty() { "" } else { "\n" });
+        cx.turn.services.ports.shell.start(&script, &folder, confinement, overflow).map_err(|error| {
             match moved_to.take_if(|_| error.kind() == ErrorKind::NotFound) {
                 Some(gone) => format!(
                     "Not run: the working directory {} is gone. The next command starts in the project.",
@@ -97,7 +120,7 @@ pub async fn watch(cx: &Context, job: &dyn Job, limit: Duration) -> Waited {
     let show = || {
         let delta = job.take_live_output();
         if !delta.is_empty() {
-            cx.turn.services.events.send(Event::ToolOutput { id: cx.call_id.clone(), delta });
+            cx.turn.session.events.send(Event::ToolOutput { id: cx.call_id.clone(), delta });
         }
     };
     let keep_showing = async {
@@ -116,6 +139,17 @@ pub async fn watch(cx: &Context, job: &dyn Job, limit: Duration) -> Waited {
     };
     show();
     waited
+}
+
+fn sandbox_note(cx: &Context, confinement: &Confinement, ok: bool) -> Option<String> {
+    let only_reads = confinement.writable.is_empty();
+    if only_reads && let [first, ..] = &confinement.hidden[..] {
+        let (all, first) =
+            (count(confinement.hidden.len(), "secret or denied file"), cx.workspace().label(first));
+        return Some(format!("\n(The sandbox hid {all}, such as {first}.)"));
+    }
+    let note = "\n(It ran in the sandbox: no network, no secrets, and writes only in the project and $TMPDIR.)";
+    (!ok && !only_reads).then(|| note.to_owned())
 }
 
 fn finished(cx: &Context, job: &dyn Job, exit: Exit) -> Outcome {

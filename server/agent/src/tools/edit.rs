@@ -27,9 +27,9 @@ impl Tool for Edit {
     const NAME: &str = "Edit";
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        let path = cx.resolve(&self.file_path)?;
-        let proposal = self.propose(&cx, &path).await;
-        Ok(Action::edit(&cx, path, proposal.map(|edit| vec![edit])))
+        let target = cx.resolve(&self.file_path)?;
+        let proposal = self.propose(&cx, &target.real).await;
+        Ok(Action::edit(&cx, target, proposal.map(|edit| vec![edit])))
     }
 }
 

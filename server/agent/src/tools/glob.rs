@@ -27,18 +27,13 @@ impl Tool for Glob {
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
         let (folder, pattern) = split_folder(&self.pattern);
-        let roots = match (&self.path, folder) {
-            (None, "") => cx.workspace().roots(),
-            (path, _) => {
-                let joined = Path::new(path.as_deref().unwrap_or_default()).join(folder);
-                vec![cx.resolve(&joined.to_string_lossy())?]
-            }
-        };
+        let joined = Path::new(self.path.as_deref().unwrap_or_default()).join(folder);
+        let roots = cx.places(joined.to_str().filter(|path| !path.is_empty()))?;
         let effects: Vec<_> = roots.iter().cloned().map(Effect::Read).collect();
         Ok(Action::run(effects, async move {
             let mut files = Vec::new();
             for root in roots {
-                let scope = cx.workspace().scope(root, Some(pattern.clone()));
+                let scope = cx.turn.services.scope(root.real, Some(pattern.clone()));
                 let found = cx.turn.services.ports.search.files(scope).await;
                 files.extend(found.map_err(|cause| format!("Cannot list files: {cause}."))?);
             }

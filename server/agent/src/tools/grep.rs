@@ -50,15 +50,12 @@ impl Tool for Grep {
     }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        let roots = match &self.path {
-            Some(path) => vec![cx.resolve(path)?],
-            None => cx.workspace().roots(),
-        };
+        let roots = cx.places(self.path.as_deref())?;
         let effects: Vec<_> = roots.iter().cloned().map(Effect::Read).collect();
         Ok(Action::run(effects, async move {
             let mut found = Vec::new();
             for root in roots {
-                let scope = cx.workspace().scope(root, self.glob.clone());
+                let scope = cx.turn.services.scope(root.real, self.glob.clone());
                 let matches = cx.turn.services.ports.search.grep(scope, self.pattern()).await;
                 found.extend(matches.map_err(|cause| format!("Cannot search: {cause}"))?);
             }

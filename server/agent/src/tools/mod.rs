@@ -9,6 +9,7 @@ mod edit;
 mod glob;
 mod grep;
 mod lsp;
+mod plan_mode;
 mod read;
 mod registry;
 mod task;
@@ -20,13 +21,15 @@ use std::path::PathBuf;
 use futures::future::BoxFuture;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use tandem_policy::Effect;
+use tandem_policy::{Confinement, Effect, Target};
 use tandem_text::shorten;
 
 use crate::page::Page;
 use crate::turn::Turn;
 use crate::workspace::{File, Proposal, Version, Workspace};
-pub use registry::{is_edit, is_read_only, plan, specs, title, unknown_arguments};
+pub use registry::{
+    arguments, exists, is_edit, is_read_only, plan, specs, title, unknown_arguments,
+};
 
 /// An error is advice to the model.
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
@@ -53,8 +56,15 @@ pub struct Action {
 pub enum Work {
     /// An error may quote the file, so it too waits for permission to read.
     Edit(Result<Vec<Proposal>, String>),
-    Run(BoxFuture<'static, Result<Outcome, String>>),
+    Command {
+        text: String,
+        run: StartCommand,
+    },
+    Run(Running),
 }
+
+type Running = BoxFuture<'static, Result<Outcome, String>>;
+pub type StartCommand = Box<dyn FnOnce(Option<Confinement>) -> Running + Send>;
 
 pub struct Outcome {
     /// For the model.
@@ -74,10 +84,18 @@ impl Context {
         &self.turn.services.workspace
     }
 
-    fn resolve(&self, path: &str) -> Result<PathBuf, String> {
+    fn resolve(&self, path: &str) -> Result<Target, String> {
         self.workspace()
-            .resolve(path)
+            .target(path)
             .map_err(|error| format!("Cannot use the path {path}: {error}."))
+    }
+
+    /// What a search covers: a path, or else the project.
+    fn places(&self, path: Option<&str>) -> Result<Vec<Target>, String> {
+        match path {
+            Some(path) => Ok(vec![self.resolve(path)?]),
+            None => Ok(self.workspace().roots().into_iter().map(Target::from).collect()),
+        }
     }
 
     async fn read(&self, path: &std::path::Path) -> Result<File, String> {
@@ -94,14 +112,17 @@ impl Action {
         Self { effects: effects.into_iter().collect(), work: Work::Run(Box::pin(work)) }
     }
 
-    /// `path` is the file that was read to work out the edits.
-    fn edit(cx: &Context, path: PathBuf, edits: Result<Vec<Proposal>, String>) -> Self {
+    /// `target` is the file that was read to work out the edits.
+    fn edit(cx: &Context, target: Target, edits: Result<Vec<Proposal>, String>) -> Self {
         let check = |proposal: &Proposal| {
             let label = cx.workspace().label(&proposal.file.path);
             proposal.check().map_err(|cause| format!("{label} was not changed: {cause}."))
         };
-        let writes = edits.iter().flatten().map(|edit| Effect::Write(edit.file.path.clone()));
-        let effects = [Effect::Read(path)].into_iter().chain(writes).collect();
+        let named = |path: &PathBuf| {
+            if *path == target.real { target.clone() } else { path.clone().into() }
+        };
+        let writes = edits.iter().flatten().map(|edit| Effect::Write(named(&edit.file.path)));
+        let effects = [Effect::Read(target.clone())].into_iter().chain(writes).collect();
         let work =
             Work::Edit(edits.and_then(|edits| edits.iter().try_for_each(check).map(|()| edits)));
         Self { effects, work }

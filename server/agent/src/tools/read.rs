@@ -31,8 +31,10 @@ impl Tool for Read {
     }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        let path = cx.resolve(&self.file_path)?;
-        Ok(Action::run([Effect::Read(path.clone())], async move { self.read(&cx, &path).await }))
+        let target = cx.resolve(&self.file_path)?;
+        Ok(Action::run([Effect::Read(target.clone())], async move {
+            self.read(&cx, &target.real).await
+        }))
     }
 }
 
@@ -88,7 +90,7 @@ pub async fn missing(cx: &Context, path: &Path) -> String {
     let workspace = cx.workspace();
     let label = workspace.label(path);
     let root = workspace.roots().into_iter().find(|root| path.starts_with(root));
-    let scope = workspace.scope(root.unwrap_or_else(|| workspace.root()), None);
+    let scope = cx.turn.services.scope(root.unwrap_or_else(|| workspace.root()), None);
     let files = cx.turn.services.ports.search.files(scope).await.unwrap_or_default();
     let lower =
         |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().to_lowercase();

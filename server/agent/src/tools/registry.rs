@@ -10,7 +10,9 @@ use serde_json::{Map, Value};
 use tandem_model::{ToolCall, ToolSpec};
 use tandem_text::{printable, shorten};
 
-use super::{Action, Context, Tool, ask, bash, edit, glob, grep, lsp, read, task, todo, write};
+use super::{
+    Action, Context, Tool, ask, bash, edit, glob, grep, lsp, plan_mode, read, task, todo, write,
+};
 use crate::workspace::Workspace;
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -26,6 +28,8 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<task::TaskStop>(),
         Entry::of::<todo::TodoWrite>(),
         Entry::of::<ask::AskUserQuestion>(),
+        Entry::of::<plan_mode::EnterPlanMode>(),
+        Entry::of::<plan_mode::ExitPlanMode>(),
     ]
 });
 
@@ -42,6 +46,8 @@ impl Entry {
         let settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(simplify));
         let settings = settings.with(|s| (s.inline_subschemas, s.meta_schema) = (true, None));
         let mut schema = settings.into_generator().into_root_schema_for::<T>();
+        // Some providers refuse an object without them.
+        schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
         let description = schema.remove("description").and_then(|d| Some(d.as_str()?.to_owned()));
         Self {
             spec: ToolSpec {
@@ -97,8 +103,12 @@ fn find(name: &str) -> Option<&'static Entry> {
     TOOLS.iter().find(|entry| entry.spec.name == name)
 }
 
-pub fn specs() -> Vec<ToolSpec> {
-    TOOLS.iter().map(|entry| entry.spec.clone()).collect()
+pub fn exists(name: &str) -> bool {
+    find(name).is_some()
+}
+
+pub fn specs(is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
+    TOOLS.iter().map(|entry| &entry.spec).filter(|spec| is_offered(&spec.name)).cloned().collect()
 }
 
 pub fn is_read_only(call: &ToolCall) -> bool {
@@ -114,8 +124,12 @@ pub fn is_edit(call: &ToolCall) -> bool {
 
 pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
     let name = &call.name;
-    let entry = find(name).ok_or_else(|| {
-        let names: Vec<_> = TOOLS.iter().map(|entry| entry.spec.name.as_str()).collect();
+    let has =
+        |name: &str| cx.turn.session.helper().is_none_or(|helper| helper.tools.contains(&name));
+    let entry = find(name).filter(|_| has(name)).ok_or_else(|| {
+        let (all, policy) =
+            (TOOLS.iter().map(|entry| entry.spec.name.as_str()), cx.turn.services.policy());
+        let names: Vec<_> = all.filter(|name| has(name) && policy.offers(name)).collect();
         format!("There is no tool called {name}. The tools are: {}.", names.join(", "))
     })?;
     let planned = arguments(call).and_then(|arguments| (entry.plan)(arguments.into(), cx));
@@ -128,7 +142,7 @@ pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
     planned.map_err(advise)?.await
 }
 
-fn arguments(call: &ToolCall) -> Result<Map<String, Value>, String> {
+pub fn arguments(call: &ToolCall) -> Result<Map<String, Value>, String> {
     if call.arguments.trim().is_empty() {
         return Ok(Map::new());
     }

@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::Turn;
 use crate::conversation::{Record, view};
 use crate::tools::{self, Outcome};
-use crate::{checks, pipeline};
+use crate::{checks, hooks, pipeline};
 
 /// Reads that run at once. More would only wait for the disk.
 const PARALLEL: usize = 16;
@@ -29,7 +29,10 @@ pub(super) struct EarlyCalls {
 
 impl EarlyCalls {
     pub fn start(&mut self, turn: &Turn, call: ToolCall) {
-        self.is_blocked |= !tools::is_read_only(&call) || self.running.len() == PARALLEL;
+        // Hooks must not see a call that may be dropped, or one whose id may yet change.
+        self.is_blocked |= !tools::is_read_only(&call)
+            || self.running.len() == PARALLEL
+            || hooks::exist(&turn.services, &hooks::tool::EVENTS);
         if !self.is_blocked {
             let running = self.spawn(turn, &call);
             self.running.push_back((call, running));
@@ -56,24 +59,29 @@ impl EarlyCalls {
     }
 }
 
+pub(super) struct Ran<'a> {
+    pub succeeded: Vec<&'a ToolCall>,
+    /// All were edits that went in as they were and brought no new problem.
+    pub only_clean_edits: bool,
+}
+
 impl Turn {
-    /// Every call gets one result, after a cancel too. Returns whether all were edits that went in
-    /// as they were and brought no new problem.
-    pub(super) async fn run_calls(
+    /// Every call gets one result, after a cancel too.
+    pub(super) async fn run_calls<'a>(
         &self,
-        calls: &[ToolCall],
+        calls: &'a [ToolCall],
         mut early: EarlyCalls,
-    ) -> io::Result<bool> {
+    ) -> io::Result<Ran<'a>> {
         early.reply_is_kept.send_replace(true);
         if !calls.is_empty() {
             self.services.ports.tracker.prepare(&self.services.workspace.roots());
         }
-        let (mut only_clean_edits, mut done) = (true, 0);
+        let (mut ran, mut done) = (Ran { succeeded: Vec::new(), only_clean_edits: true }, 0);
         let only_read =
             |a: &ToolCall, b: &ToolCall| tools::is_read_only(a) && tools::is_read_only(b);
         for batch in calls.chunk_by(only_read).flat_map(|reads| reads.chunks(PARALLEL)) {
             let start = |call| {
-                self.services.events.send(view::started(call, &self.services.workspace));
+                self.session.events.send(view::started(call, &self.services.workspace));
                 early.take_or_spawn(self, call)
             };
             let running: Vec<_> = batch.iter().map(start).collect();
@@ -83,11 +91,12 @@ impl Turn {
                 done += 1;
                 let more_edits = calls.get(done).is_some_and(tools::is_edit);
                 self.session.checks.report(self, &mut outcome, more_edits).await;
-                only_clean_edits &= outcome.is_clean_edit;
+                ran.only_clean_edits &= outcome.is_clean_edit;
+                ran.succeeded.extend(outcome.ok.then_some(call));
                 self.record_outcome(call, outcome)?;
             }
         }
-        Ok(only_clean_edits)
+        Ok(ran)
     }
 
     fn record_outcome(&self, call: &ToolCall, outcome: Outcome) -> io::Result<()> {

@@ -1,23 +1,33 @@
 //! The turn loop: tell the model what is new, stream its reply, run its calls, and go on until it
-//! makes none.
+//! makes none and nothing holds it back.
 
 mod calls;
+mod intake;
 mod reply;
+mod steps;
+mod stopping;
 
 use std::io;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use tandem_model::{Block, Model, Stop};
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde_json::json;
+use tandem_model::{Block, Model};
 use tokio_util::sync::CancellationToken;
 
-use crate::conversation::{Record, view};
+use crate::approvals::Ticket;
+use crate::conversation::{Conversation, Prefix, Record, view};
+use crate::goal::Pursuit;
+use crate::hooks::{Firing, HookEvent, Said, lifecycle};
+use crate::permissions::{self, trust};
 use crate::review::Author;
-use crate::session::{Services, Session};
-use crate::{Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, lock, pipeline, prompt};
+use crate::services::Services;
+use crate::session::{Helper, Origin, Session};
+use crate::{
+    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, lock, pipeline, tools,
+};
 
-const CONTINUATIONS: u32 = 3;
-const CONTINUE: &str = "Your reply was cut off by the output limit, and none of its tool calls ran. \
-    Go on from where it stopped, without repeating yourself. Split large calls into smaller ones.";
 const CANCELLED: &str = "The person cancelled the turn here.";
 
 /// What a turn's steps and tool calls share.
@@ -30,18 +40,23 @@ pub(crate) struct Turn {
     pub save_before_commands: Arc<Mutex<SaveBeforeCommands>>,
     /// Names the turn's edits in review.
     pub author: Arc<Author>,
+    /// A hook's reason for ending the turn.
+    stop: Arc<OnceLock<String>>,
 }
 
 pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: CancellationToken) {
     services.events.send(Event::TurnStarted);
+    cancel.run_until_cancelled(permissions::refresh(services)).await;
     let (ending, turn) = match Turn::begin(services, &prompt, cancel) {
         Ok(turn) => {
-            let (Ok(ending) | Err(ending)) = turn.steps(prompt).await;
+            let mut pursuit = Pursuit::new();
+            let (Ok(ending) | Err(ending)) = turn.lead(prompt, &mut pursuit).await;
+            pursuit.end(&turn);
             turn.wind_up(&ending).await;
             (ending, Some(turn))
         }
         Err(ending) => {
-            services.events.send(Event::Unsent { text: prompt.words() });
+            prompt.hand_back(&services.events);
             (ending, None)
         }
     };
@@ -49,17 +64,66 @@ pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: Cancel
     if !matches!(ending.reason, Reason::Done | Reason::Cancelled) {
         services.inbox.cancel();
     }
-    let stored = turn.map_or(Ok(()), |turn| turn.session.record(Record::TurnEnded(ending.clone())));
+    let stored = turn.map_or(Ok(()), |turn| {
+        let stored = turn.session.record(Record::TurnEnded(ending.clone()));
+        lifecycle::await_person(services, &turn.session);
+        stored
+    });
     services.events.send(Event::TurnEnded(stored.map_or_else(Ending::from, |()| ending)));
 }
 
+/// Runs the same loop in a conversation of its own, and returns its last reply.
+pub(crate) fn run_helper(
+    services: Arc<Services>,
+    helper: Helper,
+    system: &'static str,
+    task: String,
+) -> BoxFuture<'static, Result<String, String>> {
+    async move {
+        let (log, tools) =
+            (helper.parent.log.clone(), tools::specs(|tool| helper.tools.contains(&tool)));
+        let project = format!("Project: {}", services.workspace.root().display());
+        let mut conversation = Conversation::default();
+        conversation.apply(Record::Prefix(Prefix { system: vec![system.into(), project], tools }));
+        conversation.apply(Record::Woken { text: task });
+        let session = Session::new(&services, log, conversation, Origin::Helper(Arc::new(helper)));
+        let turn = Turn::new(&services, session, "", CancellationToken::new());
+        *lock(&turn.save_before_commands) = SaveBeforeCommands::Never;
+        let (Ok(ending) | Err(ending)) = turn.steps(false, &mut Pursuit::new()).await;
+        turn.session.tasks.clear();
+        ending.message.map_or_else(|| Ok(turn.last_reply()), Err)
+    }
+    .boxed()
+}
+
 impl Turn {
+    fn new(
+        services: &Arc<Services>,
+        session: Arc<Session>,
+        title: &str,
+        cancel: CancellationToken,
+    ) -> Self {
+        Self {
+            services: services.clone(),
+            save_before_commands: Arc::new(Mutex::new(services.settings().save_before_commands)),
+            author: Arc::new(Author::new(services, title)),
+            stop: Arc::default(),
+            session,
+            cancel,
+        }
+    }
+
     fn begin(
         services: &Arc<Services>,
         prompt: &Prompt,
         cancel: CancellationToken,
     ) -> Result<Self, Ending> {
-        let model = current_model(services)?;
+        if let Some(cause) = &services.settings().broken {
+            return Err(
+                Reason::Failed.because(format!("The settings must be mended first. {cause}"))
+            );
+        }
+        let model = main_model(services)?;
         if services.limits.budget_usd.is_some() && model.profile().price.is_none() {
             let cause =
                 format!("A budget cannot be kept: the price of {} is unknown.", model.name());
@@ -67,104 +131,14 @@ impl Turn {
         }
         let session = services.session_or_new()?;
         services.send_status();
-        let save_before_commands = Arc::new(Mutex::new(services.settings.save_before_commands));
-        let author = Arc::new(Author::new(services, &prompt.text));
-        Ok(Self { services: services.clone(), session, cancel, save_before_commands, author })
+        trust::offer(services);
+        Ok(Self::new(services, session, &prompt.text, cancel))
     }
 
-    async fn steps(&self, prompt: Prompt) -> Result<Ending, Ending> {
-        let Self { services, session, .. } = self;
+    async fn lead(&self, prompt: Prompt, pursuit: &mut Pursuit) -> Result<Ending, Ending> {
         let ends_with_edits = prompt.ends_with_edits();
-        services.review.look_again();
-        self.tell(session.seen.news(services).await)?;
-        self.take(vec![prompt]).await?;
-        if lock(&session.conversation).prefix.is_none() {
-            let prefix = self.cancel.run_until_cancelled(prompt::prefix(services)).await;
-            self.record(Record::Prefix(prefix.ok_or(Reason::Cancelled)?))?;
-        }
-        let cost_before = lock(&session.conversation).totals.cost_usd;
-        let (mut cuts, mut may_wait_for_checks) = (0, true);
-        for _ in 0..services.limits.replies {
-            let spent = lock(&session.conversation).totals.cost_usd - cost_before;
-            if let Some(budget) = services.limits.budget_usd.filter(|budget| spent >= *budget) {
-                return Ok(
-                    Reason::Budget.because(format!("Spent ${spent:.4} of a ${budget} budget."))
-                );
-            }
-            self.catch_up().await?;
-            let (mut reply, early) =
-                self.reply(current_model(services)?.as_ref(), cuts > 0).await?;
-            match reply.stop {
-                Stop::Refused(explanation) => {
-                    self.keep(Vec::new())?;
-                    let cause =
-                        explanation.unwrap_or_else(|| "The model declined to answer.".into());
-                    return Ok(Reason::Refusal.because(cause));
-                }
-                Stop::Cut => {
-                    reply.blocks.retain(|block| block.text().is_some());
-                    self.keep(reply.blocks)?;
-                    cuts += 1;
-                    if cuts > CONTINUATIONS {
-                        return Ok(
-                            Reason::ModelError.because("The reply kept hitting the output limit.")
-                        );
-                    }
-                    self.notice(Level::Warning, "The reply hit the output limit. Continuing it.");
-                    self.tell([CONTINUE.to_owned()])?;
-                }
-                Stop::Finished | Stop::Paused => {
-                    cuts = 0;
-                    lock(&session.conversation).name_calls(&mut reply.blocks);
-                    let calls: Vec<_> =
-                        reply.blocks.iter().filter_map(Block::call).cloned().collect();
-                    self.keep(reply.blocks)?;
-                    let only_clean_edits = self.run_calls(&calls, early).await?;
-                    let is_finished = reply.stop == Stop::Finished
-                        && (calls.is_empty() || (ends_with_edits && only_clean_edits));
-                    // Errors that show up only now get one more step.
-                    let late = match is_finished && may_wait_for_checks {
-                        true => session.checks.last_word(self).await,
-                        false => None,
-                    };
-                    let has_late_errors = late.as_ref().is_some_and(|(_, has_errors)| *has_errors);
-                    may_wait_for_checks &= !has_late_errors;
-                    self.tell(late.map(|(text, _)| text))?;
-                    if self.cancel.is_cancelled() {
-                        return Ok(Reason::Cancelled.into());
-                    }
-                    if is_finished && !has_late_errors && !services.inbox.has_steering() {
-                        return Ok(Reason::Done.into());
-                    }
-                }
-            }
-        }
-        Ok(Reason::TurnCap
-            .because(format!("Reached the limit of {} replies.", services.limits.replies)))
-    }
-
-    /// Adds what has happened since the last request.
-    async fn catch_up(&self) -> Result<(), Ending> {
-        let Self { services, session, .. } = self;
-        self.tell(services.workspace.take_news())?;
-        self.tell(session.seen.news(services).await)?;
-        self.tell(session.tasks.news())?;
-        self.tell(session.checks.news(self).await)?;
-        self.take(services.inbox.take_steering()).await?;
-        session.seen.deliver();
-        Ok(())
-    }
-
-    /// Gathers what the prompts refer to, which can take a while, and records them.
-    async fn take(&self, prompts: Vec<Prompt>) -> Result<(), Ending> {
-        for prompt in prompts {
-            let text = prompt.words();
-            match self.cancel.run_until_cancelled(prompt.into_record(self)).await {
-                Some(record) => self.record(record)?,
-                None => self.services.events.send(Event::Unsent { text }),
-            }
-        }
-        if self.cancel.is_cancelled() { Err(Reason::Cancelled.into()) } else { Ok(()) }
+        self.open_with(prompt).await?;
+        self.steps(ends_with_edits, pursuit).await
     }
 
     async fn wind_up(&self, ending: &Ending) {
@@ -177,13 +151,60 @@ impl Turn {
         if !self.session.tasks.list().is_empty() {
             pipeline::note_background_changes(&self.services, &self.session).await;
         }
+        if ending.reason == Reason::ModelError {
+            let fields = json!({"error": "unknown", "error_details": ending.message});
+            lifecycle::announce(
+                &self.services,
+                &self.session,
+                HookEvent::StopFailure,
+                None,
+                fields,
+            );
+        }
+    }
+
+    fn model(&self) -> Result<Arc<dyn Model>, Ending> {
+        self.session.helper().map_or_else(|| main_model(&self.services), |h| Ok(h.model.clone()))
+    }
+
+    pub fn firing(&self, event: HookEvent) -> Firing<'_> {
+        Firing::of(&self.services, &self.session, event)
+    }
+
+    /// Notes a hook's wish to end the turn.
+    pub fn heed(&self, said: Said) -> Said {
+        if let Some(reason) = &said.stop {
+            let _ = self.stop.set(reason.clone());
+        }
+        said
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stop.get().is_some()
+    }
+
+    /// An error if the person or a hook has ended the turn.
+    fn may_go_on(&self) -> Result<(), Ending> {
+        match self.stop.get() {
+            _ if self.cancel.is_cancelled() => Err(Reason::Cancelled.into()),
+            Some(reason) => {
+                Err(Reason::Stopped.because(format!("A hook ended the turn: {reason}")))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Shows an approval, and lets hooks know that the agent waits.
+    pub fn open(&self, approval: Approval) -> Ticket<'_> {
+        lifecycle::notify(&self.services, &self.session, "permission_prompt", &approval.title);
+        self.services.approvals.open(approval)
     }
 
     /// Stores a record, and shows it.
     pub fn record(&self, record: Record) -> io::Result<()> {
         let event = view::event(&record);
         let stored = self.session.record(record);
-        event.into_iter().for_each(|event| self.services.events.send(event));
+        event.into_iter().for_each(|event| self.session.events.send(event));
         stored
     }
 
@@ -195,15 +216,22 @@ impl Turn {
     fn keep(&self, blocks: Vec<Block>) -> io::Result<()> {
         let kept = !blocks.is_empty();
         let stored = self.record(Record::Reply { blocks });
-        self.services.events.send(Event::ReplyEnded { kept });
+        self.session.events.send(Event::ReplyEnded { kept });
         stored
     }
 
+    fn last_reply(&self) -> String {
+        let conversation = lock(&self.session.conversation);
+        let mut replies = conversation.timeline.messages.iter().rev();
+        let last = replies.find(|message| message.role == tandem_model::Role::Assistant);
+        last.iter().flat_map(|message| &message.blocks).filter_map(Block::text).collect()
+    }
+
     fn notice(&self, level: Level, text: impl Into<String>) {
-        self.services.events.notice(level, text);
+        self.session.events.notice(level, text);
     }
 }
 
-fn current_model(services: &Services) -> Result<Arc<dyn Model>, Ending> {
+fn main_model(services: &Services) -> Result<Arc<dyn Model>, Ending> {
     lock(&services.model).clone().map_err(|cause| Reason::ModelError.because(cause))
 }

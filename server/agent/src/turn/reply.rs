@@ -6,7 +6,7 @@ use tandem_model::{Block, Delta, ErrorKind, Model, ModelError, Reply, Request, S
 use super::Turn;
 use super::calls::EarlyCalls;
 use crate::conversation::{Record, view};
-use crate::{Ending, Event, Level, Reason, lock};
+use crate::{Ending, Event, Level, Reason, lock, side_job};
 
 type Streamed = (Reply, EarlyCalls);
 
@@ -42,7 +42,7 @@ impl Turn {
             // The higher limit is more than this model takes.
             (Err(Failure::Model(error)), Some(cut)) if is_final(&error) => {
                 let shown = cut.blocks.iter().filter_map(view::streamed);
-                shown.for_each(|event| self.services.events.send(event));
+                shown.for_each(|event| self.session.events.send(event));
                 Ok((cut, EarlyCalls::default()))
             }
             (Err(Failure::Model(error)), None) if is_final(&error) => {
@@ -69,7 +69,7 @@ impl Turn {
                 continue;
             }
             let Some(Retry { wait, number, of }) = backoff.after(&error) else {
-                self.services.events.send(Event::ReplyEnded { kept: false });
+                self.session.events.send(Event::ReplyEnded { kept: false });
                 return Err(Failure::Model(error));
             };
             let (cause, seconds) = (error.message.trim_end_matches('.'), wait.as_secs_f32());
@@ -84,9 +84,9 @@ impl Turn {
         let mut on_delta = |delta| match delta {
             Delta::Text(delta) => {
                 text.push_str(&delta);
-                self.services.events.send(Event::Text { delta });
+                self.session.events.send(Event::Text { delta });
             }
-            Delta::Thinking(delta) => self.services.events.send(Event::Thinking { delta }),
+            Delta::Thinking(delta) => self.session.events.send(Event::Thinking { delta }),
             Delta::Call(call) => early.start(self, call),
         };
         let outcome = {
@@ -112,18 +112,13 @@ impl Turn {
             return Err(Reason::Cancelled.into());
         };
         let reply = outcome.map_err(Failure::Model)?;
-        let cost_usd = model.profile().price.map(|price| price.of(&reply.usage));
-        self.record(Record::Usage {
-            model: model.name().to_owned(),
-            usage: reply.usage,
-            cost_usd,
-        })?;
+        self.record(side_job::usage(model, reply.usage, false))?;
         self.services.send_status();
         Ok((reply, early))
     }
 
     fn discard(&self, why: String) {
-        self.services.events.send(Event::ReplyEnded { kept: false });
+        self.session.events.send(Event::ReplyEnded { kept: false });
         self.notice(Level::Warning, why);
     }
 }

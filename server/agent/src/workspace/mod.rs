@@ -10,16 +10,17 @@ mod version;
 mod write;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use dashmap::DashMap;
+use tandem_policy::Target;
 use tandem_text::Stored;
 
 use crate::event::Events;
 use crate::lock;
 use crate::ports::language::Source;
-use crate::ports::{Disk, Editor, Ports, Scope};
+use crate::ports::{Disk, Editor, Overlay, Ports};
 pub use buffers::Buffers;
 pub(crate) use document::Standing;
 pub use document::{Habits, Snapshot, TextChange};
@@ -110,6 +111,22 @@ impl Workspace {
         self.disk.resolve(&self.root(), path.as_ref())
     }
 
+    /// A link's own name can be denied or secret too.
+    pub(crate) fn target(&self, path: &str) -> io::Result<Target> {
+        let (real, mut named) = (self.resolve(path)?, self.root());
+        for (index, part) in Path::new(path).components().enumerate() {
+            match part {
+                Component::Normal(name) if index == 0 && name == "~" => {
+                    named = self.resolve("~")?
+                }
+                Component::ParentDir => _ = named.pop(),
+                Component::CurDir => {}
+                part => named.push(part),
+            }
+        }
+        Ok(Target { real, named })
+    }
+
     /// The shortest name that leads back to `path`.
     pub fn label(&self, path: &Path) -> String {
         match path.strip_prefix(self.root()) {
@@ -159,10 +176,9 @@ impl Workspace {
         Ok(File { path: path.to_owned(), version, stored: stored.map(Arc::new), buffer })
     }
 
-    /// What a search should look at. Only modified buffers differ from the disk in a way that counts.
-    pub(crate) fn scope(&self, root: PathBuf, glob: Option<String>) -> Scope {
-        let modified = self.buffers.modified().into_iter();
-        Scope { root, glob, overlay: modified.map(|buffer| (buffer.path, buffer.text)).collect() }
+    /// For searches. Only modified buffers differ from the disk in a way that counts.
+    pub(crate) fn overlay(&self) -> Overlay {
+        self.buffers.modified().into_iter().map(|buffer| (buffer.path, buffer.text)).collect()
     }
 
     pub(crate) fn take_news(&self) -> Vec<String> {

@@ -10,7 +10,7 @@ use tandem_text::diff;
 use super::{File, Landed, Version};
 use crate::lock;
 use crate::page::Page;
-use crate::session::Services;
+use crate::services::Services;
 
 /// A longer diff costs more than it is likely to be worth.
 const LONGEST_DIFF: usize = 3000;
@@ -129,7 +129,8 @@ impl Seen {
     }
 
     /// A note for each file that has changed since the model saw it.
-    pub async fn news(&self, Services { workspace, ports, .. }: &Services) -> Vec<String> {
+    pub async fn news(&self, services: &Services) -> Vec<String> {
+        let Services { workspace, ports, .. } = services;
         let may_differ = |(path, known): (&PathBuf, &mut Known)| {
             let stamp = ports.disk.stamp(path);
             let is_typed_in = workspace
@@ -144,6 +145,15 @@ impl Seen {
         for path in paths {
             let label = workspace.label(&path);
             match workspace.read(&path).await {
+                // Leave to read it once is no leave to follow it.
+                Ok(file)
+                    if file.exists()
+                        && self.has_other_version(&file)
+                        && services.screen().hides(&path) =>
+                {
+                    lock(&self.0).remove(&path);
+                    notes.push(format!("{label} has changed since you saw it."));
+                }
                 Ok(file) if file.exists() => {
                     let room = ALL_DIFFS.saturating_sub(notes.iter().map(String::len).sum());
                     notes.extend(self.catch_up(file, &label, room.min(LONGEST_DIFF)));

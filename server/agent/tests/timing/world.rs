@@ -9,12 +9,15 @@ use std::time::Duration;
 use async_trait::async_trait;
 use serde_json::Value;
 use tandem_agent::conversation::Record;
+use tandem_agent::ports::configuration::*;
+use tandem_agent::ports::hooks::*;
 use tandem_agent::ports::language::*;
 use tandem_agent::ports::tracker::{Tracked, Tracker};
 use tandem_agent::ports::*;
 use tandem_agent::workspace::{Habits, Snapshot, TextChange};
 use tandem_agent::*;
 use tandem_model::*;
+use tandem_policy::{Confinement, Rank, Screen, Surroundings};
 use tandem_text::{ChangeSet, Unit};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, sleep};
@@ -62,6 +65,9 @@ impl Run {
             shell: world.clone(),
             store: world.clone(),
             machine: world.clone(),
+            configuration: world.clone(),
+            hooks: world.clone(),
+            surroundings: world.clone(),
             tracker: world.clone(),
             syntax: world.clone(),
             language_servers: world.clone(),
@@ -69,7 +75,12 @@ impl Run {
         };
         let settings =
             Settings { mode: "bypassPermissions".parse().unwrap(), ..Settings::default() };
-        let setup = Setup { ports, roots: vec!["/p".into()], settings, limits: Limits::default() };
+        let setup = Setup {
+            ports,
+            roots: vec!["/p".into()],
+            loaded: Loaded { settings, problems: Vec::new() },
+            limits: Limits::default(),
+        };
         let (agent, events) = Agent::start(setup);
         let agent = Arc::new(agent);
         world.agent.get_or_init(|| Arc::downgrade(&agent));
@@ -232,7 +243,13 @@ impl Disk for World {
 struct Endless(CancellationToken);
 
 impl Shell for World {
-    fn start(&self, _: &str, _: &Path, _: PathBuf) -> io::Result<Arc<dyn Job>> {
+    fn start(
+        &self,
+        _: &str,
+        _: &Path,
+        _: Option<&Confinement>,
+        _: PathBuf,
+    ) -> io::Result<Arc<dyn Job>> {
         Ok(Arc::new(Endless(CancellationToken::new())))
     }
 }
@@ -275,6 +292,10 @@ impl Machine for World {
         Vec::new()
     }
 
+    fn home(&self) -> PathBuf {
+        "/home".into()
+    }
+
     fn now_ms(&self) -> u64 {
         0
     }
@@ -293,6 +314,67 @@ impl Machine for World {
 }
 
 // The ports below play no part in these tests.
+
+impl Configuration for World {
+    fn changed(&self) -> Vec<ChangedFile> {
+        Vec::new()
+    }
+
+    fn reload(&self, _: &[ChangedFile]) -> Loaded {
+        unreachable!("nothing changes")
+    }
+
+    fn save_rules(&self, _: Rank, _: &[String]) -> Result<(), String> {
+        unreachable!("nothing asks")
+    }
+
+    fn trust(&self, _: &str) -> Result<(), String> {
+        unreachable!("nothing asks")
+    }
+
+    fn note_edit(&self, _: &Path, _: &str, _: &str) {}
+}
+
+#[async_trait]
+impl HookRunner for World {
+    async fn run(&self, _: Program<'_>) -> io::Result<Finished> {
+        unreachable!("there are no hooks")
+    }
+
+    async fn post(&self, _: Post<'_>) -> io::Result<String> {
+        unreachable!("there are no hooks")
+    }
+}
+
+impl Surroundings for World {
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        Some(path.to_owned())
+    }
+
+    fn exists(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn list(&self, _: &Path) -> Option<Vec<String>> {
+        None
+    }
+
+    fn hidden_under(&self, _: &Path, _: &Screen) -> Option<Vec<PathBuf>> {
+        Some(Vec::new())
+    }
+
+    fn git_runs_untrusted(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn git(&self, _: &Path, _: &[String]) -> Option<String> {
+        None
+    }
+
+    fn can_confine(&self) -> Result<(), String> {
+        Ok(())
+    }
+}
 
 impl Store for World {
     fn create(&self) -> io::Result<Arc<dyn Log>> {
@@ -319,8 +401,8 @@ impl Store for World {
         Ok(())
     }
 
-    fn trust(&self) -> io::Result<()> {
-        Ok(())
+    fn plans_folder(&self) -> PathBuf {
+        "/plans".into()
     }
 
     fn holds(&self, _: &Path) -> bool {
@@ -331,6 +413,10 @@ impl Store for World {
 impl Log for World {
     fn id(&self) -> &str {
         "test"
+    }
+
+    fn path(&self) -> PathBuf {
+        "/log".into()
     }
 
     fn output_folder(&self) -> PathBuf {

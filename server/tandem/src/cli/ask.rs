@@ -61,6 +61,9 @@ pub async fn answer(terminal: &mut Option<Terminal>, agent: &Agent) -> (u64, Ans
 
 fn describe(approval: &Approval) -> String {
     let mut lines = vec![format!("{YELLOW}{BOLD}? {}{BOLD:#}", approval.title)];
+    lines.extend(
+        approval.plan.iter().flat_map(|plan| plan.lines()).map(|line| format!("  │ {line}")),
+    );
     lines.extend(approval.detail.iter().flat_map(|d| d.lines()).map(|line| format!("  {line}")));
     lines.extend(approval.diff.iter().map(|diff| paint_diff(diff, usize::MAX)));
     let numbered = approval.choices.iter().zip(1..);

@@ -33,6 +33,7 @@ impl Server {
         let buffer = self.agent.workspace().buffers.get(params.text_document.uri.as_str());
         let line = buffer.as_ref().map_or(0, |buffer| convert::line(buffer, params.range.start));
         let pending = self.agent.approvals();
+        let is_waiting = pending.iter().any(|approval| approval.kind != ApprovalKind::Trust);
         let is_chat = buffer.as_ref().is_some_and(|buffer| buffer.path == self.chat.path);
         if is_chat && self.chat.draft(&self.agent).is_some() {
             actions.add("Send", "send", json!([]));
@@ -52,14 +53,14 @@ impl Server {
             self.verdicts(&mut actions, &buffer, line);
             self.for_comments(&mut actions, &buffer, line);
             // They would only be in the way of an answer.
-            if pending.is_empty() {
+            if !is_waiting {
                 self.inline(&mut actions, &buffer, params, line);
             }
         }
         let is_asked_for = params.context.trigger_kind == Some(CodeActionTriggerKind::Invoked);
         if self.is_working && is_chat {
             actions.add("Cancel the turn", "cancel", json!([]));
-        } else if is_asked_for && !self.abilities.has_plugin && !is_chat && pending.is_empty() {
+        } else if is_asked_for && !self.abilities.has_plugin && !is_chat && !is_waiting {
             actions.add("Open the chat", "chat", json!([]));
         }
         actions.0.into_iter().map(CodeActionResponse::CodeAction).collect()

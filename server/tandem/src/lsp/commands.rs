@@ -138,6 +138,7 @@ impl Server {
             attached: attach.into_iter().filter_map(attachment).collect(),
             comments: comments.collect::<Result<_, _>>()?,
             problems: problems.collect(),
+            ..Prompt::default()
         });
         Ok(())
     }

@@ -113,7 +113,10 @@ impl Server {
                     self.focus_on(&uri, line);
                 }
             }
-            Input::Saved(uri) => workspace.saved(uri.as_str()).await,
+            Input::Saved(uri) => {
+                workspace.saved(uri.as_str()).await;
+                self.agent.refresh_settings();
+            }
             Input::Closed(uri) => {
                 workspace.buffers.close(uri.as_str());
                 self.prompts.close(uri.as_str());
@@ -193,6 +196,9 @@ impl Server {
             Event::ApprovalEnded { id } => {
                 self.marks.remove(*id);
                 self.hand_edits.forget(*id);
+            }
+            Event::Open { path, focus } if !self.abilities.has_plugin => {
+                self.reveal(path.as_ref(), None, *focus)
             }
             Event::Changes(changes) => self.marks.set_unreviewed(changes),
             _ => {}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustix::process::Pid;
 use serde_json::{Value, json};
 use tandem_agent::{Answer, Approval};
-use tower_lsp_server::gen_lsp_types::{MessageType, ShowDocumentParams, Uri};
+use tower_lsp_server::gen_lsp_types::{MessageType, Range, ShowDocumentParams, Uri};
 
 use super::extensions::{ApprovalId, ShowDiff};
 use super::server::Server;
@@ -113,21 +113,24 @@ impl Server {
     }
 
     /// The result names the file too, for editors that open it themselves.
-    pub fn show(
-        &self,
-        path: &Path,
-        selection: Option<tower_lsp_server::gen_lsp_types::Range>,
-    ) -> Value {
-        let (client, path_text) = (self.client.clone(), path.display().to_string());
-        let result = json!({"path": path_text});
-        let Ok(uri) = Uri::from_file_path(path) else { return result };
+    pub fn show(&self, path: &Path, selection: Option<Range>) -> Value {
+        self.reveal(path, selection, true);
+        json!({"path": path.display().to_string()})
+    }
+
+    pub fn reveal(&self, path: &Path, selection: Option<Range>, takes_focus: bool) {
+        let (client, advice) = (self.client.clone(), format!("Agent: open {}", path.display()));
+        let Ok(uri) = Uri::from_file_path(path) else { return };
         tokio::spawn(async move {
-            let params =
-                ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+            let params = ShowDocumentParams {
+                uri,
+                external: None,
+                take_focus: Some(takes_focus),
+                selection,
+            };
             if !client.show_document(params).await.unwrap_or(false) {
-                client.show_message(MessageType::Info, format!("Agent: open {path_text}")).await;
+                client.show_message(MessageType::Info, advice).await;
             }
         });
-        result
     }
 }

@@ -64,11 +64,13 @@ impl Tool for Lsp {
         let path = self.file_path.as_deref().map(|path| cx.resolve(path)).transpose()?;
         if self.is_read_only() {
             let effects = path.clone().map(Effect::Read);
-            return Ok(Action::run(effects, async move { self.look(&cx, path.as_deref()).await }));
+            return Ok(Action::run(effects, async move {
+                self.look(&cx, path.as_ref().map(|path| &*path.real)).await
+            }));
         }
-        let path = path.filter(|path| cx.workspace().is_in_project(path));
+        let path = path.filter(|path| cx.workspace().is_in_project(&path.real));
         let path = path.ok_or("This operation needs a file_path inside the project.")?;
-        let edits = self.edits(&cx, &path).await;
+        let edits = self.edits(&cx, &path.real).await;
         Ok(Action::edit(&cx, path, edits))
     }
 }
@@ -88,6 +90,9 @@ impl Lsp {
             (Operation::Outline, Some(file)) => symbols::outline(services, file).await.ok_or(
                 "This file has no outline: it has no symbols, or its language has no parser.",
             )?,
+            (Operation::Hover, Some(file)) if self.is_defined_out_of_sight(cx, file).await => {
+                return Err("It is defined in a file that may not be read.".to_owned());
+            }
             (_, Some(file)) => match ask(cx, file, self.query(cx, file).await?).await? {
                 Found::Places(places) => list_places(cx, places).await,
                 Found::Text(text) if text.trim().is_empty() => {

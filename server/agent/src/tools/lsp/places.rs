@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use tandem_policy::Effect;
 use tandem_text::shorten;
 
-use super::{Lsp, Operation};
-use crate::ports::language::Place;
+use super::{Lsp, Operation, ask};
+use crate::ports::language::{Found, Place, Query};
 use crate::symbols;
 use crate::tools::Context;
 use crate::workspace::File;
@@ -15,6 +14,16 @@ use crate::workspace::File;
 const MOST_PLACES: usize = 100;
 
 impl Lsp {
+    /// A hover quotes the definition.
+    pub(super) async fn is_defined_out_of_sight(&self, cx: &Context, file: &File) -> bool {
+        let Ok(at) = self.locate(cx, file).await else { return false };
+        let Ok(Found::Places(places)) = ask(cx, file, Query::Definition(at)).await else {
+            return false;
+        };
+        let screen = cx.turn.services.screen();
+        places.iter().any(|place| place.path != file.path && screen.hides(&place.path))
+    }
+
     /// The offset of the symbol's name. Models miscount lines, so a question takes the nearest use.
     pub(super) async fn locate(&self, cx: &Context, file: &File) -> Result<usize, String> {
         let (symbol, text) = (self.symbol()?, file.text());
@@ -59,10 +68,12 @@ impl Lsp {
 /// With each place's line, where the model may read the file.
 pub async fn list_places(cx: &Context, mut places: Vec<Place>) -> String {
     places.dedup();
-    let policy = cx.turn.services.policy(&cx.turn.session);
+    let policy = cx.turn.services.policy();
+    let screen = policy.screen();
+    places.retain(|place| !screen.hides(&place.path));
     let (mut files, mut lines) = (BTreeMap::<PathBuf, Option<File>>::new(), Vec::new());
     for Place { path, line, name } in places.iter().take(MOST_PLACES) {
-        if !files.contains_key(path) && policy.allows(&Effect::Read(path.clone())) {
+        if !files.contains_key(path) && policy.may_read(path) {
             files.insert(path.clone(), cx.read(path).await.ok());
         }
         let text = files

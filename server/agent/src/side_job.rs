@@ -1,0 +1,97 @@
+//! Questions to the small model, beside the conversation.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use tandem_model::retry::Backoff;
+use tandem_model::{Block, Effort, Message, Model, Request, Role, Stop, Usage};
+use tandem_text::first_line;
+
+use crate::conversation::Record;
+use crate::lock;
+use crate::services::Services;
+use crate::session::Session;
+
+/// Something waits for the answer, so an outage is not sat out.
+const RETRIES: u32 = 2;
+
+/// A judging model's answer.
+#[derive(Debug, Deserialize)]
+pub struct Ruling {
+    pub ok: bool,
+    #[serde(default)]
+    pub reason: Option<String>,
+}
+
+impl Ruling {
+    /// Models put words or a code fence around the object. Two that disagree are no answer.
+    pub fn find(answer: &str) -> Result<Self, String> {
+        let at = |(start, _)| {
+            Self::deserialize(&mut serde_json::Deserializer::from_str(&answer[start..])).ok()
+        };
+        let mut found = answer.match_indices('{').filter_map(at);
+        let first = found.next().filter(|first| found.all(|other| other.ok == first.ok));
+        first.ok_or_else(|| format!("the model gave no verdict: \"{}\"", first_line(answer, 100)))
+    }
+
+    pub fn reason(&self) -> &str {
+        self.reason.as_deref().map(str::trim).filter(|r| !r.is_empty()).unwrap_or("no reason given")
+    }
+}
+
+/// The one called `name`, or else the small one. It is ready for a request.
+pub async fn model(services: &Services, name: Option<&str>) -> Result<Arc<dyn Model>, String> {
+    let main = lock(&services.model).clone()?;
+    let name = name.map(str::to_owned).or(services.settings().small_model.clone());
+    let model = match name.or_else(|| main.small()).filter(|name| name != main.name()) {
+        Some(name) => services.ports.machine.model(Some(&name))?,
+        None => main,
+    };
+    model.prepare(&mut drop).await.map_err(|error| error.message)?;
+    Ok(model)
+}
+
+/// What it costs counts toward the conversation.
+pub async fn ask(
+    services: &Services,
+    session: &Session,
+    model: &dyn Model,
+    instruction: &str,
+    question: String,
+) -> Result<String, String> {
+    let request = Request {
+        system: &[instruction.to_owned()],
+        messages: &[Message { role: Role::User, blocks: vec![Block::Text { text: question }] }],
+        max_tokens: model.profile().output_tokens,
+        effort: Some(Effort::Low),
+        ..Request::default()
+    };
+    let mut backoff = Backoff::default();
+    let reply = loop {
+        match model.reply(request, &mut drop).await {
+            Ok(reply) => break reply,
+            Err(error) => match backoff.after(&error).filter(|retry| retry.number <= RETRIES) {
+                Some(retry) => tokio::time::sleep(retry.wait).await,
+                None => return Err(error.message),
+            },
+        }
+    };
+    // If the log has failed, the turn's next record reports it.
+    let _ = session.record(usage(model, reply.usage, true));
+    services.send_status();
+    match reply.stop {
+        Stop::Refused(_) => Err("the model declined to answer".to_owned()),
+        Stop::Cut => Err("the answer hit the output limit".to_owned()),
+        _ => Ok(reply.blocks.iter().filter_map(Block::text).collect()),
+    }
+}
+
+pub fn usage(model: &dyn Model, usage: Usage, is_side_job: bool) -> Record {
+    let cost_usd = model.profile().price.map(|price| price.of(&usage));
+    Record::Usage { model: model.name().to_owned(), usage, cost_usd, is_side_job }
+}
+
+/// How many bytes of text can go into a question, with room to spare.
+pub fn room(model: &dyn Model) -> usize {
+    model.profile().context_window.min(100_000) as usize * 3 / 2
+}

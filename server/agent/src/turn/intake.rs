@@ -1,0 +1,75 @@
+//! What goes to the model before a request: prompts, and all that has happened since the last one.
+
+use serde_json::json;
+
+use super::Turn;
+use crate::conversation::Record;
+use crate::hooks::{HookEvent, lifecycle};
+use crate::{Ending, Level, Prompt, Reason, lock, plan, prompt};
+
+impl Turn {
+    /// Up to the turn's first request.
+    pub(super) async fn open_with(&self, prompt: Prompt) -> Result<(), Ending> {
+        let Self { services, session, cancel, .. } = self;
+        services.review.look_again();
+        let started = cancel.run_until_cancelled(lifecycle::start(services, session)).await;
+        session.hooks.tell(self.heed(started.unwrap_or_default()).context);
+        self.tell(session.seen.news(services).await)?;
+        if let Some(reason) = self.take(prompt).await? {
+            return Err(Reason::Stopped.because(reason));
+        }
+        self.may_go_on()?;
+        if lock(&session.conversation).prefix.is_none() {
+            let prefix = cancel.run_until_cancelled(prompt::prefix(services, session)).await;
+            self.record(Record::Prefix(prefix.ok_or(Reason::Cancelled)?))?;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn catch_up(&self) -> Result<(), Ending> {
+        let Self { services, session, .. } = self;
+        if session.helper().is_none() {
+            lifecycle::look_at_files(services, session);
+            self.tell(services.workspace.take_news())?;
+            self.tell(session.seen.news(services).await)?;
+            self.tell(session.tasks.news())?;
+            self.tell(session.checks.news(self).await)?;
+            self.tell(session.hooks.take_news())?;
+            for prompt in services.inbox.take_steering() {
+                self.take(prompt)
+                    .await?
+                    .into_iter()
+                    .for_each(|why| self.notice(Level::Warning, why));
+            }
+            plan::keep_informed(self).await?;
+        }
+        session.seen.deliver();
+        self.may_go_on()
+    }
+
+    /// Gathers what the prompt refers to, which can take a while, and records it. If it does not
+    /// go, the person gets it back. Returns why, if that is a hook's doing.
+    async fn take(&self, mut prompt: Prompt) -> Result<Option<String>, Ending> {
+        if prompt.is_wake_up {
+            self.record(Record::Woken { text: prompt.text })?;
+            return Ok(None);
+        }
+        let unsent = prompt.clone();
+        let gather = async {
+            let firing = self.firing(HookEvent::UserPromptSubmit);
+            let said = self.heed(firing.fire(|| json!({"prompt": prompt.words()})).await);
+            if let Some(reason) = said.block().or(self.stop.get().cloned()) {
+                return Err(format!("A hook held the prompt back: {reason}"));
+            }
+            prompt.notes.extend(said.context);
+            Ok(prompt.into_record(self).await)
+        };
+        match self.cancel.run_until_cancelled(gather).await {
+            Some(Ok(record)) => Ok(self.record(record).map(|()| None)?),
+            held => {
+                unsent.hand_back(&self.session.events);
+                Ok(held.and_then(Result::err))
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What can keep a turn going when the model has finished: late errors, the person, hooks, a goal.
+
+use serde_json::json;
+use tandem_text::first_line;
+
+use super::Turn;
+use crate::goal::{Pursuit, Verdict};
+use crate::hooks::HookEvent;
+use crate::{Ending, Level, pipeline};
+
+const MOST_HOOK_HOLDS: u32 = 8;
+
+/// How the turn has been kept going so far.
+#[derive(Default)]
+pub(super) struct Holds {
+    by_late_errors: bool,
+    by_hooks_in_a_row: u32,
+}
+
+impl Turn {
+    /// If not, the model has been told why.
+    pub(super) async fn may_stop(
+        &self,
+        holds: &mut Holds,
+        pursuit: &mut Pursuit,
+    ) -> Result<bool, Ending> {
+        if self.session.helper().is_some() {
+            return Ok(true);
+        }
+        // Errors that show up only now get one more step.
+        if !holds.by_late_errors
+            && let Some((text, has_errors)) = self.session.checks.last_word(self).await
+        {
+            self.tell([text])?;
+            holds.by_late_errors = has_errors;
+            if has_errors {
+                return Ok(false);
+            }
+        }
+        self.may_go_on()?;
+        if self.services.inbox.has_steering() {
+            holds.by_hooks_in_a_row = 0;
+            return Ok(false);
+        }
+        let mut notes = Vec::from_iter(self.stop_hooks(holds).await);
+        self.may_go_on()?;
+        match pursuit.judge(self).await {
+            Verdict::MayStop => {}
+            Verdict::GoOn(note) => notes.push(note),
+            Verdict::Paused(ending) => return Err(ending),
+        }
+        self.may_go_on()?;
+        let may_stop = notes.is_empty() && !self.services.inbox.has_steering();
+        self.tell(notes)?;
+        Ok(may_stop)
+    }
+
+    async fn stop_hooks(&self, holds: &mut Holds) -> Option<String> {
+        let firing = self.firing(HookEvent::Stop);
+        let due = Some(firing.matching().await).filter(|due| !due.is_empty())?;
+        let is_active = holds.by_hooks_in_a_row > 0;
+        let fields =
+            || json!({"stop_hook_active": is_active, "last_assistant_message": self.last_reply()});
+        let run = self.cancel.run_until_cancelled(firing.run(due, fields));
+        let said = self.heed(pipeline::tracked(self, "", run).await.flatten()?);
+        let reason = said.block();
+        self.session.hooks.tell(said.context);
+        holds.by_hooks_in_a_row = if reason.is_some() { holds.by_hooks_in_a_row + 1 } else { 0 };
+        let (reason, is_heeded) = (reason?, holds.by_hooks_in_a_row <= MOST_HOOK_HOLDS);
+        let (level, what) = match is_heeded {
+            true => (Level::Info, "keeps the turn going".to_owned()),
+            false => (
+                Level::Warning,
+                format!("has held the turn {MOST_HOOK_HOLDS} times, and is overruled"),
+            ),
+        };
+        self.notice(level, format!("A Stop hook {what}: {}", first_line(&reason, 300)));
+        is_heeded.then(|| format!("The person's Stop hook says that you are not done: {reason}"))
+    }
+}
