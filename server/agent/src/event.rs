@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tandem_model::Usage;
+use tandem_model::{Effort, Usage};
 use tandem_policy::Mode;
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -72,6 +72,9 @@ pub enum Event {
     Draft {
         text: String,
     },
+    Activity {
+        text: String,
+    },
     Open {
         path: String,
         focus: bool,
@@ -104,6 +107,8 @@ pub struct Status {
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conversation: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
     pub context_tokens: u64,
     pub context_window: u64,
     /// The conversation's totals.

@@ -7,6 +7,7 @@ mod agent;
 mod approvals;
 mod checks;
 mod commands;
+mod compaction;
 mod completion;
 pub mod conversation;
 mod event;

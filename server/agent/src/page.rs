@@ -20,16 +20,21 @@ pub struct Page {
 impl Page {
     /// With no `wanted` lines, as much as fits from the start.
     pub fn of(text: &str, wanted: Option<Range<usize>>) -> Self {
+        Self::within(text, wanted, MOST_BYTES)
+    }
+
+    pub fn within(text: &str, wanted: Option<Range<usize>>, bytes: usize) -> Self {
+        let bytes = bytes.min(MOST_BYTES);
         let total = text.lines().count();
         let wanted = wanted.unwrap_or(0..usize::MAX);
-        let longest = if wanted.len() == 1 { MOST_BYTES } else { LONGEST_LINE };
+        let longest = if wanted.len() == 1 { bytes } else { LONGEST_LINE.min(bytes) };
         let start = wanted.start.min(total);
         let mut page =
             Self { text: String::new(), lines: start..start, whole_lines: Vec::new(), total };
         for (index, line) in text.lines().enumerate().skip(start).take(wanted.len().min(MOST_LINES))
         {
             let shown = &line[..line.floor_char_boundary(longest)];
-            if !page.lines.is_empty() && page.text.len() + shown.len() > MOST_BYTES {
+            if !page.lines.is_empty() && page.text.len() + shown.len() > bytes {
                 break;
             }
             let _ = write!(page.text, "{}\t{shown}", index + 1);

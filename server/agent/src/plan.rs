@@ -19,7 +19,7 @@ const WORDS_IN_NAME: usize = 6;
 pub async fn keep_informed(turn: &Turn) -> io::Result<()> {
     let Turn { services, session, .. } = turn;
     let (is_on, texts) = (services.mode() == Mode::Plan, services.texts());
-    let prompts_since_told = lock(&session.conversation).timeline.planning;
+    let prompts_since_told = lock(&session.conversation).history.planning;
     let mut text = match (is_on, prompts_since_told) {
         (true, None) => texts.plan_entry,
         (true, Some(PROMPTS_BETWEEN_REMINDERS..)) => texts.plan_reminder,

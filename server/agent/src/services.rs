@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
-use tandem_model::Model;
+use tandem_model::{Effort, Model};
 use tandem_policy::Mode;
 
 use crate::approvals::Approvals;
@@ -37,6 +37,7 @@ pub(crate) struct Services {
     pub modes: Mutex<Modes>,
     /// The error says what to set.
     pub model: Mutex<Result<Arc<dyn Model>, String>>,
+    pub effort: Mutex<Option<Effort>>,
     /// The Setup hooks are to run before the next prompt.
     pub wants_setup: AtomicBool,
     /// With none open, how the next conversation will have come about.
@@ -55,6 +56,7 @@ impl Services {
             file_list: FileList::default(),
             modes: Mutex::new(Modes::new(settings.mode)),
             model: Mutex::new(ports.machine.model(settings.model.as_deref())),
+            effort: Mutex::new(settings.effort),
             settings: Mutex::new(Arc::new(settings)),
             reloading: Default::default(),
             trust_question: TrustQuestion::default(),
@@ -112,7 +114,7 @@ impl Services {
         let (loaded, log) =
             opened.map_err(|error| format!("Cannot open conversation {id}: {error}"))?;
         let was_interrupted = loaded.conversation.is_in_turn();
-        let was_planning = loaded.conversation.timeline.planning.is_some();
+        let was_planning = loaded.conversation.history.planning.is_some();
         let session = Session::new(self, log, loaded.conversation, Origin::Resume);
         let mut history = loaded.history;
         if was_interrupted {
@@ -139,6 +141,7 @@ impl Services {
         if let Ok(session) = std::mem::replace(&mut *lock(&self.session), Err(Origin::Clear)) {
             session.tasks.clear();
             session.hooks.end();
+            session.note_taker.stop();
         }
     }
 
@@ -147,14 +150,15 @@ impl Services {
         let session = self.session();
         let state = |session: &Arc<Session>| {
             let conversation = lock(&session.conversation);
-            (conversation.totals, conversation.goal.clone())
+            (conversation.totals, conversation.history.meter.tokens(), conversation.goal.clone())
         };
-        let (totals, goal) = session.as_ref().map(state).unwrap_or_default();
+        let (totals, context_tokens, goal) = session.as_ref().map(state).unwrap_or_default();
         self.events.send(Event::Status(Status {
             mode: self.mode(),
             model: model.as_ref().map(|model| model.name().to_owned()),
             conversation: session.map(|session| session.log.id().to_owned()),
-            context_tokens: totals.context_tokens,
+            context_tokens,
+            effort: *lock(&self.effort),
             context_window: model.map_or(0, |model| model.profile().context_window),
             usage: totals.usage,
             cost_usd: (!totals.has_unpriced).then_some(totals.cost_usd),

@@ -10,6 +10,7 @@ use tandem_model::Model;
 use tandem_policy::Rule;
 
 use crate::checks::Checks;
+use crate::compaction::NoteTaker;
 use crate::conversation::{Conversation, Record};
 use crate::event::Events;
 use crate::hooks::Running;
@@ -29,6 +30,9 @@ pub(crate) struct Session {
     pub seen: Seen,
     pub tasks: Tasks,
     pub hooks: Running,
+    pub note_taker: NoteTaker,
+    /// What refusals have shown of the models' windows, by name.
+    pub windows: Mutex<HashMap<String, u64>>,
     /// The conversation's own.
     pub rules: Mutex<Vec<Rule>>,
     /// How many calls in a row have been denied, by tool.
@@ -73,6 +77,8 @@ impl Session {
             checks: Checks::default(),
             tasks: Tasks::default(),
             hooks: Running::default(),
+            note_taker: NoteTaker::default(),
+            windows: Mutex::default(),
             denials: Mutex::default(),
             shell_folder: Mutex::default(),
             commands_run,

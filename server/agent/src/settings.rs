@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
+use tandem_model::Effort;
 use tandem_policy::{Mode, Rule};
 
 use crate::hooks::Hook;
@@ -17,6 +18,9 @@ pub struct Settings {
     pub model: Option<String>,
     /// For side jobs, in place of the provider's own small model.
     pub small_model: Option<String>,
+    /// Takes over for the rest of a turn when the model stays overloaded.
+    pub fallback_model: Option<String>,
+    pub effort: Option<Effort>,
     pub mode: Mode,
     /// `bypassPermissions` is switched off.
     pub forbids_bypass: bool,
@@ -48,6 +52,8 @@ impl Default for Settings {
         Self {
             model: None,
             small_model: None,
+            fallback_model: None,
+            effort: None,
             mode: Mode::Default,
             forbids_bypass: false,
             rules: Vec::new(),

@@ -7,6 +7,7 @@ use tandem_model::retry::Backoff;
 use tandem_model::{Block, Effort, Message, Model, Request, Role, Stop, Usage};
 use tandem_text::first_line;
 
+use crate::compaction::Budget;
 use crate::conversation::Record;
 use crate::lock;
 use crate::services::Services;
@@ -62,10 +63,19 @@ pub async fn ask(
     let request = Request {
         system: &[instruction.to_owned()],
         messages: &[Message { role: Role::User, blocks: vec![Block::Text { text: question }] }],
-        max_tokens: model.profile().output_tokens,
+        max_tokens: Budget::of(model, session).output,
         effort: Some(Effort::Low),
         ..Request::default()
     };
+    send(services, session, model, request).await
+}
+
+pub async fn send(
+    services: &Services,
+    session: &Session,
+    model: &dyn Model,
+    request: Request<'_>,
+) -> Result<String, String> {
     let mut backoff = Backoff::default();
     let reply = loop {
         match model.reply(request, &mut drop).await {
@@ -92,6 +102,6 @@ pub fn usage(model: &dyn Model, usage: Usage, is_side_job: bool) -> Record {
 }
 
 /// How many bytes of text can go into a question, with room to spare.
-pub fn room(model: &dyn Model) -> usize {
-    model.profile().context_window.min(100_000) as usize * 3 / 2
+pub fn room(model: &dyn Model, session: &Session) -> usize {
+    Budget::of(model, session).window.min(100_000) as usize * 3 / 2
 }

@@ -2,6 +2,7 @@
 
 mod run;
 
+use tandem_model::Effort;
 use tandem_policy::Mode;
 
 use crate::prompt::templates::{self, TEMPLATES};
@@ -17,9 +18,12 @@ pub(crate) enum Timing {
 }
 
 /// Name, arguments, purpose and timing.
-const COMMANDS: [(&str, &str, &str, Timing); 18] = [
+const COMMANDS: [(&str, &str, &str, Timing); 21] = [
     ("mode", "[NAME]", "show or change what runs without asking", Timing::AtOnce),
     ("model", "[PROVIDER/ID]", "show or change the model", Timing::AtOnce),
+    ("effort", "[LEVEL]", "show or change how hard the model thinks", Timing::AtOnce),
+    ("context", "", "show what fills the model's window", Timing::BesideTurn),
+    ("compact", "[INSTRUCTIONS]", "replace the history with a summary", Timing::AfterTurn),
     ("plan", "[TEXT|open]", "plan before anything changes, or show the plan", Timing::BesideTurn),
     ("goal", "[CONDITION|pause|resume|clear]", "work until a condition is met", Timing::BesideTurn),
     (
@@ -118,6 +122,11 @@ pub(crate) async fn arguments(services: &Services, start: &str) -> Vec<Completio
     match words.as_slice() {
         ["/mode"] => Mode::ALL.map(|mode| Completion::new(mode.name(), mode.purpose())).into(),
         ["/goal"] => ["pause", "resume", "clear"].map(|word| plain(word.into())).into(),
+        ["/effort"] => ["auto"]
+            .into_iter()
+            .chain(Effort::ALL.map(Effort::name))
+            .map(|word| plain(word.into()))
+            .collect(),
         ["/model"] => services.ports.machine.models().into_iter().map(plain).collect(),
         ["/resume"] => {
             let listed = services.ports.store.list().unwrap_or_default().into_iter();

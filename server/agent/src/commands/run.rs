@@ -69,6 +69,19 @@ impl Command {
                 Ok(format!("Model: {}", lock(&services.model).clone()?.name()))
             }
             ("permissions", argument) => permissions::command::run(services, argument).await,
+            ("effort", level) => {
+                if !level.is_empty() {
+                    *lock(&services.effort) =
+                        (level != "auto").then(|| level.parse()).transpose()?;
+                    services.send_status();
+                }
+                Ok(format!(
+                    "Effort: {}",
+                    lock(&services.effort).map_or("auto", |effort| effort.name())
+                ))
+            }
+            ("context", _) => crate::compaction::context::show(services),
+            ("compact", focus) => crate::turn::compact(services, focus, cancel).await,
             ("hooks", _) => Ok(hooks::list(services)),
             ("changes", _) => Ok(changes(services).await),
             ("keep", which) => {

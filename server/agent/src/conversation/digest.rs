@@ -22,10 +22,16 @@ pub fn ending(messages: &[Message], room: usize) -> String {
     kept.join("\n\n")
 }
 
-/// What the person wrote, without attachments, notes or results.
-pub fn persons_words(messages: &[Message]) -> impl DoubleEndedIterator<Item = &str> {
-    let theirs = messages.iter().filter(|message| message.role == Role::User);
-    theirs.flat_map(|message| &message.blocks).filter_map(Block::text).filter(|text| !is_note(text))
+/// All of it, in pieces of at most `room` bytes.
+pub fn pieces(messages: &[Message], room: usize) -> Vec<String> {
+    let mut pieces = vec![String::new()];
+    for entry in entries(messages).map(|entry| without_middle(&entry, room / 2)) {
+        match pieces.last_mut().filter(|piece| piece.len() + entry.len() < room) {
+            Some(piece) => *piece += &format!("\n\n{entry}"),
+            None => pieces.push(entry),
+        }
+    }
+    pieces
 }
 
 fn entries(messages: &[Message]) -> impl DoubleEndedIterator<Item = String> {

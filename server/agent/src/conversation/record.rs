@@ -92,7 +92,34 @@ pub enum Record {
     Redone,
     /// The provider refused the reasoning blocks so far, so they are no longer sent.
     ThinkingDropped,
+    /// Shortens the results, and clears the images, of the messages before this one. With a `keep`
+    /// of 0 bulky results are cleared; else they and attachments keep so many bytes.
+    Trimmed {
+        before: usize,
+        keep: usize,
+    },
+    Notes(Notes),
+    Compacted(Boundary),
     TurnEnded(Ending),
+}
+
+/// What can stand in for the first messages.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    pub text: String,
+    /// How many messages.
+    pub covers: usize,
+}
+
+/// The history starts again here: `opening`, and then the messages from `tail_from` on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Boundary {
+    pub opening: String,
+    pub tail_from: usize,
+    /// The notes and the files in `opening`, for the next compaction to build on.
+    pub notes: Option<Notes>,
+    pub files: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,7 +133,7 @@ pub struct FileChange {
     pub unsure: bool,
 }
 
-/// What every request starts with. It is fixed for the conversation, across restarts too.
+/// What every request starts with. It is fixed until a compaction, across restarts too.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prefix {
     pub system: Vec<String>,

@@ -1,32 +1,25 @@
-//! The part of a conversation that a rewind takes back.
+//! The prompts that a rewind can go back to, and what has been done since each.
 
 use std::ops::Range;
-use std::sync::Arc;
-
-use tandem_model::Message;
 
 use super::FileChange;
 
 #[derive(Clone, Default)]
 pub struct Timeline {
-    /// Shared with the request in flight.
-    pub messages: Arc<Vec<Message>>,
     /// One for each prompt that began a turn.
     pub points: Vec<Point>,
-    /// While the model believes plan mode to be on: the prompts since it was last told so.
-    pub planning: Option<u32>,
     changes: Vec<FileChange>,
     uncovered: Vec<String>,
-    /// The records that rewinds have taken out of the conversation.
+    /// The records that rewinds have taken out of the history.
     hidden: Vec<Range<usize>>,
+    /// Where the latest rewind stands in the log.
+    rewound_at: usize,
 }
 
 /// A prompt, and how much of everything came before it.
 #[derive(Clone)]
 pub struct Point {
     pub prompt: String,
-    messages: usize,
-    planning: Option<u32>,
     changes: usize,
     uncovered: usize,
     records: usize,
@@ -35,7 +28,7 @@ pub struct Point {
 pub struct Undone {
     pub timeline: Timeline,
     pub restored: Vec<FileChange>,
-    /// Prompts have followed, so only its files can come back.
+    /// The history has gone on, so only its files can come back.
     pub is_outdated: bool,
 }
 
@@ -47,17 +40,9 @@ impl Timeline {
         })
     }
 
-    /// `has_begun` if notes have already started the prompt's message.
-    pub(super) fn add_point(&mut self, prompt: &str, has_begun: bool, records: usize) {
-        self.points.push(Point {
-            prompt: prompt.to_owned(),
-            messages: self.messages.len().saturating_sub(usize::from(has_begun)),
-            changes: self.changes.len(),
-            uncovered: self.uncovered.len(),
-            records,
-            planning: self.planning,
-        });
-        self.planning = self.planning.map(|prompts| prompts + 1);
+    pub(super) fn add_point(&mut self, prompt: &str, records: usize) {
+        let (changes, uncovered) = (self.changes.len(), self.uncovered.len());
+        self.points.push(Point { prompt: prompt.to_owned(), changes, uncovered, records });
     }
 
     pub(super) fn add_changes(&mut self, files: Vec<FileChange>, uncovered: Vec<String>) {
@@ -72,6 +57,7 @@ impl Timeline {
         files: bool,
         records: usize,
     ) {
+        self.rewound_at = records;
         let Some(to) = self.points.get(prompt).cloned() else { return };
         if files {
             self.changes.truncate(to.changes);
@@ -81,11 +67,20 @@ impl Timeline {
             }
         }
         if conversation {
-            Arc::make_mut(&mut self.messages).truncate(to.messages);
             self.points.truncate(prompt);
-            self.planning = to.planning;
             self.hidden.push(to.records..records);
         }
+    }
+
+    /// What the model was to be told of the rewind is no longer true.
+    pub(super) fn redo(&mut self, undone: Undone, records: usize) {
+        let since = self.rewound_at..records;
+        *self = undone.timeline;
+        self.hidden.push(since);
+    }
+
+    pub(super) fn hides_any(&self) -> bool {
+        !self.hidden.is_empty()
     }
 
     pub(super) fn has_record(&self, number: usize) -> bool {

@@ -89,8 +89,8 @@ pub async fn ask_model(
 ) -> Result<Ruling, String> {
     let model = side_job::model(services, model).await?;
     if with_transcript {
-        let room = side_job::room(model.as_ref()).saturating_sub(question.len());
-        let transcript = digest::ending(&lock(&session.conversation).timeline.messages, room);
+        let room = side_job::room(model.as_ref(), session).saturating_sub(question.len());
+        let transcript = digest::ending(&lock(&session.conversation).history.messages, room);
         question = format!("<transcript>\n{transcript}\n</transcript>\n\n{question}");
     }
     Ruling::find(&side_job::ask(services, session, model.as_ref(), instruction, question).await?)

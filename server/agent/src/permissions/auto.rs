@@ -7,7 +7,7 @@ use tandem_model::Block;
 use tandem_policy::Call;
 use tandem_text::shorten;
 
-use crate::conversation::digest;
+use crate::conversation::{History, digest};
 use crate::lock;
 use crate::side_job::{self, Ruling};
 use crate::turn::Turn;
@@ -21,7 +21,7 @@ pub async fn review(turn: &Turn, call: &Call) -> Result<(), String> {
     let Turn { services, session, .. } = turn;
     let ruling = async {
         let model = side_job::model(services, None).await?;
-        let question = question(turn, call, side_job::room(model.as_ref()))?;
+        let question = question(turn, call, side_job::room(model.as_ref(), session))?;
         let instruction = services.texts().auto_judge;
         Ruling::find(
             &side_job::ask(services, session, model.as_ref(), instruction, question).await?,
@@ -42,10 +42,10 @@ fn question(turn: &Turn, call: &Call, room: usize) -> Result<String, String> {
     if call.input.to_string().len() > room / 2 {
         return Err("the call is too long to be read whole.".to_owned());
     }
-    let messages = lock(&turn.session.conversation).timeline.messages.clone();
+    let History { messages, requests, .. } = lock(&turn.session.conversation).history.clone();
     let mut left = room / 3;
-    let fitting = digest::persons_words(&messages).rev().map_while(|words| {
-        let words = (left > 0).then(|| digest::without_middle(words, left))?;
+    let fitting = requests.iter().rev().map_while(|request| {
+        let words = (left > 0).then(|| digest::without_middle(&request.text, left))?;
         left = left.saturating_sub(words.len());
         Some(words)
     });

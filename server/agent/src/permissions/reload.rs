@@ -52,5 +52,8 @@ pub(super) fn reload(services: &Services, files: &[ChangedFile]) {
     if new.model != old.model {
         *lock(&services.model) = services.ports.machine.model(new.model.as_deref());
     }
+    if new.effort != old.effort {
+        *lock(&services.effort) = new.effort;
+    }
     services.send_status();
 }

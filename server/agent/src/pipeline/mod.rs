@@ -8,9 +8,10 @@ mod saving;
 
 use serde_json::json;
 use tandem_model::ToolCall;
-use tandem_text::shorten;
+
 use tokio::sync::watch;
 
+use crate::conversation::digest::without_middle;
 use crate::hooks::{self, HookEvent};
 use crate::lock;
 use crate::tools::{self, Outcome, Work};
@@ -19,8 +20,6 @@ pub(crate) use command::{note_background_changes, tracked};
 pub(crate) use consent::may_attach;
 use permit::Permitted;
 
-/// Tools keep to smaller budgets of their own. This catches what they miss.
-const LARGEST_RESULT: usize = 100_000;
 const DENIALS_TO_CHANGE_COURSE: u32 = 3;
 pub(crate) const CANCELLED: &str = "Cancelled by the person before it ran.";
 
@@ -66,7 +65,7 @@ pub(crate) async fn run(
     if let Some(ignored) = tools::unknown_arguments(&attempt.call) {
         attempt.notes.push(format!("(Ignored: {} has no argument {ignored}.)", attempt.call.name));
     }
-    outcome.content = shorten(&outcome.content, LARGEST_RESULT);
+    outcome.content = without_middle(&outcome.content, turn.largest_result());
     for note in attempt.notes {
         outcome.content += &format!("\n{note}");
     }

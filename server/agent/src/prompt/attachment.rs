@@ -11,7 +11,7 @@ use crate::conversation::Record;
 use crate::event::Events;
 use crate::page::Page;
 use crate::services::Services;
-use crate::session::Session;
+
 use crate::turn::Turn;
 use crate::workspace::{Snapshot, Version};
 use crate::{Event, checks, commands, pipeline};
@@ -89,7 +89,7 @@ impl Prompt {
     }
 
     pub(crate) async fn into_record(mut self, turn: &Turn) -> Record {
-        let (services, session) = (&turn.services, &turn.session);
+        let services = &turn.services;
         let (mut attached, mut context) = (Vec::new(), std::mem::take(&mut self.notes));
         for attachment in std::mem::take(&mut self.attached) {
             if pipeline::may_attach(turn, attachment.path.clone().into(), true).await {
@@ -119,10 +119,9 @@ impl Prompt {
         {
             let label = active.label(services);
             context.push(match active.lines {
-                Some(_) => format!(
-                    "The person has selected {label}:\n{}",
-                    active.text(services, session, 0).await
-                ),
+                Some(_) => {
+                    format!("The person has selected {label}:\n{}", active.text(turn, 0).await)
+                }
                 None => format!("The person is looking at {label}."),
             });
         }
@@ -130,8 +129,7 @@ impl Prompt {
             // A ready-made task should not have to spend a round on reading.
             let around =
                 if template.is_some() && attachment.lines.is_some() { SURROUNDINGS } else { 0 };
-            let (label, text) =
-                (attachment.label(services), attachment.text(services, session, around).await);
+            let (label, text) = (attachment.label(services), attachment.text(turn, around).await);
             let with = if around > 0 { ", shown with the lines around it" } else { "" };
             context.push(format!("The person attached {label}{with}:\n{text}"));
             attached.push(label);
@@ -150,10 +148,7 @@ impl Prompt {
         for Comment { place, text } in &self.comments {
             let label = place.label(services);
             if pipeline::may_attach(turn, place.path.clone().into(), true).await {
-                context.push(format!(
-                    "The text at {label}:\n{}",
-                    place.text(services, session, 0).await
-                ));
+                context.push(format!("The text at {label}:\n{}", place.text(turn, 0).await));
             }
             self.text += &format!("\n\n{label}: {text}");
         }
@@ -177,7 +172,8 @@ impl Attachment {
         }
     }
 
-    async fn text(&self, services: &Services, session: &Session, around: usize) -> String {
+    async fn text(&self, turn: &Turn, around: usize) -> String {
+        let Turn { services, session, .. } = turn;
         let version = match &self.buffer {
             Some(buffer) => Version::of(buffer),
             None => match services.workspace.read(&self.path).await {
@@ -189,7 +185,8 @@ impl Attachment {
         let widen = |lines: Range<usize>| {
             lines.start.saturating_sub(around)..lines.end.saturating_add(around)
         };
-        let page = Page::of(&version.text, self.lines.clone().map(widen));
+        let page =
+            Page::within(&version.text, self.lines.clone().map(widen), turn.largest_result());
         session.seen.read(&self.path, &version, &page);
         page.text
     }

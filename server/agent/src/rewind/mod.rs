@@ -124,7 +124,14 @@ fn finish(
         if moves_history {
             session.seen.clear();
             session.checks.clear();
-            let history = view::load(session.log.as_ref(), &services.workspace)?.history;
+            session.note_taker.stop();
+            let history = {
+                let mut conversation = lock(&session.conversation);
+                let loaded = view::load(session.log.as_ref(), &services.workspace)?;
+                conversation.history = loaded.conversation.history;
+                loaded.history
+            };
+            services.send_status();
             services
                 .events
                 .send(Event::Conversation { id: Some(session.log.id().to_owned()), history });

@@ -46,7 +46,11 @@ impl Read {
         }
         let start = self.offset.unwrap_or(1).saturating_sub(1);
         let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-        let page = Page::of(file.text(), Some(start..start.saturating_add(limit)));
+        let page = Page::within(
+            file.text(),
+            Some(start..start.saturating_add(limit)),
+            cx.turn.largest_result() * 3 / 4,
+        );
         let mut content = match page.total {
             0 => "(The file is empty.)".to_owned(),
             total if start >= total => {

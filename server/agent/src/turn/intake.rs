@@ -1,11 +1,12 @@
 //! What goes to the model before a request: prompts, and all that has happened since the last one.
 
 use serde_json::json;
+use tandem_model::Model;
 
 use super::Turn;
 use crate::conversation::Record;
 use crate::hooks::{HookEvent, lifecycle};
-use crate::{Ending, Level, Prompt, Reason, lock, plan, prompt};
+use crate::{Ending, Level, Prompt, Reason, plan};
 
 impl Turn {
     /// Up to the turn's first request.
@@ -18,16 +19,12 @@ impl Turn {
         if let Some(reason) = self.take(prompt).await? {
             return Err(Reason::Stopped.because(reason));
         }
-        self.may_go_on()?;
-        if lock(&session.conversation).prefix.is_none() {
-            let prefix = cancel.run_until_cancelled(prompt::prefix(services, session)).await;
-            self.record(Record::Prefix(prefix.ok_or(Reason::Cancelled)?))?;
-        }
-        Ok(())
+        self.may_go_on()
     }
 
-    pub(super) async fn catch_up(&self) -> Result<(), Ending> {
+    pub(super) async fn catch_up(&self, model: &dyn Model) -> Result<(), Ending> {
         let Self { services, session, .. } = self;
+        self.make_prefix(model).await?;
         if session.helper().is_none() {
             lifecycle::look_at_files(services, session);
             self.tell(services.workspace.take_news())?;

@@ -4,6 +4,7 @@
 mod calls;
 mod intake;
 mod reply;
+mod request;
 mod steps;
 mod stopping;
 
@@ -17,6 +18,7 @@ use tandem_model::{Block, Model};
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Ticket;
+use crate::compaction::{self, Budget, Cause};
 use crate::conversation::{Conversation, Prefix, Record, view};
 use crate::goal::Pursuit;
 use crate::hooks::{Firing, HookEvent, Said, lifecycle};
@@ -42,6 +44,7 @@ pub(crate) struct Turn {
     pub author: Arc<Author>,
     /// A hook's reason for ending the turn.
     stop: Arc<OnceLock<String>>,
+    fallback: Arc<OnceLock<Arc<dyn Model>>>,
 }
 
 pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: CancellationToken) {
@@ -70,6 +73,31 @@ pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: Cancel
         stored
     });
     services.events.send(Event::TurnEnded(stored.map_or_else(Ending::from, |()| ending)));
+}
+
+/// `/compact`.
+pub(crate) async fn compact(
+    services: &Arc<Services>,
+    focus: &str,
+    cancel: &CancellationToken,
+) -> Result<String, String> {
+    const NOTHING: &str = "There is nothing to compact yet.";
+    let has_messages =
+        |session: &Arc<Session>| !lock(&session.conversation).history.messages.is_empty();
+    let turn = Turn::new(
+        services,
+        services.session().filter(has_messages).ok_or(NOTHING)?,
+        "",
+        cancel.clone(),
+    );
+    services.events.notice(Level::Info, "Compacting the conversation.");
+    let work = async {
+        let model = turn.model()?;
+        turn.prepare(model.as_ref()).await?;
+        compaction::compact(&turn, model.as_ref(), Cause::Asked(focus)).await
+    };
+    let report = work.await.map_err(|ending| ending.message.unwrap_or("Cancelled.".to_owned()))?;
+    report.ok_or(NOTHING.to_owned())
 }
 
 /// Runs the same loop in a conversation of its own, and returns its last reply.
@@ -108,6 +136,7 @@ impl Turn {
             save_before_commands: Arc::new(Mutex::new(services.settings().save_before_commands)),
             author: Arc::new(Author::new(services, title)),
             stop: Arc::default(),
+            fallback: Arc::default(),
             session,
             cancel,
         }
@@ -164,7 +193,15 @@ impl Turn {
     }
 
     fn model(&self) -> Result<Arc<dyn Model>, Ending> {
-        self.session.helper().map_or_else(|| main_model(&self.services), |h| Ok(h.model.clone()))
+        let own = self.fallback.get().or(self.session.helper().map(|helper| &helper.model));
+        own.cloned().map_or_else(|| main_model(&self.services), Ok)
+    }
+
+    /// In bytes. Most tools keep to smaller budgets of their own.
+    pub fn largest_result(&self) -> usize {
+        self.model().map_or(usize::MAX / 4, |model| {
+            Budget::of(model.as_ref(), &self.session).largest_result()
+        })
     }
 
     pub fn firing(&self, event: HookEvent) -> Firing<'_> {
@@ -222,7 +259,7 @@ impl Turn {
 
     fn last_reply(&self) -> String {
         let conversation = lock(&self.session.conversation);
-        let mut replies = conversation.timeline.messages.iter().rev();
+        let mut replies = conversation.history.messages.iter().rev();
         let last = replies.find(|message| message.role == tandem_model::Role::Assistant);
         last.iter().flat_map(|message| &message.blocks).filter_map(Block::text).collect()
     }

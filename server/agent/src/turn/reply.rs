@@ -5,13 +5,19 @@ use tandem_model::{Block, Delta, ErrorKind, Model, ModelError, Reply, Request, S
 
 use super::Turn;
 use super::calls::EarlyCalls;
+use crate::compaction::Budget;
 use crate::conversation::{Record, view};
 use crate::{Ending, Event, Level, Reason, lock, side_job};
 
-type Streamed = (Reply, EarlyCalls);
+/// Overloaded answers that the model gets before the fallback takes over.
+const TRIES_BEFORE_FALLBACK: u32 = 3;
 
-enum Failure {
+pub(super) type Streamed = (Reply, EarlyCalls);
+
+pub(super) enum Failure {
     Model(ModelError),
+    /// The turn has another model now.
+    FellBack,
     Turn(Ending),
 }
 
@@ -28,17 +34,20 @@ impl Turn {
         &self,
         model: &dyn Model,
         continues: bool,
-    ) -> Result<Streamed, Ending> {
-        let (usual, raised) = (model.profile().output_tokens, model.profile().raised_output_tokens);
+    ) -> Result<Streamed, Failure> {
+        let Budget { window, output: usual } = Budget::of(model, &self.session);
+        let left = window
+            .saturating_sub(lock(&self.session.conversation).history.meter.tokens() / 10 * 11);
+        let raised = (left.min(model.profile().raised_output_tokens.into()) as u32).max(usual);
         let mut cut = None;
         if !continues {
             match self.with_retries(model, usual).await {
                 Ok((reply, _)) if reply.stop == Stop::Cut => cut = Some(reply),
-                outcome => return outcome.map_err(Failure::into_ending),
+                outcome => return outcome,
             }
             self.discard("The reply hit the output limit. Asking again with a higher one.".into());
         }
-        let outcome = match (self.with_retries(model, raised).await, cut) {
+        match (self.with_retries(model, raised).await, cut) {
             // The higher limit is more than this model takes.
             (Err(Failure::Model(error)), Some(cut)) if is_final(&error) => {
                 let shown = cut.blocks.iter().filter_map(view::streamed);
@@ -49,8 +58,7 @@ impl Turn {
                 self.with_retries(model, usual).await
             }
             (outcome, _) => outcome,
-        };
-        outcome.map_err(Failure::into_ending)
+        }
     }
 
     async fn with_retries(&self, model: &dyn Model, max_tokens: u32) -> Result<Streamed, Failure> {
@@ -72,6 +80,9 @@ impl Turn {
                 self.session.events.send(Event::ReplyEnded { kept: false });
                 return Err(Failure::Model(error));
             };
+            if error.is_overload() && number >= TRIES_BEFORE_FALLBACK && self.fall_back(model) {
+                return Err(Failure::FellBack);
+            }
             let (cause, seconds) = (error.message.trim_end_matches('.'), wait.as_secs_f32());
             self.discard(format!("{cause}. Retrying in {seconds:.1} s ({number} of {of})."));
             let waited = self.cancel.run_until_cancelled(tokio::time::sleep(wait)).await;
@@ -91,19 +102,11 @@ impl Turn {
         };
         let outcome = {
             let (prefix, messages) = {
-                let conversation = lock(&self.session.conversation);
-                (
-                    conversation.prefix.clone().unwrap_or_default(),
-                    conversation.timeline.messages.clone(),
-                )
+                let history = &lock(&self.session.conversation).history;
+                (history.prefix.clone().unwrap_or_default(), history.messages.clone())
             };
-            let request = Request {
-                system: &prefix.system,
-                tools: &prefix.tools,
-                messages: &messages,
-                max_tokens,
-                ..Request::default()
-            };
+            let request =
+                Request { messages: &messages, max_tokens, ..self.request(model, &prefix) };
             self.cancel.run_until_cancelled(model.reply(request, &mut on_delta)).await
         };
         let Some(outcome) = outcome else {
@@ -117,6 +120,23 @@ impl Turn {
         Ok((reply, early))
     }
 
+    /// False if there is no other model to turn to.
+    fn fall_back(&self, from: &dyn Model) -> bool {
+        let Some(name) = self.services.settings().fallback_model.clone() else { return false };
+        let other = self.services.ports.machine.model(Some(&name));
+        let other = other
+            .inspect_err(|cause| self.notice(Level::Warning, format!("fallbackModel: {cause}")));
+        let Some(other) = other.ok().filter(|other| other.name() != from.name()) else {
+            return false;
+        };
+        self.discard(format!(
+            "{} is overloaded. {} takes over for this turn.",
+            from.name(),
+            other.name()
+        ));
+        self.fallback.set(other).is_ok()
+    }
+
     fn discard(&self, why: String) {
         self.session.events.send(Event::ReplyEnded { kept: false });
         self.notice(Level::Warning, why);
@@ -125,18 +145,4 @@ impl Turn {
 
 fn is_final(error: &ModelError) -> bool {
     matches!(error.kind, ErrorKind::Rejected | ErrorKind::TooLong)
-}
-
-impl Failure {
-    fn into_ending(self) -> Ending {
-        match self {
-            Self::Turn(ending) => ending,
-            Self::Model(error) if error.kind == ErrorKind::TooLong => {
-                Reason::ModelError.because(format!(
-                    "The conversation is too long for this model. /new starts another. {error}"
-                ))
-            }
-            Self::Model(error) => Reason::ModelError.because(error.message),
-        }
-    }
 }

@@ -30,8 +30,7 @@ impl Turn {
                     Reason::Budget.because(format!("Spent ${spent:.4} of a ${budget} budget."))
                 );
             }
-            self.catch_up().await?;
-            let (mut reply, early) = self.reply(self.model()?.as_ref(), cuts > 0).await?;
+            let (mut reply, early) = self.next_reply(cuts > 0).await?;
             match reply.stop {
                 Stop::Refused(explanation) => {
                     self.keep(Vec::new())?;

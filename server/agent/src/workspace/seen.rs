@@ -112,6 +112,19 @@ impl Seen {
         lock(&self.0).clear();
     }
 
+    /// The results of its reads have been cleared, so it may need them again.
+    pub fn forget_reads(&self) {
+        for known in lock(&self.0).values_mut() {
+            *known = Known { stamp: known.stamp, ..Known::new(known.version.clone(), false) };
+        }
+    }
+
+    /// Open ones still count when a command asks about saving.
+    pub fn forget_closed_files(&self) {
+        lock(&self.0).retain(|_, known| known.version.is_of_buffer());
+        self.forget_reads();
+    }
+
     pub fn wrote(&self, Landed { proposal: landed, after }: &Landed) {
         let is_whole = landed.is_whole;
         let mut files = lock(&self.0);

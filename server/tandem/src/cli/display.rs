@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::io::{self, IsTerminal, Write};
 
+use std::time::{Duration, Instant};
+
 use anstyle::{AnsiColor, Style};
 use tandem_agent::{Event, Level, Reason, TodoStatus, count};
 use tandem_text::printable;
@@ -14,6 +16,7 @@ const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 /// Of an edit that no one was asked about, or of a command that showed nothing live.
 const LINES_SHOWN: usize = 20;
+const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Display {
     /// A terminal gets the reply as it streams. A pipe gets only replies that were kept.
@@ -27,12 +30,14 @@ pub struct Display {
     /// The call whose heading was written last.
     current: Option<String>,
     is_turn: bool,
+    last_activity: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Stream {
     Reply,
     Detail,
+    Activity,
 }
 
 struct Call {
@@ -51,6 +56,7 @@ impl Display {
             calls: HashMap::new(),
             current: None,
             is_turn: false,
+            last_activity: None,
         }
     }
 
@@ -76,6 +82,7 @@ impl Display {
                 self.calls.entry(id.clone()).and_modify(|call| call.was_shown = true);
                 self.stream(Stream::Detail, delta)?;
             }
+            Event::Activity { text } => self.activity(text)?,
             Event::Approval(approval) => {
                 self.end_line()?;
                 self.calls.values_mut().for_each(|call| call.was_shown |= approval.diff.is_some());
@@ -133,6 +140,22 @@ impl Display {
         }
     }
 
+    /// On a terminal each takes the place of the one before. A log gets one now and then.
+    fn activity(&mut self, text: &str) -> io::Result<()> {
+        if self.is_watched && self.open_line == Some(Stream::Activity) {
+            // Back to the start of the line, and clear it.
+            io::stderr().write_all(b"\r\x1b[K")?;
+        }
+        match self.is_watched {
+            true => self.stream(Stream::Activity, &tandem_text::first_line(text, 78)),
+            false if self.last_activity.is_some_and(|at| at.elapsed() < LOG_INTERVAL) => Ok(()),
+            false => {
+                self.last_activity = Some(Instant::now());
+                self.notice(Level::Info, text)
+            }
+        }
+    }
+
     fn head(&mut self, id: &str) -> io::Result<()> {
         if self.current.replace(id.to_owned()).as_deref() == Some(id) {
             return Ok(());
@@ -177,7 +200,7 @@ impl Stream {
             Self::Reply => {
                 io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush())
             }
-            Self::Detail => write!(anstream::stderr(), "{DIM}{text}{DIM:#}"),
+            Self::Detail | Self::Activity => write!(anstream::stderr(), "{DIM}{text}{DIM:#}"),
         }
     }
 }

@@ -189,6 +189,7 @@ impl Server {
             }
             Event::TurnEnded(_) => (self.progress, self.is_working) = (None, false),
             Event::ToolStarted { name, title, .. } => self.report(format!("{name} {title}")),
+            Event::Activity { text } => self.report(text.clone()),
             Event::Approval(approval) => {
                 self.report("Waiting for you".to_owned());
                 self.marks.add(approval.clone());

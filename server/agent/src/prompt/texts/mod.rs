@@ -24,4 +24,10 @@ texts!(
     plan_reentry,
     plan_reminder,
     plan_exit,
+    summary,
+    summary_focus,
+    note_taker,
+    notes_form,
+    compacted,
+    compacted_gap,
 );

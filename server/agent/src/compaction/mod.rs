@@ -1,0 +1,189 @@
+//! Keeps the history inside the model's window, by the cheapest means that is enough: clearing old
+//! results, running notes, a summary, and at last dropping the oldest turns.
+
+mod budget;
+pub mod context;
+mod cut;
+mod notes;
+mod opening;
+
+use serde_json::json;
+use tandem_model::Model;
+
+use crate::conversation::{Boundary, History, Notes, Record};
+use crate::hooks::HookEvent;
+use crate::turn::Turn;
+use crate::{Ending, Event, Level, Reason, lock};
+pub use budget::Budget;
+pub use notes::NoteTaker;
+
+/// Why the history is to shrink.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause<'a> {
+    /// `/compact`, with what the summary should keep.
+    Asked(&'a str),
+    Full,
+    /// The provider has refused it as too long, this many times in a row.
+    Refused(u32),
+}
+
+/// Refusals that are answered with a smaller history. The last keeps only notes and requests.
+pub const MOST_REFUSALS: u32 = 3;
+
+/// Before a request. Returns whether the history has changed.
+pub async fn keep_room(turn: &Turn, model: &dyn Model) -> Result<bool, Ending> {
+    let budget = Budget::of(model, &turn.session);
+    let tokens = lock(&turn.session.conversation).history.meter.tokens();
+    if tokens > budget.threshold().max(turn.session.note_taker.not_before()) {
+        return compact(turn, model, Cause::Full).await.map(|report| report.is_some());
+    }
+    notes::keep_up(turn, model, budget);
+    Ok(false)
+}
+
+/// Returns what was done, for the person. `None` if there was nothing to do.
+pub async fn compact(
+    turn: &Turn,
+    model: &dyn Model,
+    cause: Cause<'_>,
+) -> Result<Option<String>, Ending> {
+    let work = turn.cancel.run_until_cancelled(with_hooks(turn, model, cause)).await;
+    let report = work.ok_or(Reason::Cancelled)??;
+    // What cannot be made to fit must not be tried again at every step.
+    let (budget, tokens) = (Budget::of(model, &turn.session), history(turn).meter.tokens());
+    turn.session.note_taker.wait_until(tokens + budget.window / 20);
+    turn.services.send_status();
+    if let Some(report) = report.as_ref().filter(|_| !matches!(cause, Cause::Asked(_))) {
+        turn.session.events.notice(Level::Info, report);
+    }
+    Ok(report)
+}
+
+async fn with_hooks(
+    turn: &Turn,
+    model: &dyn Model,
+    cause: Cause<'_>,
+) -> Result<Option<String>, Ending> {
+    let (trigger, focus) =
+        if let Cause::Asked(focus) = cause { ("manual", focus) } else { ("auto", "") };
+    let before = turn.firing(HookEvent::PreCompact).about(trigger);
+    let said =
+        turn.heed(before.fire(|| json!({"trigger": trigger, "custom_instructions": focus})).await);
+    if let Some(reason) = said.block() {
+        let text = format!("A hook holds back the compaction: {reason}");
+        if cause != Cause::Full {
+            return Err(Reason::Stopped.because(text));
+        }
+        turn.session.events.notice(Level::Warning, text);
+        return Ok(None);
+    }
+    let tokens_before = history(turn).meter.tokens();
+    let Some(how) = shrink(turn, model, cause).await? else { return Ok(None) };
+    let now = history(turn);
+    let summary = now.notes.map(|notes| notes.text).unwrap_or_default();
+    let after = turn.firing(HookEvent::PostCompact).about(trigger);
+    let said = after.fire(|| json!({"trigger": trigger, "compact_summary": summary})).await;
+    turn.session.hooks.tell(turn.heed(said).context);
+    if now.prefix.is_none() {
+        let start = turn.firing(HookEvent::SessionStart).about("compact");
+        turn.session
+            .hooks
+            .tell(turn.heed(start.fire(|| json!({"source": "compact"})).await).context);
+    }
+    Ok(Some(format!("{how}: {tokens_before} tokens became about {}.", now.meter.tokens())))
+}
+
+async fn shrink(
+    turn: &Turn,
+    model: &dyn Model,
+    cause: Cause<'_>,
+) -> Result<Option<&'static str>, Ending> {
+    let (before, mut budget) = (history(turn), Budget::of(model, &turn.session));
+    if let Cause::Refused(2..) = cause {
+        budget = budget.halved();
+    }
+    if cause == Cause::Full
+        && let Some(record) = cut::clearing(&before, budget)
+    {
+        turn.record(record)?;
+        turn.session.seen.forget_reads();
+        return Ok(Some("Cleared old tool results"));
+    }
+    let mut how = None;
+    let tail_from = match cause {
+        Cause::Refused(MOST_REFUSALS..) => before.messages.len(),
+        Cause::Asked(_) => cut::tail_when_asked(&before, budget),
+        _ => cut::tail(&before, budget),
+    };
+    if tail_from > 0 {
+        how = Some(replace_past(turn, model, cause, budget, &before, tail_from).await?);
+    }
+    let is_pressed = matches!(cause, Cause::Refused(_));
+    if let Some(record) = cut::shortening(&history(turn), budget, is_pressed) {
+        turn.record(record)?;
+        turn.session.seen.forget_reads();
+        how = how.or(Some("Shortened the latest tool results"));
+    }
+    Ok(how)
+}
+
+async fn replace_past(
+    turn: &Turn,
+    model: &dyn Model,
+    cause: Cause<'_>,
+    budget: Budget,
+    before: &History,
+    mut tail_from: usize,
+) -> Result<&'static str, Ending> {
+    const DROPPED: &str = "Dropped the oldest turns";
+    turn.session.note_taker.stop();
+    let running = cut::tail_after_notes(before, budget, tail_from);
+    let (how, notes) = match (cause, running) {
+        (Cause::Refused(MOST_REFUSALS..), _) => (DROPPED, before.notes.clone()),
+        (Cause::Full | Cause::Refused(_), Some(from)) => {
+            tail_from = from;
+            ("Replaced the older steps with running notes", before.notes.clone())
+        }
+        _ => {
+            turn.session
+                .events
+                .send(Event::Activity { text: "Summing up the conversation".into() });
+            match notes::summary(turn, model, cause, budget, before).await {
+                Ok(text) => (
+                    "Replaced the older steps with a summary",
+                    Some(Notes { text, covers: before.messages.len() }),
+                ),
+                Err(why) if matches!(cause, Cause::Asked(_)) => {
+                    return Err(Reason::ModelError.because(format!("No summary was made: {why}")));
+                }
+                // An outage must not cost the history while there is room to go on.
+                Err(why) if cause == Cause::Full && before.meter.tokens() < budget.room() => {
+                    return Err(Reason::ModelError.because(format!(
+                        "The conversation is nearly full, and no summary could be made: {why}"
+                    )));
+                }
+                Err(why) => {
+                    turn.session
+                        .events
+                        .notice(Level::Warning, format!("No summary could be made: {why}"));
+                    (DROPPED, before.notes.clone())
+                }
+            }
+        }
+    };
+    let is_bare = matches!(cause, Cause::Refused(MOST_REFUSALS..));
+    turn.session.seen.forget_closed_files();
+    let parts = opening::Parts {
+        history: before,
+        tail_from,
+        notes: notes.as_ref(),
+        has_gap: how == DROPPED,
+    };
+    let (opening, files) = parts.compose(turn, budget, is_bare).await;
+    turn.record(Record::Compacted(Boundary { opening, tail_from, notes, files }))?;
+    Ok(how)
+}
+
+fn history(turn: &Turn) -> History {
+    lock(&turn.session.conversation).history.clone()
+}

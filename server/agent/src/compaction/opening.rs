@@ -1,0 +1,122 @@
+//! The message that a compacted history starts with.
+
+use std::path::PathBuf;
+
+use tandem_model::Block;
+
+use super::Budget;
+use crate::conversation::digest::without_middle;
+use crate::conversation::{History, Notes};
+use crate::page::Page;
+use crate::turn::Turn;
+use crate::{TodoStatus, lock, plan, tools};
+
+/// For all that is restored, and then for each part.
+const RESTORED: u64 = 50_000;
+const REQUESTS: u64 = 15_000;
+const PLAN: u64 = 8_000;
+const FILE: u64 = 5_000;
+const FILES: usize = 5;
+
+pub struct Parts<'a> {
+    pub history: &'a History,
+    pub tail_from: usize,
+    pub notes: Option<&'a Notes>,
+    /// The notes do not reach the tail.
+    pub has_gap: bool,
+}
+
+impl Parts<'_> {
+    /// Returns the text, and the files in it. A bare one has no files.
+    pub async fn compose(
+        &self,
+        turn: &Turn,
+        budget: Budget,
+        is_bare: bool,
+    ) -> (String, Vec<PathBuf>) {
+        let Turn { services, session, .. } = turn;
+        let bytes = |tokens| self.history.meter.bytes_in(budget.scaled(tokens));
+        let texts = services.texts();
+        let mut parts = vec![texts.compacted.to_owned()];
+        parts.extend(self.has_gap.then(|| texts.compacted_gap.to_owned()));
+        parts.extend(self.notes.map(|notes| format!("# Notes\n{}", notes.text)));
+        let restored_from = parts.len();
+        parts.extend(self.requests(bytes(REQUESTS)));
+        if let Some(goal) = lock(&session.conversation).goal.as_ref().filter(|goal| !goal.is_paused)
+        {
+            parts.push(format!("# The goal to work toward\n{}", goal.condition));
+        }
+        parts.extend(self.todos());
+        let running = session.tasks.list().into_iter().filter(|task| task.running);
+        parts.extend(running.map(|task| format!("Still running: {} ({})", task.id, task.command)));
+        if let Ok(plan) = plan::read(services, session).await {
+            let (label, text) = (services.workspace.label(&plan.path), plan.text().trim_end());
+            parts.push(format!("# The plan, in {label}\n{}", without_middle(text, bytes(PLAN))));
+        }
+        let (policy, mut files) = (services.policy(), Vec::new());
+        for path in self.recent_files(turn).filter(|_| !is_bare) {
+            let used: usize = parts[restored_from..].iter().map(String::len).sum();
+            if files.len() == FILES || used + bytes(FILE) > bytes(RESTORED) {
+                break;
+            }
+            let is_wanted = !files.contains(&path) && policy.plan_file.as_ref() != Some(&path);
+            if is_wanted
+                && policy.may_read(&path)
+                && !policy.screen().hides(&path)
+                && let Some(file) = services.workspace.read(&path).await.ok().filter(|f| f.exists())
+            {
+                let page = Page::within(file.text(), None, bytes(FILE));
+                session.seen.read(&path, &file.version, &page);
+                parts.push(format!(
+                    "# {}, as it stands now\n{}",
+                    services.workspace.label(&path),
+                    page.text
+                ));
+                files.push(path);
+            }
+        }
+        (parts.join("\n\n"), files)
+    }
+
+    /// The latest is whole, whatever its size. Then come the one that began the turn, the first of
+    /// all, and the rest from the newest, for as long as there is room.
+    fn requests(&self, mut room: usize) -> Option<String> {
+        let all = &self.history.requests;
+        let latest = all.len().checked_sub(1)?;
+        let began = all.iter().rposition(|request| request.began_turn).unwrap_or(0);
+        let mut kept = std::collections::BTreeMap::new();
+        for index in [latest, began, 0].into_iter().chain((0..latest).rev()) {
+            let request = &all[index];
+            let is_in_tail = request.message.is_some_and(|message| message >= self.tail_from);
+            let limit = if index == latest { usize::MAX } else { room / 3 * 2 };
+            if !is_in_tail && !kept.contains_key(&index) && limit >= request.text.len().min(200) {
+                let text = without_middle(&request.text, limit);
+                room = room.saturating_sub(if index == latest { 0 } else { text.len() + 24 });
+                kept.insert(index, format!("<request>\n{text}\n</request>"));
+            }
+        }
+        let heading = "# What the person has asked, in their words, the latest last";
+        (!kept.is_empty())
+            .then(|| format!("{heading}\n{}", Vec::from_iter(kept.into_values()).join("\n")))
+    }
+
+    fn todos(&self) -> Option<String> {
+        let line = |todo: &crate::Todo| match todo.status {
+            TodoStatus::Pending => format!("\n[ ] {}", todo.content),
+            TodoStatus::InProgress => format!("\n[in progress] {}", todo.content),
+            TodoStatus::Completed => format!("\n[x] {}", todo.content),
+        };
+        let lines: String = self.history.todos.iter().map(line).collect();
+        (!lines.is_empty()).then(|| format!("# The to-do list{lines}"))
+    }
+
+    /// The latest first, with repeats.
+    fn recent_files(&self, turn: &Turn) -> impl Iterator<Item = PathBuf> {
+        let blocks = self.history.messages.iter().flat_map(|message| &message.blocks);
+        let named = blocks.rev().filter_map(Block::call).filter_map(|call| {
+            let arguments = tools::arguments(call).ok()?;
+            turn.services.workspace.resolve(arguments.get("file_path")?.as_str()?).ok()
+        });
+        named.chain(self.history.restored_files.iter().cloned())
+    }
+}

@@ -1,0 +1,84 @@
+//! Gets the model and the history ready for a request, and tries again if the one is overloaded
+//! or the other too long.
+
+use tandem_model::{ErrorKind, Model, Request};
+
+use super::Turn;
+use super::reply::{Failure, Streamed};
+use crate::compaction::{self, Budget, Cause, MOST_REFUSALS};
+use crate::conversation::{Prefix, Record};
+use crate::{Ending, Event, Level, Reason, lock, prompt};
+
+impl Turn {
+    pub(super) async fn next_reply(&self, continues: bool) -> Result<Streamed, Ending> {
+        let mut refusals = 0;
+        loop {
+            let model = self.model()?;
+            let model = model.as_ref();
+            self.prepare(model).await?;
+            self.catch_up(model).await?;
+            if refusals == 0 && compaction::keep_room(self, model).await? {
+                self.catch_up(model).await?;
+            }
+            let error = match self.reply(model, continues).await {
+                Ok(streamed) => return Ok(streamed),
+                Err(Failure::Turn(ending)) => return Err(ending),
+                Err(Failure::FellBack) => continue,
+                Err(Failure::Model(error)) if error.kind == ErrorKind::TooLong => error,
+                Err(Failure::Model(error)) => return Err(Reason::ModelError.because(error.message)),
+            };
+            Budget::learn(model, &self.session);
+            loop {
+                refusals += 1;
+                if refusals > MOST_REFUSALS || !self.has_past() {
+                    lock(&self.session.windows).remove(model.name());
+                    return Err(Reason::ModelError.because(format!(
+                        "Your request does not fit {} even by itself. Shorten it, or choose a model \
+                         with a larger window. {error}",
+                        model.name()
+                    )));
+                }
+                if compaction::compact(self, model, Cause::Refused(refusals)).await?.is_some() {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// A request with no messages yet.
+    pub fn request<'a>(&self, model: &dyn Model, prefix: &'a Prefix) -> Request<'a> {
+        Request {
+            system: &prefix.system,
+            tools: if model.profile().calls_tools { &prefix.tools } else { &[] },
+            effort: *lock(&self.services.effort),
+            ..Request::default()
+        }
+    }
+
+    pub(super) async fn prepare(&self, model: &dyn Model) -> Result<(), Ending> {
+        let mut show = |text| self.session.events.send(Event::Activity { text });
+        let prepared = self.cancel.run_until_cancelled(model.prepare(&mut show)).await;
+        prepared
+            .ok_or(Reason::Cancelled)?
+            .map_err(|error| Reason::ModelError.because(error.message))
+    }
+
+    /// At the start, and after a compaction.
+    pub(super) async fn make_prefix(&self, model: &dyn Model) -> Result<(), Ending> {
+        if lock(&self.session.conversation).history.prefix.is_some() {
+            return Ok(());
+        }
+        if !model.profile().calls_tools {
+            let text =
+                format!("{} cannot call tools, so it can only answer in words.", model.name());
+            self.notice(Level::Warning, text);
+        }
+        let prefix = self.cancel.run_until_cancelled(prompt::prefix(&self.services, &self.session));
+        Ok(self.record(Record::Prefix(prefix.await.ok_or(Reason::Cancelled)?))?)
+    }
+
+    /// Whether there is anything but the person's one prompt to give up.
+    fn has_past(&self) -> bool {
+        lock(&self.session.conversation).history.messages.iter().flat_map(|m| &m.blocks).count() > 1
+    }
+}
