@@ -5,14 +5,13 @@
 //! `shell` takes a command apart, `programs` knows what each part does, `rule` and `sensitive`
 //! say what the person and the defaults want, and `judge` weighs the one against the other.
 
-#![allow(dead_code, reason = "the shell analysis that uses the rest is still to come")]
-
 mod call;
 mod glob;
 mod judge;
 mod judgement;
 mod mode;
 mod policy;
+mod programs;
 mod rule;
 mod screen;
 mod sensitive;

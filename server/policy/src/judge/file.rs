@@ -121,7 +121,7 @@ impl Judge<'_> {
                 self.suggest(suggest::exactly("Read", path));
             }
             if decision.1 == Cause::Mode(policy.mode) {
-                self.suggest(PROJECT_EDITS.into());
+                self.suggest(PROJECT_EDITS.to_string());
             } else {
                 self.suggest(suggest::exactly("Edit", path));
             }

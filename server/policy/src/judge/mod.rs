@@ -1,7 +1,11 @@
 //! Weighs what a call does against the rules and the mode.
 
+mod access;
+mod change;
 mod command;
 mod file;
+mod git;
+mod sandbox;
 mod suggest;
 
 use std::collections::HashSet;
@@ -101,11 +105,11 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn suggest(&mut self, rule: String) {
+    fn suggest(&mut self, rule: impl Into<Option<String>>) {
         let suggestions = &mut self.judgement.suggestions;
-        if suggestions.len() < suggest::MOST && !suggestions.contains(&rule) {
-            suggestions.push(rule);
-        }
+        let is_new =
+            |rule: &String| suggestions.len() < suggest::MOST && !suggestions.contains(rule);
+        suggestions.extend(rule.into().filter(is_new));
     }
 }
 

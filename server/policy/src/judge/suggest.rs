@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::Judge;
-use crate::rule::PathPattern;
+use crate::programs::reputation;
+use crate::rule::{CommandPattern, PathPattern};
+use crate::shell::{Nature, Part};
 use crate::{Call, Cause, Judgement, Policy, Rank, Rule, Source, Surroundings, Verdict};
 
 /// Nobody reads a longer list before agreeing to it.
@@ -47,4 +49,19 @@ pub fn reading_near(path: &Path, policy: &Policy) -> String {
         Some(folder) => format!("Read({}/**)", PathPattern::escape(folder)),
         None => exactly("Read", path),
     }
+}
+
+/// A reader that does more than read, such as `sort -o`, gets no rule for its other uses.
+pub fn for_part(part: &Part) -> Option<String> {
+    let is_usual =
+        part.nature == Nature::Acts || part.words.first().is_some_and(|word| word == "git");
+    match reputation::stem(&part.words).filter(|_| is_usual) {
+        Some(stem) => Some(format!("Bash({} *)", CommandPattern::escape(&stem.join(" ")))),
+        None => for_just(part),
+    }
+}
+
+pub fn for_just(part: &Part) -> Option<String> {
+    let is_short = part.text.len() <= 200 && !part.text.contains('\n');
+    is_short.then(|| format!("Bash({})", CommandPattern::escape(&part.text)))
 }

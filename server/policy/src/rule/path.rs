@@ -115,11 +115,17 @@ impl PathPattern {
         self.bases(policy).map(|base| base.iter().chain(&inside).collect()).collect()
     }
 
-    /// Whether no name in it has a wildcard.
-    pub fn is_plain(&self) -> bool {
-        self.segments
-            .iter()
-            .all(|segment| !matches!(segment, Segment::Name(glob) if !glob.is_literal()))
+    /// The paths up to the first wildcard. What matches at any depth starts at the top.
+    pub fn starts(&self, policy: &Policy) -> Vec<PathBuf> {
+        let floats =
+            self.anchor == Anchor::Roots && self.segments.first() == Some(&Segment::AnyDepth);
+        let names =
+            self.segments[usize::from(floats)..].iter().map_while(|segment| match segment {
+                Segment::Name(glob) if glob.is_literal() => Some(glob.head()),
+                _ => None,
+            });
+        let inside: PathBuf = names.collect();
+        self.bases(policy).map(|base| base.iter().chain(&inside).collect()).collect()
     }
 
     fn bases<'a>(&'a self, policy: &'a Policy) -> impl Iterator<Item = &'a Path> {

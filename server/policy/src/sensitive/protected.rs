@@ -9,7 +9,7 @@ pub const NAMES: &str = ".git .gitmodules .githooks .husky .pre-commit-config.ya
     .idea .zed .helix .nvim.lua .nvimrc .exrc .lazy.lua .dir-locals.el .dir-locals-2.el";
 
 /// The same, for what is usually found in a home folder.
-const START_UP: &str =
+pub const START_UP: &str =
     ".profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshrc
     .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc .gitconfig .ripgreprc .vimrc .emacs
     .emacs.d .ssh .config/fish .config/git .config/nvim .config/helix .config/tandem

@@ -1,48 +1,74 @@
-//! Takes a command line apart.
+//! Takes a command line apart into everything that it may run, read and write.
 
+mod braces;
+mod builtin;
+mod expand;
+mod files;
+mod part;
+mod pathnames;
+mod simple;
+mod state;
 mod syntax;
+mod variables;
+mod walk;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use syntax::{Node, Piece, Redirect, Simple};
+pub use part::{Access, Arg, Known, Nature, Part, Touch};
+pub use state::tidy;
 
-fn simples<'a>(node: &'a Node, found: &mut Vec<&'a Simple>) -> bool {
-    match node {
-        Node::Simple(simple) => {
-            found.push(simple);
-            true
-        }
-        Node::Sequence(nodes) | Node::Pipeline(nodes) => {
-            nodes.iter().all(|node| simples(node, found))
-        }
-        Node::Chain(links) => links.iter().all(|(_, node)| simples(node, found)),
-        _ => false,
-    }
-}
+use crate::{Command, Screen, Surroundings};
+use walk::Walker;
 
-/// The parts of a command, if they are all plain words.
-pub fn split(command: &str) -> Option<Vec<String>> {
-    let (node, mut found) = (syntax::parse(command).ok()?, Vec::new());
-    simples(&node, &mut found).then_some(())?;
-    let text = |simple: &Simple| {
-        let is_plain = simple
-            .words
-            .iter()
-            .flat_map(|word| &word.pieces)
-            .all(|piece| matches!(piece, Piece::Bare(_) | Piece::Quoted(_)));
-        (is_plain && simple.redirects.is_empty() && simple.assignments.is_empty())
-            .then(|| simple.words.iter().map(|word| &*word.source).collect::<Vec<_>>().join(" "))
-    };
-    found.into_iter().map(text).collect()
+/// What cannot be followed comes back as one part that might do anything.
+pub fn parts(command: &Command, home: &Path, surroundings: &dyn Surroundings) -> Vec<Part> {
+    Walker::parts(&command.text, &command.folder, home, surroundings)
+        .unwrap_or_else(|why| vec![Part::unparsed(&command.text, why)])
 }
 
 /// The files that a command's redirections write, where they are plain words, as written.
 pub fn redirection_targets(command: &str) -> Vec<PathBuf> {
-    let (Ok(node), mut found) = (syntax::parse(command), Vec::new()) else { return Vec::new() };
-    simples(&node, &mut found);
-    let target = |redirect: &Redirect| match redirect {
-        Redirect::Write(word) => Some(word.source.clone().into()),
-        _ => None,
-    };
-    found.iter().flat_map(|simple| &simple.redirects).filter_map(target).collect()
+    let parts = Walker::parts(command, Path::new(""), Path::new("~"), &Nowhere).unwrap_or_default();
+    let mut targets = Vec::new();
+    for access in parts.into_iter().flat_map(|part| part.accesses) {
+        if let Access::Path(Touch::Write, path) = access
+            && !targets.contains(&path)
+        {
+            targets.push(path);
+        }
+    }
+    targets
+}
+
+/// A machine with no files.
+struct Nowhere;
+
+impl Surroundings for Nowhere {
+    fn resolve(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn exists(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn list(&self, _: &Path) -> Option<Vec<String>> {
+        None
+    }
+
+    fn hidden_under(&self, _: &Path, _: &Screen) -> Option<Vec<PathBuf>> {
+        None
+    }
+
+    fn git_runs_untrusted(&self, _: &Path) -> bool {
+        true
+    }
+
+    fn git(&self, _: &Path, _: &[String]) -> Option<String> {
+        None
+    }
+
+    fn can_confine(&self) -> Result<(), String> {
+        Err("there is no machine".into())
+    }
 }

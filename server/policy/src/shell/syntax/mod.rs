@@ -71,8 +71,6 @@ pub struct Assignment {
 pub enum Redirect {
     Read(Word),
     Write(Word),
-    /// `<>`.
-    Update(Word),
     /// A here-string, or a here-document, whose text comes only after the end of the line.
     Text(Rc<OnceCell<Word>>),
     /// Juggling of descriptors, by which `/dev/stdout` could come to mean any file.

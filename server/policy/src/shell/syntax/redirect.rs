@@ -56,7 +56,6 @@ impl Parser<'_> {
             "<<" | "<<-" => self.document(&word, operator == "<<-")?,
             "<<<" => Redirect::Text(Rc::new(word.into())),
             "<" | "<&" => Redirect::Read(word),
-            "<>" => Redirect::Update(word),
             _ => Redirect::Write(word),
         });
         Ok(true)

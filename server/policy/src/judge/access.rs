@@ -1,0 +1,147 @@
+//! The files that a part of a command reads, and the way to those that it changes.
+
+use std::path::{Path, PathBuf};
+
+use super::command::{Run, Standing};
+use crate::glob::Glob;
+use crate::rule::Usage;
+use crate::sensitive::secret;
+use crate::shell::{Access, Part, Touch, tidy};
+use crate::{Cause, Target, Verdict};
+
+/// Each may take as long as a look through the whole project.
+const MOST_SEARCHES: usize = 256;
+
+impl Run<'_, '_> {
+    pub fn access(&mut self, access: &Access, part: &Part, standing: Standing) {
+        let may_hide = self.only_reads || self.is_sandboxed;
+        match access {
+            Access::Path(Touch::Write, path) if self.minds(Usage::Edit) || may_hide => {
+                self.redirect(path, part)
+            }
+            Access::Path(touch @ (Touch::Change | Touch::Remove), path)
+                if self.minds(Usage::Edit) || may_hide =>
+            {
+                self.change(path, *touch == Touch::Remove, part);
+            }
+            Access::Path(Touch::Write | Touch::Change | Touch::Remove, _) => {}
+            Access::Path(touch, path)
+                if self.minds(Usage::Read) || (may_hide && secret::is_secret(path)) =>
+            {
+                self.look(*touch, path, part, standing);
+            }
+            Access::Search(path, only) if self.minds(Usage::Read) || may_hide => {
+                if let Some(target) = self.look(Touch::Read, path, part, standing) {
+                    self.search(&target, only, part);
+                }
+            }
+            Access::Path(..) | Access::Search(..) => {}
+            Access::Git(folder, prints) => self.git(folder, prints, part, standing),
+            Access::UnknownRead | Access::UnknownWrite
+                if matches!(standing, Standing::Exact | Standing::Stopped) || self.is_sandboxed => {
+            }
+            Access::UnknownRead if self.minds(Usage::Read) => self.read_unknown(part),
+            Access::UnknownWrite if self.minds(Usage::Edit) => {
+                self.ask_exactly(part, "may write to a file that is known only when it runs");
+            }
+            Access::UnknownRead | Access::UnknownWrite => {}
+        }
+    }
+
+    pub fn target(&mut self, path: &Path, part: &Part) -> Option<Target> {
+        let real = self.surroundings.resolve(path);
+        if real.is_none() && self.minds(Usage::Edit) {
+            self.ask(part, &format!("uses {}, whose links cannot be followed", path.display()));
+        }
+        Some(Target { real: real?, named: tidy(path) })
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.surroundings.list(path).is_some()
+    }
+
+    /// Returns the target, unless it is denied or no file.
+    fn look(
+        &mut self,
+        touch: Touch,
+        path: &Path,
+        part: &Part,
+        standing: Standing,
+    ) -> Option<Target> {
+        if touch == Touch::Mention && !self.surroundings.exists(path) {
+            return None;
+        }
+        let target = self.target(path, part)?;
+        let concealed = self.judge.concealed(&target).filter(|(_, cause)| {
+            *cause != Cause::Secret || (touch != Touch::List && !self.is_folder(&target.real))
+        });
+        let is_named_secret = touch != Touch::List
+            && secret::is_secret(&target.real)
+            && !self.is_folder(&target.real);
+        if concealed.is_some() || is_named_secret {
+            self.named.push(target.real.clone());
+        }
+        let is_free = standing != Standing::Reading || touch == Touch::Mention;
+        let decision = concealed.or_else(|| (!is_free).then(|| self.judge.reaching(&target)));
+        let is_denied = matches!(decision, Some((Verdict::Deny, _)));
+        if let Some(decision) = decision
+            .filter(|decision| decision.0 != Verdict::Allow || matches!(decision.1, Cause::Rule(_)))
+        {
+            self.judge.note_read(&target, decision);
+        }
+        if touch == Touch::Compare && self.is_folder(&target.real) {
+            if !is_free && !self.policy.bypasses() {
+                self.ask_exactly(part, "follows the links in the folders that it compares");
+            }
+            self.search(&target, &[], part);
+        }
+        (!is_denied).then_some(target)
+    }
+
+    fn search(&mut self, target: &Target, only: &[Glob], part: &Part) {
+        if !self.is_folder(&target.real) || !self.seen.insert(format!("{:?} {only:?}", target.real))
+        {
+            return;
+        }
+        let hidden = (self.seen.len() <= MOST_SEARCHES).then(|| self.hidden_under(&target.real));
+        let Some(mut hidden) = hidden.flatten() else {
+            if self.minds(Usage::Read) {
+                self.ask(part, "searches too much for secrets and denied files to be found first");
+            }
+            return;
+        };
+        hidden.retain(|path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            only.is_empty() || only.iter().any(|glob| glob.matches(&name)) || self.is_folder(path)
+        });
+        self.reached.extend(hidden);
+    }
+
+    /// A folder that is only named like a secret is looked into instead.
+    pub fn hidden_under(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let mut hidden = Vec::new();
+        for path in self.surroundings.hidden_under(folder, &self.policy.screen())? {
+            if self.policy.path_restriction(Usage::Read, &path).is_some() || !self.is_folder(&path)
+            {
+                hidden.push(path);
+            } else if path != folder {
+                hidden.extend(self.hidden_under(&path)?);
+            }
+        }
+        Some(hidden)
+    }
+
+    /// A rule such as `Bash(cat *)` does not stretch to `cat $(…)` while there is something to hide.
+    fn read_unknown(&mut self, part: &Part) {
+        let holds_hidden =
+            |root: &PathBuf| self.hidden_under(root).is_none_or(|hidden| !hidden.is_empty());
+        if self.has_restriction(Usage::Read)
+            || *self.has_hidden.get_or_init(|| self.policy.roots.iter().any(holds_hidden))
+        {
+            self.ask_exactly(
+                part,
+                "reads files that are known only when it runs, and some are secret or denied",
+            );
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Where a command runs, and what follows if that is in the open.
+
+use std::mem;
+use std::path::{Path, PathBuf};
+
+use super::command::Run;
+use crate::rule::Usage;
+use crate::sensitive::{protected, secret};
+use crate::{Cause, Command, Confinement, Screen, Target, Verdict};
+
+/// The rest of `.git` is writable, so that commits work.
+const IN_GIT: &str = "hooks config config.worktree commondir modules worktrees";
+/// A longer list of the files that a search could reach tells nobody more.
+const MOST_SHOWN: usize = 5;
+
+impl Run<'_, '_> {
+    pub fn confine(&mut self, command: &Command) {
+        if self.judge.judgement.verdict() == Verdict::Deny {
+            return;
+        }
+        let (policy, text) = (self.policy, command.text.trim());
+        let mut confinement = Confinement::default();
+        let is_complete = !self.is_sandboxed
+            || self.only_reads
+            || (self.open_project(&mut confinement) & self.find_hidden());
+        if !is_complete && self.minds(Usage::Edit) {
+            let why = "can reach too much for secrets and denied files to be found first";
+            self.judge.note(text, (Verdict::Ask, Cause::NotUnderstood(why.into())));
+        }
+        confinement.hidden = self.unnamed();
+        let is_wanted = self.only_reads && (!policy.bypasses() || !confinement.hidden.is_empty());
+        let could_confine =
+            self.is_sandboxed || (is_wanted && self.surroundings.can_confine().is_ok());
+        if command.leaves_sandbox && (could_confine || policy.sandboxes_all) && !policy.bypasses() {
+            self.judge.note(text, (Verdict::Ask, Cause::LeavesSandbox));
+        }
+        if !could_confine || command.leaves_sandbox {
+            return self.expose(confinement.hidden);
+        }
+        let judgement = &mut self.judge.judgement;
+        if self.is_sandboxed || !confinement.hidden.is_empty() {
+            judgement.confinement_if_approved = Some(confinement.clone());
+        }
+        judgement.confinement = Some(confinement);
+    }
+
+    /// What it could reach, less what it names and so has been judged on.
+    fn unnamed(&mut self) -> Vec<PathBuf> {
+        let mut hidden = mem::take(&mut self.reached);
+        hidden.retain(|path| !self.is_named(path) || self.is_denied(Usage::Read, path));
+        hidden.sort();
+        hidden.dedup_by(|inner, outer| inner.starts_with(outer));
+        hidden
+    }
+
+    fn is_named(&self, path: &Path) -> bool {
+        let is_guarded = |named: &Path| self.policy.path_restriction(Usage::Read, named).is_some();
+        self.named
+            .iter()
+            .any(|named| named.starts_with(path) || (path.starts_with(named) && is_guarded(named)))
+    }
+
+    fn is_denied(&self, usage: Usage, path: &Path) -> bool {
+        self.policy
+            .path_restriction(usage, path)
+            .is_some_and(|rule| rule.verdict() == Verdict::Deny)
+    }
+
+    /// Nothing hides these files, and the command may well not print them: the person decides.
+    /// In bypass nobody is there to ask, so a deny rule denies.
+    fn expose(&mut self, hidden: Vec<PathBuf>) {
+        let targets = hidden.into_iter().map(Target::from);
+        let mut found: Vec<_> =
+            targets.filter_map(|target| Some((self.judge.concealed(&target)?, target))).collect();
+        found.sort_by_key(|((verdict, _), _)| std::cmp::Reverse(*verdict));
+        for ((verdict, cause), target) in found.into_iter().take(MOST_SHOWN) {
+            let verdict = if self.policy.bypasses() { verdict } else { Verdict::Ask };
+            let suggested = self.judge.judgement.suggestions.len();
+            self.judge.note_read(&target, (verdict, cause));
+            // "Always allow" on a search should not lay a secret open for good.
+            self.judge.judgement.suggestions.truncate(suggested);
+        }
+    }
+
+    /// Where a command may write. False if a folder was too large to look through.
+    fn open_project(&self, confinement: &mut Confinement) -> bool {
+        let (policy, surroundings) = (self.policy, self.surroundings);
+        let Confinement { writable, read_only, .. } = confinement;
+        writable.extend(policy.roots.iter().chain(&policy.sandbox_writable).cloned());
+        for root in &policy.roots {
+            let git = root.join(".git");
+            let is_repository = surroundings.list(&git).is_some();
+            let names = protected::NAMES
+                .split_ascii_whitespace()
+                .filter(|name| !is_repository || *name != ".git");
+            read_only.extend(names.chain(["HEAD"]).map(|name| root.join(name)));
+            if is_repository {
+                read_only.extend(IN_GIT.split(' ').map(|name| git.join(name)));
+                // As a mount of its own, it cannot be moved aside and replaced.
+                writable.push(git);
+            }
+        }
+        if writable.iter().any(|folder| policy.home.starts_with(folder)) {
+            read_only.extend(
+                protected::START_UP.split_ascii_whitespace().map(|name| policy.home.join(name)),
+            );
+        }
+        read_only.extend(policy.protected.iter().cloned());
+        read_only.retain(|path| policy.protects(path));
+
+        let ruled = self.ruled(Usage::Edit).into_iter();
+        read_only.extend(ruled.filter(|path| policy.path_restriction(Usage::Edit, path).is_some()));
+
+        let mut is_complete = true;
+        if policy.restriction(|rule| rule.usage() == Some(Usage::Edit)).is_some() {
+            let screen = Screen::new(policy, Usage::Edit);
+            for found in policy.roots.iter().map(|root| surroundings.hidden_under(root, &screen)) {
+                is_complete &= found.map(|found| read_only.extend(found)).is_some();
+            }
+        }
+        read_only.retain(|path| {
+            writable.iter().any(|folder| path.starts_with(folder))
+                && (!self.is_named(path) || self.is_denied(Usage::Edit, path))
+        });
+        read_only.sort();
+        read_only.dedup();
+        is_complete
+    }
+
+    /// Finds what to hide in the project, in the home folder, and wherever a rule points.
+    fn find_hidden(&mut self) -> bool {
+        let (policy, surroundings, mut is_complete) = (self.policy, self.surroundings, true);
+        let in_home = secret::IN_HOME.split_ascii_whitespace().map(|name| policy.home.join(name));
+        let outside = in_home
+            .chain(self.ruled(Usage::Read))
+            .filter(|path| !policy.in_project(path) && surroundings.exists(path));
+        let screen = policy.screen();
+        for place in policy.roots.iter().cloned().chain(outside) {
+            let real = surroundings.resolve(&place).unwrap_or_else(|| place.clone());
+            let is_file = surroundings.list(&real).is_none();
+            if policy.path_restriction(Usage::Read, &place).is_some()
+                || (is_file && screen.hides(&place))
+            {
+                self.reached.push(real);
+            } else if !is_file {
+                is_complete &=
+                    self.hidden_under(&real).map(|found| self.reached.extend(found)).is_some();
+            }
+        }
+        is_complete
+    }
+
+    /// Where deny and ask rules point. It need not exist, nor lie in the project.
+    fn ruled(&self, usage: Usage) -> Vec<PathBuf> {
+        let rules =
+            self.policy.rules.iter().filter(|rule| rule.restricts() && rule.usage() == Some(usage));
+        rules
+            .filter_map(|rule| rule.paths())
+            .flat_map(|pattern| pattern.starts(self.policy))
+            .collect()
+    }
+}
