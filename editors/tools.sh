@@ -18,6 +18,21 @@ need_rust() {
   need cc "Install a C compiler, such as gcc or clang."
 }
 
+# The sandbox on Linux. It must be the system's own, since security modules go by its path.
+need_bubblewrap() {
+  [[ $(uname) == Linux ]] || return 0
+  if ! command -v bwrap >/dev/null && command -v apt-get >/dev/null; then
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    ((EUID == 0)) || as_root=(sudo --non-interactive "${as_root[@]}")
+    echo "Installing the package bubblewrap" >&2
+    { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -qq bubblewrap; } >&2 ||
+      true
+  fi
+  need bwrap "Install bubblewrap with your system's package manager."
+  bwrap --unshare-all --ro-bind / / --dev /dev --proc /proc true ||
+    die "bubblewrap does not work here. The sandbox's tests need user namespaces."
+}
+
 # has_version PROGRAM REGEX: whether the program runs and the first line of its version matches.
 has_version() {
   local version

@@ -147,9 +147,12 @@ impl Agent {
     }
 
     /// Lets hooks know that Tandem is about to exit.
-    pub async fn close(&self) {
-        if let Some(session) = self.services.session() {
-            lifecycle::end(&self.services, &session, "other").await;
+    pub fn close(&self) -> impl Future<Output = ()> + use<> {
+        let services = self.services.clone();
+        async move {
+            if let Some(session) = services.session() {
+                lifecycle::end(&services, &session, "other").await;
+            }
         }
     }
 

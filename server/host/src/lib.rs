@@ -1,16 +1,22 @@
-//! The agent's ports made real: the disk, search, processes, git, stored data and settings files.
+//! The agent's ports made real: the disk, search, processes, the sandbox, git, stored data,
+//! settings files and trust.
 //!
 //! Knows nothing of LSP or terminals.
 
+mod briefly;
 mod disk;
 mod git;
+mod hooks;
 mod machine;
 mod places;
+mod sandbox;
 mod search;
 pub mod settings;
 mod shell;
 mod store;
+mod surroundings;
 mod tracker;
+mod trust;
 
 use std::io;
 use std::path::Path;
@@ -21,22 +27,34 @@ use tandem_agent::ports::{Editor, Ports};
 
 pub use disk::resolve;
 pub use places::Places;
+#[cfg(target_os = "linux")]
+pub use sandbox::masks::confine;
+use settings::SettingsFiles;
 pub use shell::Processes;
 pub use tracker::TreeTracker;
+pub use trust::Stance;
 
 /// The ports for the project at `root`. End `processes` before the program exits.
 pub fn ports(
     places: &Places,
     root: &Path,
+    settings: Arc<SettingsFiles>,
     processes: Arc<Processes>,
     editor: Option<Arc<dyn Editor>>,
     syntax: Arc<dyn Syntax>,
     language_servers: Arc<dyn LanguageServers>,
 ) -> Ports {
+    let real_root = resolve(root, root).unwrap_or_else(|_| root.to_owned());
+    let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
+    let used = sandbox.clone();
+    processes.at_end(move || used.clear());
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
         search: Arc::new(search::TreeSearch),
-        shell: Arc::new(shell::Bash(processes)),
+        hooks: Arc::new(hooks::RealHooks(processes.clone())),
+        shell: Arc::new(shell::Bash { processes, sandbox: sandbox.clone() }),
+        configuration: settings.clone(),
+        surroundings: Arc::new(surroundings::RealSurroundings { settings, sandbox }),
         store: Arc::new(store::FileStore::new(places, root)),
         machine: Arc::new(machine::ThisMachine),
         tracker: Arc::new(TreeTracker::default()),

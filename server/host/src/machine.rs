@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -15,6 +15,10 @@ impl Machine for ThisMachine {
 
     fn models(&self) -> Vec<String> {
         tandem_model::available(&|variable| std::env::var(variable).ok())
+    }
+
+    fn home(&self) -> PathBuf {
+        crate::resolve(Path::new("/"), Path::new("~")).unwrap_or_default()
     }
 
     fn now_ms(&self) -> u64 {

@@ -9,33 +9,32 @@ use etcetera::{BaseStrategy, choose_base_strategy};
 
 #[derive(Debug, Clone)]
 pub struct Places {
+    pub home: PathBuf,
     pub config: PathBuf,
-    data: PathBuf,
+    pub data: PathBuf,
+    /// The managed settings lie under it. Nothing in the environment can move it from `/`.
+    pub system: PathBuf,
 }
 
 impl Places {
     pub fn find() -> io::Result<Self> {
         let base = choose_base_strategy().map_err(io::Error::other)?;
         let data = crate::resolve(Path::new("/"), &base.data_dir().join("tandem"))?;
-        Ok(Self { config: base.config_dir().join("tandem"), data })
+        let (home, config) = (base.home_dir().to_owned(), base.config_dir().join("tandem"));
+        Ok(Self { home, config, data, system: "/".into() })
     }
 
-    /// Named so that a person can find it, and so that no two projects share it.
     pub(crate) fn project(&self, root: &Path) -> PathBuf {
-        let name = root.file_name().unwrap_or_default().to_string_lossy();
-        let name: String =
-            name.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
-        let hash = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
-        self.data.join("projects").join(format!("{name}-{}", &hash[..12]))
+        self.data.join("projects").join(name_for(root))
     }
 
     pub(crate) fn journal(&self) -> PathBuf {
         self.data.join("journal")
     }
 
-    /// A file that exists if the person trusts this project.
-    pub fn trust_mark(&self, root: &Path) -> PathBuf {
-        self.project(root).join("trusted")
+    /// What the person trusts in this project. All such files share a folder, which is protected.
+    pub(crate) fn ledger(&self, root: &Path) -> PathBuf {
+        self.data.join("trust").join(name_for(root))
     }
 
     pub fn holds(&self, path: &Path) -> bool {
@@ -52,6 +51,14 @@ impl Places {
         io::Write::write_all(&mut create_private(&path)?, text.as_bytes())?;
         Ok(path)
     }
+}
+
+/// Such that a person can find it, and that no two projects share it.
+fn name_for(root: &Path) -> String {
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    let name: String = name.chars().filter(|c| c.is_alphanumeric() || *c == '-').take(40).collect();
+    let hash = blake3::hash(root.as_os_str().as_encoded_bytes()).to_hex();
+    format!("{name}-{}", &hash[..12])
 }
 
 pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {

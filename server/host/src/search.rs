@@ -29,7 +29,11 @@ impl Search for TreeSearch {
         until_dropped(move |stop| {
             let files = Mutex::new(Vec::new());
             walk(&scope, stop, || {
-                |path: &Path, _: Option<&Rope>| lock(&files).push(path.to_owned())
+                |path: &Path, _: Option<&Rope>| {
+                    if is_shown(&scope, path) {
+                        lock(&files).push(path.to_owned());
+                    }
+                }
             })?;
             let mut files = std::mem::take(&mut *lock(&files));
             files.sort_unstable();
@@ -45,6 +49,10 @@ impl Search for TreeSearch {
     ) -> io::Result<Vec<(PathBuf, FileMatches)>> {
         until_dropped(move |stop| grep(&scope, &pattern, stop)).await
     }
+}
+
+fn is_shown(scope: &Scope, path: &Path) -> bool {
+    path == scope.root || !scope.screen.hides(path)
 }
 
 async fn until_dropped<T: Send + 'static>(
@@ -148,7 +156,7 @@ fn grep(
                 }
                 None => searcher.search_path(&matcher, path, &mut sink),
             };
-            if sink.matches.count > 0 {
+            if sink.matches.count > 0 && is_shown(scope, path) {
                 lock(found).add(path, sink.matches, pattern.line_limit);
             }
         }

@@ -34,6 +34,10 @@ struct MemoryLog {
 }
 
 impl Log for MemoryLog {
+    fn path(&self) -> PathBuf {
+        PathBuf::new()
+    }
+
     fn id(&self) -> &str {
         "test"
     }

@@ -57,6 +57,8 @@ pub enum Cause {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Confinement {
     pub writable: Vec<PathBuf>,
+    /// What it is to read, should that lie in a place that the sandbox replaces, such as `/tmp`.
+    pub readable: Vec<PathBuf>,
     /// Files and folders inside `writable` that stay as they are. They need not exist.
     pub read_only: Vec<PathBuf>,
     /// Existing files and folders that cannot be read.

@@ -24,6 +24,7 @@ pub use mode::Mode;
 pub use policy::{PROJECT_EDITS, Policy};
 pub use rule::{Rank, Rule, Source};
 pub use screen::Screen;
+pub use sensitive::protected::is_protected;
 pub use shell::redirection_targets;
 pub use surroundings::Surroundings;
 

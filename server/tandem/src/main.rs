@@ -4,6 +4,7 @@ mod cli;
 mod lsp;
 mod wiring;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -31,6 +32,12 @@ enum Command {
     Run(cli::Options),
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
+    /// Print the JSON Schema of the settings files
+    Schema,
+    /// The second stage of the sandbox
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    Confine { command: Vec<std::ffi::OsString> },
 }
 
 fn main() -> ExitCode {
@@ -45,25 +52,34 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
-    // An editor is answered on one thread while the agent works on another.
-    let mut builder = match command {
-        Command::Lsp { .. } => Builder::new_multi_thread(),
-        _ => Builder::new_current_thread(),
-    };
-    let runtime = builder.worker_threads(2).enable_all().build()?;
-    let outcome = runtime.block_on(async {
-        match command {
-            Command::Lsp { .. } => lsp::serve().await,
-            Command::Run(options) => cli::run(options).await,
-            Command::Protocol => {
-                serde_json::to_writer_pretty(std::io::stdout(), &lsp::schema())?;
-                Ok(ExitCode::SUCCESS)
-            }
+    match command {
+        // An editor is answered on one thread while the agent works on another.
+        Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
+        Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(options)),
+        Command::Protocol => print(&lsp::schema()),
+        Command::Schema => print(&tandem_host::settings::schema()),
+        #[cfg(target_os = "linux")]
+        Command::Confine { command } => {
+            let Err(error) = tandem_host::confine(&command);
+            Err(anyhow::anyhow!("the sandbox could not hide its files: {error}"))
         }
-    });
+    }
+}
+
+fn block_on(
+    mut builder: Builder,
+    work: impl Future<Output = anyhow::Result<ExitCode>>,
+) -> anyhow::Result<ExitCode> {
+    let runtime = builder.worker_threads(2).enable_all().build()?;
+    let outcome = runtime.block_on(work);
     // Dropping it would wait for a read of standard input that may never return.
     runtime.shutdown_background();
     outcome
+}
+
+fn print(schema: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
+    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(schema)?)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Starts listening at once, and completes when the program is asked to stop.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tandem_agent::ports::Editor;
 use tandem_agent::ports::language::LanguageServers;
 use tandem_agent::{Agent, Event, Limits, Setup};
-use tandem_host::settings::{self, Chosen};
-use tandem_host::{Places, Processes};
+use tandem_host::settings::{Chosen, SettingsFiles};
+use tandem_host::{Places, Processes, Stance};
 use tandem_language::{EditorServers, OwnServers, Plugin, TreeSitter};
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -17,8 +17,7 @@ pub struct Parts {
     pub roots: Vec<PathBuf>,
     pub chosen: Chosen,
     pub limits: Limits,
-    /// Trust the folder for this run, whatever is stored.
-    pub trust: bool,
+    pub stance: Stance,
     pub processes: Arc<Processes>,
     pub editor: Option<Arc<dyn Editor>>,
     pub plugin: Option<Arc<dyn Plugin>>,
@@ -27,28 +26,24 @@ pub struct Parts {
 pub struct Started {
     pub agent: Agent,
     pub events: UnboundedReceiver<Event>,
-    /// About the settings.
-    pub warnings: Vec<String>,
+    /// The settings cannot be understood, and the agent says why.
+    pub is_broken: bool,
 }
 
 pub fn start(parts: Parts) -> Result<Started, String> {
-    let Parts { places, roots, chosen, limits, trust, processes, editor, plugin } = parts;
+    let Parts { places, roots, chosen, limits, stance, processes, editor, plugin } = parts;
     let root = roots.first().cloned().ok_or("There is no project folder.")?;
-    let mark = places.trust_mark(&root);
-    let is_trusted = Arc::new(move || trust || mark.exists());
-    let settings::Loaded { settings, warnings } =
-        settings::load(&places, &root, chosen, is_trusted())?;
+    let (settings, loaded) = SettingsFiles::load(&places, &root, chosen, stance);
+    let (settings, is_broken) = (Arc::new(settings), loaded.settings.broken.is_some());
     let servers: Arc<dyn LanguageServers> = match plugin {
         Some(plugin) => Arc::new(EditorServers::new(plugin)),
-        None => Arc::new(OwnServers::new(
-            root.clone(),
-            settings.lsp_servers.clone(),
-            is_trusted,
-            processes.clone(),
-        )),
+        None => {
+            let settings = settings.clone();
+            Arc::new(OwnServers::new(root.clone(), move || settings.current(), processes.clone()))
+        }
     };
-    let ports =
-        tandem_host::ports(&places, &root, processes, editor, Arc::new(TreeSitter), servers);
-    let (agent, events) = Agent::start(Setup { ports, roots, settings, limits });
-    Ok(Started { agent, events, warnings })
+    let syntax = Arc::new(TreeSitter);
+    let ports = tandem_host::ports(&places, &root, settings, processes, editor, syntax, servers);
+    let (agent, events) = Agent::start(Setup { ports, roots, loaded, limits });
+    Ok(Started { agent, events, is_broken })
 }

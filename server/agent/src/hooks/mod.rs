@@ -15,7 +15,7 @@ use tandem_policy::Call;
 
 use crate::services::Services;
 use crate::session::Session;
-use crate::{Level, lock};
+use crate::{Level, lock, permissions};
 pub use config::{Handler, Hook, HookConfig, HookEvent, HookGroup};
 pub(crate) use handlers::{ask_model, environment_file, run_program};
 pub(crate) use running::Running;
@@ -53,6 +53,9 @@ impl<'a> Firing<'a> {
 
     /// A hook that several sources name is there once. A hook's own helper sets off none.
     pub async fn matching(&self) -> Vec<Hook> {
+        if exist(self.services, &[self.event]) {
+            permissions::recheck_trust(self.services);
+        }
         let (settings, mut hooks) = (self.services.settings(), Vec::<Hook>::new());
         for hook in settings.hooks.iter().filter(|_| self.session.helper().is_none()) {
             if hook.event == self.event
@@ -71,11 +74,14 @@ impl<'a> Firing<'a> {
         if hooks.is_empty() {
             return Said::default();
         }
-        if hooks.iter().any(|hook| matches!(hook.config.handler, Handler::Command { .. })) {
+        // An editor that is quitting may never answer.
+        let is_last = self.event == HookEvent::SessionEnd;
+        if !is_last
+            && hooks.iter().any(|hook| matches!(hook.config.handler, Handler::Command { .. }))
+        {
             services.workspace.save_own_edits(&Default::default()).await;
         }
         let input = self.input(fields());
-        let is_last = self.event == HookEvent::SessionEnd;
         let (detached, awaited): (Vec<_>, Vec<_>) = hooks
             .into_iter()
             .partition(|hook| (hook.config.is_async || hook.config.async_rewake) && !is_last);

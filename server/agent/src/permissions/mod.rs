@@ -12,7 +12,7 @@ use tandem_policy::{Call, Effect, Judgement, Mode, Policy, Screen, Surroundings}
 
 use crate::lock;
 use crate::services::Services;
-pub use reload::refresh;
+pub use reload::{recheck_trust, refresh};
 pub use rules::{Rules, offer_always, remember};
 pub use trust::TrustQuestion;
 

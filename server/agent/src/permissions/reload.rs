@@ -40,6 +40,18 @@ pub async fn refresh(services: &Arc<Services>) {
     .await;
 }
 
+/// A command may just have changed the script that a hook is about to run.
+pub fn recheck_trust(services: &Arc<Services>) {
+    let old = services.settings();
+    let is_projects = |hook: &hooks::Hook| matches!(hook.source.rank, Rank::Project | Rank::Local);
+    if old.hooks.iter().any(is_projects)
+        && services.ports.configuration.reload(&[]).settings.trust != old.trust
+    {
+        reload(services, &[]);
+        trust::offer(services);
+    }
+}
+
 pub(super) fn reload(services: &Services, files: &[ChangedFile]) {
     let Loaded { settings: new, problems } = services.ports.configuration.reload(files);
     let new = Arc::new(new);

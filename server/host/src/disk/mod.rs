@@ -13,7 +13,7 @@ use tandem_agent::ports::Disk;
 use tempfile::NamedTempFile;
 
 use crate::blocking;
-use journal::Journal;
+pub(crate) use journal::Journal;
 
 const LARGEST_FILE: u64 = 64 << 20;
 const MOST_LINKS: usize = 40;
@@ -63,9 +63,7 @@ impl Disk for RealDisk {
     }
 
     fn stamp(&self, path: &Path) -> Option<u64> {
-        let file = fs::metadata(path).ok()?;
-        let facts = (file.ino(), file.size(), file.ctime(), file.ctime_nsec());
-        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(facts))
+        stamp(path)
     }
 
     fn mode(&self, path: &Path) -> Option<u32> {
@@ -103,6 +101,12 @@ pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its links lead in a circle"))
 }
 
+pub(crate) fn stamp(path: &Path) -> Option<u64> {
+    let file = fs::metadata(path).ok()?;
+    let facts = (file.ino(), file.size(), file.ctime(), file.ctime_nsec());
+    Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(facts))
+}
+
 pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let metadata = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -128,7 +132,7 @@ pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     Err(io::Error::other(refusal))
 }
 
-fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<()> {
+pub(crate) fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<()> {
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {

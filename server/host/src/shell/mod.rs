@@ -15,12 +15,13 @@ use process_wrap::tokio::ChildWrapper;
 use rustix::process::Signal;
 use tandem_agent::lock;
 use tandem_agent::ports::{Exit, ExitStatus, Job, Shell};
-
+use tandem_policy::Confinement;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
+use crate::sandbox::{Props, Sandbox};
 use output::Output;
 use processes::Group;
 pub use processes::Processes;
@@ -42,7 +43,10 @@ const DRAIN_TIME: Duration = Duration::from_millis(150);
 /// Between asking a command to end and killing it.
 const GRACE_TIME: Duration = Duration::from_millis(300);
 
-pub struct Bash(pub Arc<Processes>);
+pub struct Bash {
+    pub processes: Arc<Processes>,
+    pub sandbox: Arc<Sandbox>,
+}
 
 struct Command {
     group: Arc<Group>,
@@ -56,13 +60,26 @@ struct Captured {
 }
 
 impl Shell for Bash {
-    fn start(&self, command: &str, folder: &Path, overflow: PathBuf) -> io::Result<Arc<dyn Job>> {
+    fn start(
+        &self,
+        command: &str,
+        folder: &Path,
+        confinement: Option<&Confinement>,
+        overflow: PathBuf,
+    ) -> io::Result<Arc<dyn Job>> {
         let ((output, output_end), (report, report_end)) = (io::pipe()?, io::pipe()?);
-        let mut bash = tokio::process::Command::new("bash");
+        let (mut bash, props) = match confinement {
+            None => (tokio::process::Command::new("bash"), None),
+            Some(confinement) => {
+                let (mut wrapper, props) = self.sandbox.wrap(confinement, folder)?;
+                wrapper.arg("bash");
+                (wrapper, Some(props))
+            }
+        };
         bash.args(["-c", SCRIPT, "bash", command]).current_dir(folder).envs(UNATTENDED);
 
         bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);
-        let (child, group) = self.0.spawn(bash)?;
+        let (child, group) = self.processes.spawn(bash)?;
         let group = Arc::new(group);
 
         let captured =
@@ -70,7 +87,15 @@ impl Shell for Bash {
         let (output, report) =
             (Receiver::from_owned_fd(output.into())?, Receiver::from_owned_fd(report.into())?);
         let (exited, exit) = watch::channel(None);
-        tokio::spawn(supervise(child, group.clone(), output, report, captured.clone(), exited));
+        tokio::spawn(supervise(
+            child,
+            group.clone(),
+            output,
+            report,
+            captured.clone(),
+            props,
+            exited,
+        ));
         Ok(Arc::new(Command { group, captured, exit }))
     }
 }
@@ -82,6 +107,7 @@ async fn supervise(
     mut output: Receiver,
     report: Receiver,
     captured: Arc<Captured>,
+    props: Option<Arc<Props>>,
     exited: watch::Sender<Option<Exit>>,
 ) {
     let drained = Notify::new();
@@ -92,6 +118,8 @@ async fn supervise(
             captured.grew.notify_one();
             buffer.clear();
         }
+        // The first process in a sandbox holds the pipe until all others there have ended.
+        drop(props);
         drained.notify_one();
     };
     let wait = async {

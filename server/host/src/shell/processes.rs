@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tandem_agent::lock;
 use tandem_model::KEY_VARIABLES;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio::sync::oneshot;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 /// Keeps the last list of groups that it is sent, and kills them when its input closes. That
@@ -21,6 +22,8 @@ const UNDERTAKER: &str =
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const EXIT_GRACE: Duration = Duration::from_millis(300);
 
+type Exited = oneshot::Receiver<io::Result<ExitStatus>>;
+
 #[derive(Default)]
 pub struct Processes(Mutex<State>);
 
@@ -28,6 +31,7 @@ pub struct Processes(Mutex<State>);
 struct State {
     groups: BTreeSet<i32>,
     undertaker: Option<Child>,
+    cleanups: Vec<Box<dyn FnOnce() + Send>>,
 }
 
 pub(super) struct Group {
@@ -44,21 +48,40 @@ impl Processes {
     ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, DropGuard)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, group) = self.spawn(command)?;
-        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+        let (input, output, errors) = take_pipes(&mut *child)?;
         let unwanted = CancellationToken::new();
         let guard = unwanted.clone().drop_guard();
         tokio::spawn(async move {
             unwanted.run_until_cancelled(child.inner_mut().wait()).await;
-            for signal in [Signal::TERM, Signal::KILL] {
-                group.signal(signal);
-                let _ = tokio::time::timeout(EXIT_GRACE, child.inner_mut().wait()).await;
+            group.end(&mut *child).await;
+            group.until_empty().await;
+        });
+        Ok((input, output, errors, guard))
+    }
+
+    /// Starts a program that is to run to its end, without the providers' keys. Dropping the
+    /// receiver before then ends it. What it leaves running stays until Tandem exits.
+    pub(crate) fn start_task(
+        self: &Arc<Self>,
+        mut command: tokio::process::Command,
+    ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, Exited)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut child, group) = self.spawn(command)?;
+        let (input, output, errors) = take_pipes(&mut *child)?;
+        let (mut sender, exited) = oneshot::channel();
+        tokio::spawn(async move {
+            tokio::select! {
+                status = child.inner_mut().wait() => drop(sender.send(status)),
+                () = sender.closed() => group.end(&mut *child).await,
             }
             group.until_empty().await;
         });
-        match pipes {
-            (Some(input), Some(output), Some(errors)) => Ok((input, output, errors, guard)),
-            _ => Err(io::ErrorKind::BrokenPipe.into()),
-        }
+        Ok((input, output, errors, exited))
+    }
+
+    /// For when every process has been ended.
+    pub(crate) fn at_end(&self, cleanup: impl FnOnce() + Send + 'static) {
+        lock(&self.0).cleanups.push(Box::new(cleanup));
     }
 
     /// In a session, not just a group, so that it cannot reach the person's terminal.
@@ -102,6 +125,14 @@ impl Processes {
         if let Some(mut undertaker) = state.undertaker.take() {
             let _ = undertaker.kill().and_then(|()| undertaker.wait());
         }
+        state.cleanups.drain(..).for_each(|cleanup| cleanup());
+    }
+}
+
+fn take_pipes(child: &mut dyn ChildWrapper) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
+    match (child.stdin().take(), child.stdout().take(), child.stderr().take()) {
+        (Some(input), Some(output), Some(errors)) => Ok((input, output, errors)),
+        _ => Err(io::ErrorKind::BrokenPipe.into()),
     }
 }
 
@@ -126,6 +157,13 @@ impl Group {
     pub fn signal(&self, signal: Signal) {
         if lock(&self.processes.0).groups.contains(&self.id.as_raw_pid()) {
             let _ = kill_process_group(self.id, signal);
+        }
+    }
+
+    async fn end(&self, leader: &mut dyn ChildWrapper) {
+        for signal in [Signal::TERM, Signal::KILL] {
+            self.signal(signal);
+            let _ = tokio::time::timeout(EXIT_GRACE, leader.inner_mut().wait()).await;
         }
     }
 

@@ -45,6 +45,10 @@ impl Log for FileLog {
         &self.id
     }
 
+    fn path(&self) -> PathBuf {
+        self.folder.join(LOG_NAME)
+    }
+
     fn output_folder(&self) -> PathBuf {
         self.folder.join("output")
     }

@@ -13,7 +13,7 @@ use tandem_agent::conversation::{FORMAT, Record};
 use tandem_agent::ports::{Listed, Log, Store};
 
 use crate::Places;
-use crate::places::{create_private, create_private_folder};
+use crate::places::create_private_folder;
 use log::{CHECKPOINTS, FileLog, LOG_NAME};
 use reviews::Reviews;
 
@@ -84,8 +84,8 @@ impl Store for FileStore {
         self.reviews.store(path, review)
     }
 
-    fn trust(&self) -> io::Result<()> {
-        create_private(&self.places.trust_mark(&self.root)).map(drop)
+    fn plans_folder(&self) -> PathBuf {
+        self.folder.join("plans")
     }
 
     fn holds(&self, path: &Path) -> bool {

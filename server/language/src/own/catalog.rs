@@ -25,6 +25,7 @@ const WELL_KNOWN: [(&str, &str, &str); 11] = [
     ("zls", "zls", "zig"),
 ];
 
+#[derive(PartialEq)]
 pub struct Entry {
     pub name: String,
     /// Its command is not empty.

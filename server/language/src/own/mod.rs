@@ -14,13 +14,13 @@ mod supervisor;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use tandem_agent::ServerConfig;
 use tandem_agent::ports::language::{Checked, Found, LanguageServers, Query, Source};
+use tandem_agent::{Settings, lock};
 use tandem_host::Processes;
 use tandem_text::Unit;
 
@@ -30,23 +30,22 @@ use server::Server;
 
 /// Dropping it ends the servers.
 pub struct OwnServers {
-    servers: Vec<Arc<Server>>,
     launcher: Launcher,
-    is_trusted: Arc<dyn Fn() -> bool + Send + Sync>,
+    settings: Box<dyn Fn() -> Arc<Settings> + Send + Sync>,
+    /// With the settings that they were made for.
+    servers: Mutex<(Weak<Settings>, Vec<Arc<Server>>)>,
 }
 
 impl OwnServers {
-    /// Starts nothing.
+    /// Starts nothing. The servers follow `settings` as those change.
     pub fn new(
         root: PathBuf,
-        configured: BTreeMap<String, ServerConfig>,
-        is_trusted: Arc<dyn Fn() -> bool + Send + Sync>,
+        settings: impl Fn() -> Arc<Settings> + Send + Sync + 'static,
         processes: Arc<Processes>,
     ) -> Self {
-        let servers = catalog::entries(configured).into_iter().map(Server::new).collect();
         let environment = std::env::vars_os().collect();
         let launcher = Launcher { root, environment, processes, time_limit: TIME_LIMIT };
-        Self { servers, launcher, is_trusted }
+        Self { launcher, settings: Box::new(settings), servers: Mutex::default() }
     }
 
     /// Finds and runs servers with these variables, in place of Tandem's own.
@@ -61,8 +60,28 @@ impl OwnServers {
         self
     }
 
-    fn installed(&self, path: &Path) -> impl Iterator<Item = &Arc<Server>> {
-        self.servers.iter().filter(move |server| {
+    /// One whose entry has not changed goes on running.
+    fn servers(&self) -> Vec<Arc<Server>> {
+        let (settings, mut made) = ((self.settings)(), lock(&self.servers));
+        if made.0.as_ptr() != Arc::as_ptr(&settings) {
+            let mut old = std::mem::take(&mut made.1);
+            let server = |entry| match old.iter().position(|server| server.entry == entry) {
+                Some(at) => old.remove(at),
+                None => Server::new(entry),
+            };
+            let entries = catalog::entries(settings.lsp_servers.clone());
+            *made = (Arc::downgrade(&settings), entries.into_iter().map(server).collect());
+            old.iter().for_each(|server| server.stop());
+        }
+        made.1.clone()
+    }
+
+    fn is_trusted(&self) -> bool {
+        (self.settings)().trust.is_granted
+    }
+
+    fn installed(&self, path: &Path) -> impl Iterator<Item = Arc<Server>> {
+        self.servers().into_iter().filter(move |server| {
             let entry = &server.entry;
             entry.handles(path)
                 && (entry.is_configured || self.launcher.find(&entry.config.command[0]).is_some())
@@ -70,14 +89,14 @@ impl OwnServers {
     }
 
     /// The servers to use for a file, or else why there are none.
-    fn serving(&self, path: &Path) -> Result<Vec<&Arc<Server>>, Option<String>> {
-        let (mut chosen, mut reason) = (Vec::<&Arc<Server>>::new(), None);
+    fn serving(&self, path: &Path) -> Result<Vec<Arc<Server>>, Option<String>> {
+        let (mut chosen, mut reason) = (Vec::<Arc<Server>>::new(), None);
         for server in self.installed(path) {
             let entry = &server.entry;
             if entry.is_well_known && chosen.iter().any(|other| other.entry.is_well_known) {
                 continue;
             }
-            let obstacle = match entry.is_configured || (self.is_trusted)() {
+            let obstacle = match entry.is_configured || self.is_trusted() {
                 true => server.given_up(),
                 false => Some(format!(
                     "{} is installed, but this folder is not trusted: /trust or --trust",
@@ -102,14 +121,16 @@ impl OwnServers {
         &self,
         items: &[T],
         path: fn(&T) -> &Path,
-    ) -> Vec<(&Arc<Server>, Vec<T>)> {
-        if !(self.is_trusted)() {
-            let untrusted = self.servers.iter().filter(|server| !server.entry.is_configured);
+    ) -> Vec<(Arc<Server>, Vec<T>)> {
+        let servers = self.servers();
+        if !self.is_trusted() {
+            let untrusted = servers.iter().filter(|server| !server.entry.is_configured);
             untrusted.for_each(|server| server.stop());
         }
-        let share =
-            |server| items.iter().filter(|item| self.serves(server, path(item))).cloned().collect();
-        self.servers.iter().map(|server| (server, share(server))).collect()
+        let share = |server: &_| {
+            items.iter().filter(|item| self.serves(server, path(item))).cloned().collect()
+        };
+        servers.iter().map(|server| (server.clone(), share(server))).collect()
     }
 }
 
@@ -122,7 +143,7 @@ impl LanguageServers for OwnServers {
 
     fn following(&self) -> Vec<PathBuf> {
         let paths: BTreeSet<_> =
-            self.servers.iter().flat_map(|server| server.following()).collect();
+            self.servers().iter().flat_map(|server| server.following()).collect();
         paths.into_iter().collect()
     }
 
@@ -173,7 +194,7 @@ impl LanguageServers for OwnServers {
         })?;
         let ask = |server| questions::ask(server, &self.launcher, source, &query);
         let (mut results, mut failure) = (Vec::new(), None);
-        for answer in join_all(servers.into_iter().map(ask)).await {
+        for answer in join_all(servers.iter().map(ask)).await {
             match answer {
                 Ok(result) => results.extend(result.map(|result| (result, Unit::Utf16))),
                 Err(advice) => failure = Some(advice),
@@ -190,6 +211,6 @@ impl LanguageServers for OwnServers {
 
 impl Drop for OwnServers {
     fn drop(&mut self) {
-        self.servers.iter().for_each(|server| server.stop());
+        lock(&self.servers).1.iter().for_each(|server| server.stop());
     }
 }

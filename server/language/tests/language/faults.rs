@@ -3,7 +3,6 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -153,7 +152,7 @@ async fn a_shim_gives_its_message_and_the_next_server_takes_over() {
 async fn a_well_known_server_runs_only_while_the_folder_is_trusted() {
     let project = scripted("versioned", LONG);
     write_program(&project.bin.join("gopls"), &format!("exec node '{SCRIPT}'"));
-    project.is_trusted.store(false, Ordering::Relaxed);
+    project.change(|settings| settings.trust.is_granted = false);
     let source = project.type_in("a.go", "bad");
     let reason = "gopls is installed, but this folder is not trusted: /trust or --trust";
     assert_eq!(project.reason("a.go").await, reason);
@@ -161,10 +160,10 @@ async fn a_well_known_server_runs_only_while_the_folder_is_trusted() {
     sleep(Duration::from_millis(500)).await;
     assert_eq!(logged(&project, "started").len(), 0);
 
-    project.is_trusted.store(true, Ordering::Relaxed);
+    project.change(|settings| settings.trust.is_granted = true);
     project.type_in("a.go", "bad");
     assert_eq!(project.errors("a.go").await, ["0: bad"]);
-    project.is_trusted.store(false, Ordering::Relaxed);
+    project.change(|settings| settings.trust.is_granted = false);
     assert_eq!(project.reason("a.go").await, reason);
     all_end(logged(&project, "started")).await;
 

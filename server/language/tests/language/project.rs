@@ -4,18 +4,17 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tandem_agent::ServerConfig;
 use tandem_agent::ports::language::{Checked, LanguageServers, Source};
+use tandem_agent::{ServerConfig, Settings, lock};
 use tandem_language::OwnServers;
 use tempfile::TempDir;
 
 pub struct Project {
     pub servers: OwnServers,
-    pub is_trusted: Arc<AtomicBool>,
+    settings: Arc<Mutex<Arc<Settings>>>,
     pub root: PathBuf,
     /// The only folder on PATH but for `.`, which must be ignored.
     pub bin: PathBuf,
@@ -44,16 +43,20 @@ impl Project {
             ("PATH".into(), format!(".:{}", bin.display()).into()),
             ("ANTHROPIC_API_KEY".into(), "made-up".into()),
         ]);
-        let is_trusted = Arc::new(AtomicBool::new(true));
-        let trust = is_trusted.clone();
-        let trust = Arc::new(move || trust.load(Ordering::Relaxed));
-        let servers = servers.map(|(name, config)| (name.to_owned(), config)).into();
-        let servers = OwnServers::new(root.clone(), servers, trust, Arc::default())
+        let settings = Arc::new(Mutex::new(Arc::<Settings>::default()));
+        let (current, configured) = (settings.clone(), servers.map(|(name, c)| (name.into(), c)));
+        let servers = OwnServers::new(root.clone(), move || lock(&current).clone(), Arc::default())
             .with_environment(environment)
             .with_time_limit(limit);
-        let project = Self { servers, is_trusted, root, bin, _scratch: scratch };
+        let project = Self { servers, settings, root, bin, _scratch: scratch };
+        project.change(|settings| settings.lsp_servers = configured.into());
+        project.change(|settings| settings.trust.is_granted = true);
         project.install("node");
         project
+    }
+
+    pub fn change(&self, change: impl FnOnce(&mut Settings)) {
+        change(Arc::make_mut(&mut lock(&self.settings)));
     }
 
     pub fn install(&self, program: &str) {

@@ -10,14 +10,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use futures::FutureExt;
 use serde::Serialize;
 use serde_json::json;
-use tandem_agent::{Agent, Answer, Event, Level, Limits, Prompt, Reason};
+use tandem_agent::{Agent, Answer, Event, Limits, Prompt, Reason};
 use tandem_host::settings::Chosen;
-use tandem_host::{Places, Processes};
-use tandem_policy::Mode;
+use tandem_host::{Places, Processes, Stance};
+use tandem_policy::{Mode, Rank, Rule, Source, Verdict};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::wiring::{self, Parts, Started};
@@ -35,12 +36,21 @@ pub struct Options {
     /// Such as anthropic/claude-sonnet-5-6, or chat/ID for a Chat Completions server
     #[arg(long, value_name = "PROVIDER/ID")]
     model: Option<String>,
-    /// What runs without asking: default, acceptEdits or bypassPermissions
-    #[arg(long)]
+    /// What runs without asking
+    #[arg(long, value_parser = modes())]
     mode: Option<Mode>,
-    /// Trust this folder for this run, so that language servers may start in it
+    /// Let what this rule matches run unasked, such as 'Bash(npm test *)'. Can be repeated
+    #[arg(long, value_name = "RULE", value_parser = |text: &str| rule(text, Verdict::Allow))]
+    allow: Vec<String>,
+    /// Refuse what this rule matches, such as 'Read(secrets/**)'. Can be repeated
+    #[arg(long, value_name = "RULE", value_parser = |text: &str| rule(text, Verdict::Deny))]
+    deny: Vec<String>,
+    /// Trust this folder for this run: its hooks, allow rules and language servers
     #[arg(long)]
     trust: bool,
+    /// Run the Setup hooks before the prompt
+    #[arg(long)]
+    init: bool,
     /// Go on with this folder's latest conversation
     #[arg(long = "continue", conflicts_with = "resume")]
     continues: bool,
@@ -68,6 +78,19 @@ enum Format {
     StreamJson,
 }
 
+fn modes() -> impl TypedValueParser<Value = Mode> {
+    let value = |mode: Mode| {
+        let alias = (mode == Mode::Default).then_some("manual");
+        PossibleValue::new(mode.name()).aliases(alias).help(mode.purpose())
+    };
+    PossibleValuesParser::new(Mode::ALL.map(value)).map(|name| name.parse().unwrap_or_default())
+}
+
+fn rule(text: &str, verdict: Verdict) -> Result<String, String> {
+    let source = Source { rank: Rank::CommandLine, file: None, anchor: "/".into() };
+    Rule::parse(text, verdict, source).map(|_| text.to_owned())
+}
+
 fn dollars(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|amount: &f64| *amount > 0.0).ok_or("expected a number above 0")
 }
@@ -86,31 +109,40 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
 
     let (places, root) =
         (Places::find()?, std::env::current_dir().context("the working directory")?);
-    let values = json!({"model": options.model, "permissions": {"defaultMode": options.mode}});
+    let permissions =
+        json!({"defaultMode": options.mode, "allow": options.allow, "deny": options.deny});
+    let values = json!({"model": options.model, "permissions": permissions});
     let processes = Arc::new(Processes::default());
     let started = wiring::start(Parts {
         places,
         roots: vec![root],
         chosen: Chosen { source: "command line", values },
         limits: Limits { replies: options.max_turns, budget_usd: options.max_budget_usd },
-        trust: options.trust,
+        stance: if options.trust { Stance::TrustsRun } else { Stance::Neutral },
         processes: processes.clone(),
         editor: None,
         plugin: None,
     });
-    let Started { agent, mut events, warnings } = started.map_err(|cause| anyhow!(cause))?;
+    let Started { agent, mut events, is_broken } = started.map_err(|cause| anyhow!(cause))?;
     let mut run = Run::new(options.output);
     if options.continues || options.resume.is_some() {
         agent.resume(options.resume.as_deref()).map_err(|cause| anyhow!(cause))?;
         while let Ok(earlier) = events.try_recv() {
-            run.summary.note_earlier(&earlier);
+            match earlier {
+                Event::Notice { .. } => run.show(&agent, &earlier),
+                _ => run.summary.note_earlier(&earlier),
+            }
         }
+        // A mode that the settings forbid has been warned of.
+        let _ = options.mode.map(|mode| agent.set_mode(mode));
     }
-    for text in warnings {
-        run.show(&agent, &Event::Notice { level: Level::Warning, text });
+    if options.init {
+        agent.set_up();
     }
     let stop = crate::stop_signal()?;
-    agent.submit(Prompt::new(prompt));
+    if !is_broken {
+        agent.submit(Prompt::new(prompt));
+    }
     run.follow(&agent, &mut events, stop).await;
     processes.end_all().await;
     Ok(run.finish())
@@ -146,6 +178,13 @@ impl Run {
                 () = &mut settled => break,
             }
         }
+        // The end of the reply is shown before the SessionEnd hooks are waited for.
+        self.show_all(agent, events);
+        agent.close().await;
+        self.show_all(agent, events);
+    }
+
+    fn show_all(&mut self, agent: &Agent, events: &mut UnboundedReceiver<Event>) {
         while let Ok(event) = events.try_recv() {
             self.show(agent, &event);
         }

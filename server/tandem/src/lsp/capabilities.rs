@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use tandem_agent::workspace::Habits;
+use tandem_host::Stance;
 use tandem_text::Unit;
 use tower_lsp_server::gen_lsp_types::*;
 
@@ -15,6 +16,7 @@ const LINE_FEED_EDITORS: [&str; 3] = ["neovim", "helix", "eglot"];
 pub struct Abilities {
     pub habits: Habits,
     pub has_plugin: bool,
+    pub stance: Stance,
     pub shows_progress: bool,
     /// Neovim applies an edit for version 0 unchecked. Others would refuse the 1 sent instead.
     pub ignores_version_zero: bool,
@@ -41,6 +43,11 @@ impl Abilities {
                     .is_some_and(|name| LINE_FEED_EDITORS.contains(&name.as_str())),
             },
             has_plugin: protocol.is_some(),
+            stance: match experimental.as_ref().and_then(|all| all["tandem"]["trusted"].as_bool()) {
+                Some(true) => Stance::EditorTrusts,
+                Some(false) => Stance::EditorRefuses,
+                None => Stance::Neutral,
+            },
             shows_progress: window.as_ref().and_then(|window| window.work_done_progress)
                 == Some(true),
         })

@@ -27,6 +27,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tandem_host::{Places, Processes};
 use tokio::sync::mpsc::unbounded_channel;
+use tokio::sync::oneshot;
 use tower_lsp_server::LspService;
 
 pub use extensions::schema;
@@ -49,21 +50,22 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
     .finish();
     let client = client.ok_or_else(|| anyhow::anyhow!("the LSP service made no client"))?;
     let connection = start::Connection { client, queue, places, processes: processes.clone() };
-    let mut server = tokio::spawn(server::run(connection, inputs));
+    let (end, ending) = oneshot::channel();
+    let mut server = tokio::spawn(server::run(connection, inputs, ending));
 
     let transport = tower_lsp_server::Server::new(
         input::valid_utf8(tokio::io::stdin()),
         tokio::io::stdout(),
         socket,
     );
-    tokio::select! {
-        () = transport.concurrency_level(CONCURRENT_HANDLERS).serve(InOrder(service)) => {}
-        () = crate::stop_signal()? => {}
-        _ = &mut server => {}
-    }
+    let has_ended = tokio::select! {
+        () = transport.concurrency_level(CONCURRENT_HANDLERS).serve(InOrder(service)) => false,
+        () = crate::stop_signal()? => false,
+        _ = &mut server => true,
+    };
     // The agent goes first, so that it stores its marks and starts nothing new.
-    if !server.is_finished() {
-        server.abort();
+    if !has_ended {
+        let _ = end.send(());
         let _ = server.await;
     }
     processes.end_all().await;

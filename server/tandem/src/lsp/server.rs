@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
+use futures::FutureExt;
+use futures::future::{BoxFuture, Shared};
 use rustix::process::Pid;
 use tandem_agent::workspace::Buffers;
-use tandem_agent::{Agent, Event, Level};
+use tandem_agent::{Agent, Event};
 use tandem_host::Places;
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot;
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types::*;
 
@@ -25,6 +28,8 @@ use super::views::HandEdits;
 const EDITOR_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 const PROMPT_LANGUAGE: &str = "tandem-prompt";
 
+type Closing = Shared<BoxFuture<'static, ()>>;
+
 pub struct Server {
     pub client: Client,
     pub abilities: Abilities,
@@ -32,7 +37,7 @@ pub struct Server {
     pub editor_process: Option<Pid>,
     pub agent: Agent,
     pub events: UnboundedReceiver<Event>,
-    pub warnings: Vec<String>,
+    pub closing: Option<Closing>,
     /// Events wait until the editor has finished `initialize`, and stop at `shutdown`.
     pub is_listening: bool,
     pub is_working: bool,
@@ -50,18 +55,37 @@ pub struct Server {
     pub messages: Messages,
 }
 
-/// Returns when the editor's process is gone.
-pub async fn run(connection: Connection, mut inputs: UnboundedReceiver<Input>) {
-    let mut server = loop {
+/// Returns when `ending` comes or the editor's process is gone, and the agent has closed.
+pub async fn run(
+    connection: Connection,
+    mut inputs: UnboundedReceiver<Input>,
+    mut ending: oneshot::Receiver<()>,
+) {
+    let mut server = tokio::select! {
+        server = initialize(&connection, &mut inputs) => server,
+        _ = &mut ending => return,
+    };
+    tokio::select! {
+        () = serve(&mut server, inputs) => {}
+        _ = ending => {}
+    }
+    server.close().await;
+}
+
+async fn initialize(connection: &Connection, inputs: &mut UnboundedReceiver<Input>) -> Server {
+    loop {
         let Some(Input::Initialize(params, reply)) = inputs.recv().await else { continue };
-        match start(&connection, *params) {
+        match start(connection, *params) {
             Ok(server) => {
                 let _ = reply.send(Ok(server.abilities.offer()));
-                break server;
+                return server;
             }
             Err(cause) => drop(reply.send(Err(cause))),
         }
-    };
+    }
+}
+
+async fn serve(server: &mut Server, mut inputs: UnboundedReceiver<Input>) {
     let mut check = tokio::time::interval(EDITOR_CHECK_INTERVAL);
     loop {
         tokio::select! {
@@ -74,7 +98,7 @@ pub async fn run(connection: Connection, mut inputs: UnboundedReceiver<Input>) {
                 }
             }
         }
-        let Server { marks, chat, client, agent, focus, abilities, .. } = &mut server;
+        let Server { marks, chat, client, agent, focus, abilities, .. } = server;
         marks
             .publish(client, &agent.workspace().buffers, focus.as_ref(), abilities.has_plugin)
             .await;
@@ -87,12 +111,7 @@ impl Server {
         let (workspace, habits) = (self.agent.workspace(), self.abilities.habits);
         match input {
             Input::Initialize(_, reply) => drop(reply.send(Err("Already initialized.".to_owned()))),
-            Input::Initialized => {
-                self.is_listening = true;
-                for text in std::mem::take(&mut self.warnings) {
-                    self.relay(Event::Notice { level: Level::Warning, text }).await;
-                }
-            }
+            Input::Initialized => self.is_listening = true,
             Input::Opened(DidOpenTextDocumentParams { text_document: item }) => {
                 if item.language_id.to_string() == PROMPT_LANGUAGE {
                     self.prompts.open_scratch(item.uri.as_str(), item.version, &item.text, habits);
@@ -164,11 +183,16 @@ impl Server {
             }
             Input::Flush(reply) => drop(reply.send(Ok(()))),
             Input::Shutdown(reply) => {
-                self.agent.cancel();
                 (self.is_listening, self.progress) = (false, None);
-                let _ = reply.send(Ok(()));
+                tokio::spawn(self.close().map(|()| reply.send(Ok(()))));
             }
         }
+    }
+
+    /// Closes the agent once, however often it is called.
+    fn close(&mut self) -> Closing {
+        self.agent.cancel();
+        self.closing.get_or_insert_with(|| self.agent.close().boxed().shared()).clone()
     }
 
     pub fn focus_on(&mut self, uri: &Uri, line: Option<u32>) {

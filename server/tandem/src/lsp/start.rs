@@ -29,7 +29,7 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
     let Connection { client, queue, places, processes } = connection;
     let abilities = Abilities::of(&params)?;
     let editor = Arc::new(LspEditor { client: client.clone(), queue: queue.clone(), abilities });
-    let Started { agent, events, warnings } = wiring::start(Parts {
+    let Started { agent, events, .. } = wiring::start(Parts {
         places: places.clone(),
         roots: roots(&params)?,
         chosen: Chosen {
@@ -37,7 +37,7 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
             values: params.initialization_options.unwrap_or_default(),
         },
         limits: Limits::default(),
-        trust: false,
+        stance: abilities.stance,
         processes: processes.clone(),
         plugin: abilities.has_plugin.then(|| editor.clone() as _),
         editor: Some(editor),
@@ -49,7 +49,7 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
         chat: Chat::new(places.view_path(&agent.workspace().root(), chat::NAME)),
         agent,
         events,
-        warnings,
+        closing: None,
         // An id that is not there from the start belongs to another machine or container.
         editor_process: params
             .process_id

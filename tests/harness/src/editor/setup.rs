@@ -78,6 +78,7 @@ pub struct Setup {
     folders: Vec<&'static str>,
     settings: Value,
     process_id: u32,
+    trusted: Option<bool>,
 }
 
 impl Setup {
@@ -91,6 +92,7 @@ impl Setup {
             folders: vec![""],
             settings: json!({}),
             process_id: std::process::id(),
+            trusted: None,
         }
     }
 
@@ -127,6 +129,11 @@ impl Setup {
         self.setting("permissions", json!({"defaultMode": mode}))
     }
 
+    /// The editor's own word on the folder.
+    pub fn trusted(self, trusted: bool) -> Self {
+        Self { trusted: Some(trusted), ..self }
+    }
+
     /// The process that the server is told is the editor.
     pub fn process_id(self, process_id: u32) -> Self {
         Self { process_id, ..self }
@@ -159,6 +166,9 @@ impl Setup {
         }
         if self.plugin {
             capabilities["experimental"] = json!({"tandem": {"protocol": 1}});
+        }
+        if let Some(trusted) = self.trusted {
+            capabilities["experimental"]["tandem"]["trusted"] = trusted.into();
         }
         let folder = |name: &&str| json!({"uri": folder_uri(project, name), "name": name});
         json!({

@@ -1,5 +1,8 @@
 //! Asks git about the project, without running any program that the repository names.
 
+mod config;
+mod repository;
+
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,8 +12,13 @@ use std::time::Duration;
 
 use tandem_model::KEY_VARIABLES;
 
+use crate::briefly::output_within;
+pub use repository::{Repository, with_submodules};
+
 /// The first request waits for this, and the model can always ask git itself.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// A command waits for this, and is put to the person if it runs out.
+const ASK_PATIENCE: Duration = Duration::from_secs(5);
 const STATUS_LINES: usize = 30;
 /// Enough to read every file of a large repository. Git can wait for ever, on a pipe for one.
 const PIPE_PATIENCE: Duration = Duration::from_secs(60);
@@ -92,6 +100,14 @@ pub fn pipe<T>(
             _ => Err(io::Error::other(format!("`git {}` failed", arguments.join(" ")))),
         }
     })
+}
+
+/// Blocks. The caller makes sure that the repository names no program that must not run.
+pub fn ask(folder: &Path, arguments: &[String]) -> Option<String> {
+    let mut command = git(folder);
+    command.args(["-c", "core.hooksPath=/dev/null"]).args(arguments);
+    let output = output_within(command, ASK_PATIENCE).ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn git(folder: &Path) -> Command {

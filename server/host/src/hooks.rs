@@ -1,0 +1,124 @@
+//! Runs the programs and requests that hooks name.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Client, Url, redirect};
+use tandem_agent::lock;
+use tandem_agent::ports::hooks::{Finished, HookRunner, Post, Program};
+use tandem_model::KEY_VARIABLES;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Command;
+use tokio::time::timeout;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::Processes;
+
+const LARGEST_OUTPUT: usize = 1 << 20;
+/// How long to wait for output after the program has exited, if a child still holds the pipe.
+const DRAIN_TIME: Duration = Duration::from_millis(150);
+
+pub struct RealHooks(pub Arc<Processes>);
+
+#[async_trait]
+impl HookRunner for RealHooks {
+    async fn run(&self, program: Program<'_>) -> io::Result<Finished> {
+        let Program { command, arguments, folder, variables, input } = program;
+        let fill = |text: &str| {
+            let each = |text: String, (name, value): &(&str, String)| {
+                text.replace(&format!("${{{name}}}"), value)
+            };
+            variables.iter().fold(text.to_owned(), each)
+        };
+        let words = match arguments {
+            Some(arguments) => arguments.iter().map(|argument| fill(argument)).collect(),
+            None => vec!["-c".to_owned(), command.to_owned()],
+        };
+        let mut process = Command::new(arguments.map_or("bash".to_owned(), |_| fill(command)));
+        process.args(words).current_dir(folder).envs(variables.iter().cloned());
+        let (mut stdin, stdout, stderr, exit) = self.0.start_task(process)?;
+
+        let input = input.to_owned();
+        let feed = async move { stdin.write_all(input.as_bytes()).await };
+        let _feeding = AbortOnDropHandle::new(tokio::spawn(feed));
+        let streams = [(); 2].map(|()| Arc::new(Mutex::new(Vec::new())));
+        // These go on for what the program leaves running, which a closed pipe would kill.
+        let stdout = tokio::spawn(capture(stdout, streams[0].clone()));
+        let stderr = tokio::spawn(capture(stderr, streams[1].clone()));
+        let status = exit.await.map_err(io::Error::other)??;
+        let _ = timeout(DRAIN_TIME, async { tokio::join!(stdout, stderr) }).await;
+        let [stdout, stderr] =
+            streams.map(|bytes| String::from_utf8_lossy(&lock(&bytes)).into_owned());
+        Ok(Finished { code: status.code(), stdout, stderr })
+    }
+
+    async fn post(&self, post: Post<'_>) -> io::Result<String> {
+        let url = Url::parse(post.url).map_err(io::Error::other)?;
+        let mut client = Client::builder().redirect(redirect::Policy::none());
+        if url.scheme() == "http" {
+            // Loading the system's certificates is slow.
+            client = client.tls_certs_only([]);
+        }
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            client = client.no_proxy();
+        }
+        let lookup = |name: &str| {
+            let is_allowed = post.allowed_variables.iter().any(|allowed| allowed == name);
+            std::env::var(name).ok().filter(|_| is_allowed && !KEY_VARIABLES.contains(&name))
+        };
+        let mut request = client.build().map_err(plain)?.post(url).body(post.json.to_owned());
+        if !post.headers.keys().any(|name| name.eq_ignore_ascii_case(CONTENT_TYPE.as_str())) {
+            request = request.header(CONTENT_TYPE, "application/json");
+        }
+        for (name, value) in post.headers {
+            request = request.header(name, expand(value, lookup));
+        }
+        let mut response = request.send().await.map_err(plain)?;
+        if !response.status().is_success() {
+            return Err(io::Error::other(format!("the server answered {}", response.status())));
+        }
+        let mut body = Vec::new();
+        while body.len() < LARGEST_OUTPUT
+            && let Some(chunk) = response.chunk().await.map_err(plain)?
+        {
+            keep(&mut body, &chunk);
+        }
+        Ok(String::from_utf8_lossy(&body).into_owned())
+    }
+}
+
+async fn capture(mut pipe: impl AsyncRead + Unpin, kept: Arc<Mutex<Vec<u8>>>) {
+    let mut buffer = Vec::with_capacity(32 * 1024);
+    while let Ok(1..) = pipe.read_buf(&mut buffer).await {
+        keep(&mut lock(&kept), &buffer);
+        buffer.clear();
+    }
+}
+
+fn keep(kept: &mut Vec<u8>, bytes: &[u8]) {
+    kept.extend_from_slice(&bytes[..bytes.len().min(LARGEST_OUTPUT - kept.len())]);
+}
+
+/// Fills in `$NAME` and `${NAME}`.
+fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
+    let mut parts = text.split('$');
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(part.len());
+        let braced = part.strip_prefix('{').and_then(|inner| inner.split_once('}'));
+        match braced.unwrap_or(part.split_at(end)) {
+            ("", _) => expanded.extend(["$", part]),
+            (name, rest) => expanded.extend([&lookup(name).unwrap_or_default(), rest]),
+        }
+    }
+    expanded
+}
+
+/// The deepest cause, which is the one that says what happened.
+fn plain(error: reqwest::Error) -> io::Error {
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
+    io::Error::other(causes.last().map(ToString::to_string).unwrap_or_default())
+}

@@ -1,0 +1,131 @@
+//! What a settings file may hold. The JSON Schema is generated from this.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use tandem_agent::hooks::{HookEvent, HookGroup};
+use tandem_agent::{SaveBeforeCommands, ServerConfig};
+use tandem_policy::Mode;
+
+/// The keys that count in Claude Code's files.
+pub const SHARED_KEYS: [&str; 7] = [
+    "permissions",
+    "hooks",
+    "disableAllHooks",
+    "sandbox",
+    "plansDirectory",
+    "allowManagedPermissionRulesOnly",
+    "allowManagedHooksOnly",
+];
+
+type Unknown = BTreeMap<String, Value>;
+
+/// Tandem's settings, as JSON with comments.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+#[schemars(title = "Tandem settings", deny_unknown_fields)]
+pub struct Layer {
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
+    /// PROVIDER/ID.
+    pub model: Option<String>,
+    /// For side jobs, in place of the provider's own small model.
+    pub small_model: Option<String>,
+    pub permissions: Permissions,
+    // Read one by one, so that a bad hook costs only itself.
+    #[schemars(with = "BTreeMap<HookEvent, Vec<HookGroup>>")]
+    pub hooks: serde_json::Map<String, Value>,
+    /// Only the managed settings can switch off their own hooks.
+    pub disable_all_hooks: Option<bool>,
+    pub sandbox: Sandbox,
+    /// Where plans are kept. It must lie inside the project.
+    pub plans_directory: Option<PathBuf>,
+    pub save_before_commands: Option<SaveBeforeCommands>,
+    /// Send the current file's name and selection with each prompt.
+    pub attach_active_file: Option<bool>,
+    /// When a command with no timeout of its own moves to the background.
+    pub command_timeout_ms: Option<u64>,
+    pub lsp_servers: BTreeMap<String, ServerConfig>,
+    /// In the managed settings: no other allow rule counts.
+    pub allow_managed_permission_rules_only: Option<bool>,
+    /// In the managed settings: no other hook runs.
+    pub allow_managed_hooks_only: Option<bool>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Unknown,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+#[schemars(deny_unknown_fields)]
+pub struct Permissions {
+    /// Rules for what runs unasked, such as "Bash(npm test *)".
+    #[schemars(with = "Vec<String>")]
+    pub allow: Vec<Value>,
+    /// Rules for what always asks. They beat allow rules.
+    pub ask: Vec<String>,
+    /// Rules for what never runs, such as "Read(secrets/**)". They beat all others.
+    pub deny: Vec<String>,
+    pub default_mode: Option<Mode>,
+    /// Folders that count as part of the project.
+    pub additional_directories: Vec<PathBuf>,
+    pub disable_bypass_permissions_mode: Option<Disable>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Unknown,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Disable {
+    Disable,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+#[schemars(deny_unknown_fields)]
+pub struct Sandbox {
+    /// Run every command in the sandbox, unasked.
+    pub enabled: Option<bool>,
+    /// False beside `enabled` makes sandboxed commands ask, as the ask rule "Bash" does.
+    pub auto_allow_bash_if_sandboxed: Option<bool>,
+    pub filesystem: Filesystem,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Unknown,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object")]
+#[schemars(deny_unknown_fields)]
+pub struct Filesystem {
+    /// More folders that sandboxed commands may write to.
+    pub allow_write: Vec<PathBuf>,
+    /// Paths that count as Read deny rules.
+    pub deny_read: Vec<String>,
+    /// Paths that count as Edit deny rules.
+    pub deny_write: Vec<String>,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: Unknown,
+}
+
+impl Layer {
+    pub fn unknown_keys(&self) -> impl Iterator<Item = String> {
+        let sections = [
+            ("", &self.unknown),
+            ("permissions.", &self.permissions.unknown),
+            ("sandbox.", &self.sandbox.unknown),
+            ("sandbox.filesystem.", &self.sandbox.filesystem.unknown),
+        ];
+        (sections.into_iter())
+            .flat_map(|(section, keys)| keys.keys().map(move |key| format!("{section}{key}")))
+    }
+}
+
+pub fn schema() -> Value {
+    schemars::schema_for!(Layer).to_value()
+}

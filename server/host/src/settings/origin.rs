@@ -1,0 +1,91 @@
+//! Where settings come from.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tandem_policy::{Rank, Source};
+
+use crate::{Places, resolve};
+
+/// What the editor or the command line chose. It outranks all files but the managed ones.
+pub struct Chosen {
+    /// Names it in messages.
+    pub source: &'static str,
+    pub values: Value,
+}
+
+pub struct Origin {
+    pub source: Source,
+    /// In place of a file.
+    pub chosen: Option<Chosen>,
+    /// A file of Claude Code's, whose other keys are not ours to judge.
+    pub is_foreign: bool,
+}
+
+impl Origin {
+    pub fn file(&self) -> Option<&Path> {
+        self.source.file.as_deref()
+    }
+
+    pub fn name(&self) -> String {
+        self.chosen.as_ref().map_or_else(|| self.source.to_string(), |c| c.source.to_owned())
+    }
+
+    pub fn is_projects(&self) -> bool {
+        matches!(self.source.rank, Rank::Project | Rank::Local)
+    }
+}
+
+/// From the lowest rank to the highest.
+pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
+    let origin = |rank, file, anchor: &Path| Origin {
+        source: Source { rank, file, anchor: real(anchor) },
+        chosen: None,
+        is_foreign: false,
+    };
+    let own = |rank, file, anchor: &Path| origin(rank, Some(file), anchor);
+    let foreign =
+        |rank, file, anchor: &Path| Origin { is_foreign: true, ..own(rank, file, anchor) };
+    let given = |rank, chosen| Origin { chosen: Some(chosen), ..origin(rank, None, root) };
+    let (claude, model) = (places.home.join(".claude"), std::env::var("TANDEM_MODEL").ok());
+    let model = json!({"model": model.filter(|model| !model.is_empty())});
+
+    let mut all = vec![
+        foreign(Rank::User, claude.join("settings.json"), &claude),
+        own(Rank::User, places.config.join("settings.json"), &places.config),
+        given(Rank::User, Chosen { source: "TANDEM_MODEL", values: model }),
+    ];
+    // In the home folder, `.claude/settings.json` is the user's.
+    let users: Vec<_> = all.iter().filter_map(Origin::file).map(real).collect();
+    for (rank, name) in [(Rank::Project, "settings.json"), (Rank::Local, "settings.local.json")] {
+        let file = root.join(".claude").join(name);
+        if !users.contains(&real(&file)) {
+            all.push(foreign(rank, file, root));
+        }
+        all.push(own(rank, root.join(".tandem").join(name), root));
+    }
+    all.push(given(Rank::CommandLine, chosen));
+    let managed = claude_managed(&places.system);
+    all.extend(managed.into_iter().map(|file| foreign(Rank::Managed, file, root)));
+    all.push(own(Rank::Managed, places.system.join("etc/tandem/managed-settings.json"), root));
+    all
+}
+
+fn claude_managed(system: &Path) -> Vec<PathBuf> {
+    let folder = system.join(match cfg!(target_os = "macos") {
+        true => "Library/Application Support/ClaudeCode",
+        false => "etc/claude-code",
+    });
+    let parts = fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
+    let is_part = |name: &str| name.ends_with(".json") && !name.starts_with('.');
+    let parts = parts.filter(|part| is_part(&part.file_name().to_string_lossy()));
+    let mut files: Vec<_> = parts.map(|part| part.path()).collect();
+    files.sort();
+    files.insert(0, folder.join("managed-settings.json"));
+    files
+}
+
+pub fn real(path: &Path) -> PathBuf {
+    resolve(Path::new("/"), path).unwrap_or_else(|_| path.to_owned())
+}
