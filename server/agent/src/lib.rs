@@ -11,6 +11,7 @@ mod compaction;
 mod completion;
 pub mod conversation;
 mod event;
+pub mod front_matter;
 mod goal;
 pub mod hooks;
 mod inbox;

@@ -1,0 +1,182 @@
+//! The YAML between two `---` lines at the top of a Markdown file.
+//!
+//! People type it by hand, so what YAML refuses, such as a second colon or a glob that starts with
+//! a star, is taken as it was typed.
+
+use serde_json::{Map, Value};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FrontMatter(Map<String, Value>);
+
+/// The fields and the body. A file with no front matter is all body.
+pub fn split(file: &str) -> (FrontMatter, &str) {
+    let file = file.trim_start_matches('\u{feff}');
+    let mut rest = file.trim_start();
+    let mut next = || take_line(&mut rest);
+    let mut entries: Vec<Vec<&str>> = Vec::new();
+    if next() != Some("---") {
+        return (FrontMatter::default(), file);
+    }
+    loop {
+        match (next(), entries.last_mut()) {
+            (Some("---" | "..."), _) => break,
+            (Some(line), _) if key_of(line).is_some() => entries.push(vec![line]),
+            (Some(line), Some(entry)) => entry.push(line),
+            (Some(line), None) if is_filler(line) => {}
+            // The dashes were a horizontal rule.
+            _ => return (FrontMatter::default(), file),
+        }
+    }
+    let fields = entries.iter().filter_map(|lines| field(lines)).collect();
+    (FrontMatter(fields), rest.trim_start_matches(['\r', '\n']))
+}
+
+impl FrontMatter {
+    /// `when_to_use`, `when-to-use` and `whenToUse` are one key.
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        let letters = |key: &str| key.replace(['-', '_'], "").to_lowercase();
+        let key = letters(key);
+        self.0.iter().find(|(own, _)| letters(own) == key).map(|(_, value)| value)
+    }
+
+    /// `None` if it is missing or empty.
+    pub fn text(&self, key: &str) -> Option<String> {
+        text_of(self.get(key)?)
+    }
+
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        match self.text(key)?.to_lowercase().as_str() {
+            "true" | "yes" | "on" => Some(true),
+            "false" | "no" | "off" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// A list, or one text with commas.
+    pub fn list(&self, key: &str) -> Vec<String> {
+        match self.get(key) {
+            Some(Value::Array(items)) => items.iter().filter_map(text_of).collect(),
+            Some(Value::String(text)) => between_commas(text),
+            other => other.and_then(text_of).into_iter().collect(),
+        }
+    }
+}
+
+fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
+    let (line, rest) = text.split_at(text.find(['\r', '\n']).unwrap_or(text.len()));
+    let was_empty = text.is_empty();
+    *text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
+    (!was_empty).then_some(line.trim_end())
+}
+
+fn key_of(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let key = key.trim_end();
+    let is_name = key.starts_with(char::is_alphabetic)
+        && key.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
+    is_name.then_some((key, value.trim()))
+}
+
+fn is_filler(line: &str) -> bool {
+    line.is_empty() || line.trim_start().starts_with('#')
+}
+
+/// Each field is read by itself, so that a slip in one leaves the others whole.
+fn field(lines: &[&str]) -> Option<(String, Value)> {
+    let ((key, first), below) = (key_of(lines.first()?)?, &lines[1..]);
+    let yaml = format!("value: {first}\n{}\n", below.join("\n"));
+    let parsed = serde_saphyr::from_str::<Map<String, Value>>(&yaml).ok();
+    let value = parsed.filter(|map| map.len() == 1).and_then(|mut map| map.remove("value"));
+    Some((key.to_owned(), value.unwrap_or_else(|| as_typed(first, below))))
+}
+
+fn as_typed(first: &str, below: &[&str]) -> Value {
+    let below: Vec<_> = below.iter().filter(|line| !is_filler(line)).map(|l| l.trim()).collect();
+    let items: Option<Vec<_>> = below.iter().map(|line| line.strip_prefix('-')).collect();
+    match items {
+        Some(items) if first.is_empty() => items.into_iter().map(item).collect(),
+        _ => format!("{first} {}", below.join(" ")).trim().into(),
+    }
+}
+
+fn item(text: &str) -> String {
+    let text = text.split_once(" #").map_or(text, |(text, _comment)| text).trim();
+    let unquoted = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\''].into_iter().find_map(unquoted).unwrap_or(text).to_owned()
+}
+
+/// A comma inside brackets, as in `*.{ts,tsx}` or `Bash(a, b)`, parts nothing.
+fn between_commas(text: &str) -> Vec<String> {
+    let text = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text);
+    let mut depth = 0_usize;
+    let is_separator = |c| {
+        match c {
+            '(' | '{' | '[' => depth += 1,
+            ')' | '}' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    };
+    text.split(is_separator).map(item).filter(|item| !item.is_empty()).collect()
+}
+
+fn text_of(value: &Value) -> Option<String> {
+    let text = match value {
+        Value::String(text) => text.trim().to_owned(),
+        // `argument-hint: [file]` is meant as text.
+        Value::Array(items) => {
+            format!("[{}]", items.iter().filter_map(text_of).collect::<Vec<_>>().join(", "))
+        }
+        Value::Null | Value::Object(_) => return None,
+        other => other.to_string(),
+    };
+    Some(text).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn reads_yaml_and_what_people_type_for_it_with_any_line_ending() {
+        let file = "\u{feff}---\nname: 7\ndescription: Use when: it fails\nabout: |\n  one\n  two\n\
+            keep-it: Yes\nhint: [file] [line]\nhooks:\n  Stop:\n    - type: command\n---\n\nBody";
+        for ending in ["\n", "\r\n", "\r"] {
+            let file = file.replace('\n', ending);
+            let (fields, body) = split(&file);
+            assert_eq!(fields.text("name").as_deref(), Some("7"));
+            assert_eq!(fields.text("description").as_deref(), Some("Use when: it fails"));
+            assert_eq!(fields.text("about").as_deref(), Some("one\ntwo"));
+            assert_eq!(fields.text("hint").as_deref(), Some("[file] [line]"));
+            assert_eq!(fields.flag("keepIt"), Some(true));
+            assert_eq!(fields.get("hooks"), Some(&json!({"Stop": [{"type": "command"}]})));
+            assert_eq!(body, "Body");
+        }
+    }
+
+    #[test]
+    fn reads_a_list_of_globs_however_it_is_written() {
+        for list in [
+            "\n  - \"*.rs\"\n  - 'src/*.{ts,tsx}'",
+            "\n- *.rs # Rust\n- src/*.{ts,tsx}",
+            "\n\t- *.rs\n\t- \"src/*.{ts,tsx}\"",
+            " *.rs, src/*.{ts,tsx}",
+            " \"*.rs\", \"src/*.{ts,tsx}\"",
+            " [*.rs, src/*.{ts,tsx}]",
+            "[\"*.rs\", \"src/*.{ts,tsx}\"]",
+        ] {
+            let (fields, _) = split(&format!("---\npaths:{list}\n---\n"));
+            assert_eq!(fields.list("paths"), ["*.rs", "src/*.{ts,tsx}"], "{list}");
+        }
+    }
+
+    #[test]
+    fn dashes_that_open_no_fields_are_part_of_the_body() {
+        for file in ["", "---", "---\nname: x\n", "---\nA rule above.\n---\n", "x\n---\na: b\n---"]
+        {
+            assert_eq!(split(file), (FrontMatter::default(), file));
+        }
+    }
+}
