@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tandem_harness::{
     Editor, Finished, Project, Protocol, Reply, Request, Setup, ToolResult, eventually, is_alive,
 };
@@ -202,4 +202,33 @@ pub fn numbered(replaced: &[(usize, &str)]) -> String {
 /// An edit of one line of a [`numbered`] text.
 pub fn edit_line(file: &str, number: usize, new: &str) -> Reply {
     Reply::edit(file, &format!("line {number}\n"), &format!("{new}\n"))
+}
+
+/// What a judging model answers.
+pub fn ruling(ok: bool, reason: &str) -> Reply {
+    Reply::text(&json!({"ok": ok, "reason": reason}).to_string())
+}
+
+/// Has the judging model give these answers, in order.
+pub fn rulings<const N: usize>(project: &Project, answers: [Reply; N]) {
+    let mut answers = answers.into_iter();
+    project.model.aside(move |_| answers.next().unwrap_or(Reply::status(400, "unscripted")));
+}
+
+/// The `hooks` setting for one command.
+pub fn hook(event: &str, matcher: &str, command: &str) -> Value {
+    json!({event: [{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}]})
+}
+
+/// A hook's command that keeps its input for [`hook_inputs`].
+pub const KEEP_INPUT: &str = r#"echo "$(cat)" >> ../inputs"#;
+
+pub fn hook_inputs(project: &Project) -> Vec<Value> {
+    let lines = fs::read_to_string(project.path("../inputs")).unwrap_or_default();
+    lines.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+}
+
+/// Whether each call succeeded.
+pub fn successes<const N: usize>(results: &[ToolResult; N]) -> [bool; N] {
+    results.each_ref().map(|result| !result.is_error)
 }
