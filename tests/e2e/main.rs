@@ -51,3 +51,4 @@ mod plan_mode;
 mod rules;
 mod secrets;
 mod switching;
+mod window;
