@@ -66,8 +66,12 @@ fn the_task_survives_and_no_request_is_refused_twice() {
     }
 
     let log = std::fs::read_to_string(&project.logs()[0]).unwrap();
-    let [trimmed, compacted] = ["trimmed", "compacted"].map(|kind| log.matches(&format!(r#"{{"type":"{kind}""#)).count());
+    let [trimmed, compacted] =
+        ["trimmed", "compacted"].map(|kind| log.matches(&format!(r#"{{"type":"{kind}""#)).count());
     let tally = tally.lock().unwrap();
-    eprintln!("{trimmed} trims, {compacted} compactions, {} summaries, {} refusals", tally.summaries, tally.refusals);
+    eprintln!(
+        "{trimmed} trims, {compacted} compactions, {} summaries, {} refusals",
+        tally.summaries, tally.refusals
+    );
     assert!(trimmed > 10 && compacted > 10 && tally.most_refusals_in_a_row < 2);
 }

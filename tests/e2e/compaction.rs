@@ -18,7 +18,11 @@ fn in_turn(replies: impl IntoIterator<Item = Reply>) -> impl FnMut(&Request) -> 
 
 /// Steps whose bulk is the model's own words, which no clearing can shrink.
 fn talk(steps: usize) -> impl Iterator<Item = Reply> {
-    (0..steps).map(|step| Reply::thinking("Hm.").and_text(&filler(&format!("talk {step}"), 3000)).and(Reply::bash("true")))
+    (0..steps).map(|step| {
+        Reply::thinking("Hm.")
+            .and_text(&filler(&format!("talk {step}"), 3000))
+            .and(Reply::bash("true"))
+    })
 }
 
 fn reads(project: &Project, count: usize, bytes: usize) -> Vec<Reply> {
@@ -63,7 +67,11 @@ fn running_notes_replace_the_past_with_no_wait_for_a_summary() {
     assert!((45..50).all(|step| last.mentions(&format!("talk {step} line"))));
     assert_eq!((cache_breaks(&project), tally.lock().unwrap().summaries), (1, 0));
     let noted = project.model.side_requests();
-    assert!(noted[0].mentions("talk 0 line") && noted[1].mentions(NOTES) && !noted[1].mentions("talk 0 line"));
+    assert!(
+        noted[0].mentions("talk 0 line")
+            && noted[1].mentions(NOTES)
+            && !noted[1].mentions("talk 0 line")
+    );
 }
 
 #[test]
@@ -72,14 +80,19 @@ fn without_notes_a_summary_is_asked_for_on_the_cached_history_and_the_work_in_ha
     project.write("AGENTS.md", "Use tabs.");
     project.write(".env", "TOKEN=hunter2\n");
     let todos = json!({"todos": [{"content": "Port the lexer", "status": "in_progress"}]});
-    let start = [Reply::read(".env"), Reply::call("TodoWrite", todos), Reply::bash("echo changed since > f6.txt")];
+    let start = [
+        Reply::read(".env"),
+        Reply::call("TodoWrite", todos),
+        Reply::bash("echo changed since > f6.txt"),
+    ];
     let script = reads(&project, 7, 300).into_iter().chain(start).chain(talk(50));
     enforce(&project, 64_000, false, in_turn(script));
     assert_has(&work(&project), &["a summary"]);
     let requests = project.model.requests();
     let asked = requests.iter().position(is_for_summary).unwrap();
     assert!(requests[asked].extends(&requests[asked - 1]));
-    let (opening, system) = (requests[asked + 1].messages()[0].to_string(), requests[asked + 1].system());
+    let (opening, system) =
+        (requests[asked + 1].messages()[0].to_string(), requests[asked + 1].system());
     assert_has(&opening, &["Summed up", TASK, "Port the lexer", "changed since", "f2.txt line 0"]);
     assert_lacks(&opening, &["f1.txt", "f6.txt line", "hunter2"]);
     assert_has(&system, &["Use tabs."]);
@@ -96,9 +109,16 @@ fn compact_follows_its_instructions_fires_hooks_and_gives_the_same_context_on_re
     assert_has(&headless(&project, "/compact keep the API notes"), &["a summary"]);
     assert_has(&project.model.last_request().user_text(), &["keep the API notes"]);
     let inputs = hook_inputs(&project);
-    assert_eq!([&inputs[0]["custom_instructions"], &inputs[1]["compact_summary"]], ["keep the API notes", SUMMARY]);
+    assert_eq!(
+        [&inputs[0]["custom_instructions"], &inputs[1]["compact_summary"]],
+        ["keep the API notes", SUMMARY]
+    );
 
-    let after = play(&project, &["--continue", "Next."], [Reply::thinking("So.").and(Reply::bash("true")).fresh_prefix()]);
+    let after = play(
+        &project,
+        &["--continue", "Next."],
+        [Reply::thinking("So.").and(Reply::bash("true")).fresh_prefix()],
+    );
     assert!(after.mentions(SUMMARY) && after.mentions(TASK) && !after.mentions("talk 0"));
     assert!(play(&project, &["--continue", "And again."], []).extends(&after));
 }
@@ -164,7 +184,9 @@ fn a_request_that_cannot_fit_ends_with_advice_and_does_not_spoil_the_conversatio
     let project = believing(32_000);
     enforce(&project, 32_000, false, |_| done());
     work(&project);
-    let run = project.start(project.tandem().args(["run", "--continue"]), &filler("paste", 200_000)).finish();
+    let run = project
+        .start(project.tandem().args(["run", "--continue"]), &filler("paste", 200_000))
+        .finish();
     assert_eq!(run.code, Some(1));
     assert_has(&run.stderr, &["does not fit anthropic/small", "too long"]);
     succeeds(project.run(&["--continue", "Never mind the paste."]));
@@ -200,7 +222,8 @@ fn resuming_a_100_mb_log_takes_memory_for_the_live_context_only() {
             json!({"type": "result", "id": id, "content": content, "ok": true, "summary": ""}),
             json!({"type": "turnEnded", "reason": "done"}),
         ];
-        let boundary = json!({"type": "compacted", "opening": SUMMARY, "tailFrom": 1000, "files": []});
+        let boundary =
+            json!({"type": "compacted", "opening": SUMMARY, "tailFrom": 1000, "files": []});
         records.extend((step % 10 == 5).then_some(boundary));
         records.iter().for_each(|record| log.write_all(format!("{record}\n").as_bytes()).unwrap());
     }
@@ -208,6 +231,7 @@ fn resuming_a_100_mb_log_takes_memory_for_the_live_context_only() {
     let peak = Reply::bash("grep VmHWM /proc/$PPID/status").fresh_prefix();
     let request = play(&project, &["--continue", "Go."], [peak]);
     assert!(request.mentions("Step 1999.") && !request.mentions("Step 1995."));
-    let kibibytes: usize = request.result().ok().split_whitespace().nth(1).unwrap().parse().unwrap();
+    let kibibytes: usize =
+        request.result().ok().split_whitespace().nth(1).unwrap().parse().unwrap();
     assert!(kibibytes < 64 * 1024, "the peak was {kibibytes} KiB");
 }

@@ -71,7 +71,10 @@ fn each_limit_pauses_it() {
     ];
     for (limit, script, named) in cases {
         let project = project();
-        assert_has(&pursue(&project, &format!("--check false {limit}"), script).stderr, &["paused", named]);
+        assert_has(
+            &pursue(&project, &format!("--check false {limit}"), script).stderr,
+            &["paused", named],
+        );
     }
 }
 
@@ -123,7 +126,12 @@ fn in_an_editor_it_needs_trust_shows_in_the_status_and_can_be_replaced_or_cleare
 fn what_cannot_be_a_goal_is_refused_with_the_cause() {
     let project = project();
     let long = "é".repeat(4001);
-    for (goal, cause) in [(&*long, "4000"), ("--check", "needs a value"), ("--max-time soon x", "soon"), ("--max-turns 3", "needs a condition")] {
+    for (goal, cause) in [
+        (&*long, "4000"),
+        ("--check", "needs a value"),
+        ("--max-time soon x", "soon"),
+        ("--max-turns 3", "needs a condition"),
+    ] {
         let run = pursue(&project, goal, []);
         assert_eq!(run.code, Some(1));
         assert_has(&run.stderr, &[cause]);

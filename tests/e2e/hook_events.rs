@@ -22,10 +22,14 @@ fn a_run_fires_its_events_in_order() {
     let ordered = ["Setup", "SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"];
     project.settings(json!({"hooks": listening(&[&ordered[..], &["InstructionsLoaded", "CwdChanged"]].concat())}));
     play(&project, &["Go.", "--init"], [Reply::bash("cd sub")]);
-    let (main, others): (Vec<_>, Vec<_>) =
-        hook_inputs(&project).into_iter().partition(|input| ordered.contains(&string(&input["hook_event_name"])));
+    let (main, others): (Vec<_>, Vec<_>) = hook_inputs(&project)
+        .into_iter()
+        .partition(|input| ordered.contains(&string(&input["hook_event_name"])));
     assert_eq!(column(&main, "hook_event_name"), ordered);
-    assert_eq!([&main[1]["source"], &main[2]["prompt"], &main[3]["last_assistant_message"]], ["startup", "Go.", "Done."]);
+    assert_eq!(
+        [&main[1]["source"], &main[2]["prompt"], &main[3]["last_assistant_message"]],
+        ["startup", "Go.", "Done."]
+    );
     assert_eq!(others.len(), 2);
     assert_has(&json!(others).to_string(), &["/project/AGENTS.md", "new_cwd", "/project/sub"]);
 
@@ -62,7 +66,8 @@ fn a_stop_hook_keeps_the_turn_going_eight_times_at_most() {
     project.settings(json!({"hooks": hook("Stop", "", &command)}));
     let run = succeeds(stream(&project, vec![done(); 9]));
     assert_has(&project.model.request(1).user_text(), &["Run the tests."]);
-    let active: Vec<_> = hook_inputs(&project).iter().map(|input| input["stop_hook_active"] == true).collect();
+    let active: Vec<_> =
+        hook_inputs(&project).iter().map(|input| input["stop_hook_active"] == true).collect();
     assert_eq!(active[..2], [false, true]);
     assert_has(&run.stdout, &["overruled"]);
 }
@@ -112,7 +117,10 @@ fn waiting_for_the_person_a_watched_file_and_a_new_conversation_are_announced() 
     editor.finish_turn();
     project.write("a.txt", "");
     let changed = &inputs(&project, 2)[1];
-    assert_eq!((&changed["file_path"], &changed["event"]), (&json!(project.path("a.txt")), &json!("add")));
+    assert_eq!(
+        (&changed["file_path"], &changed["event"]),
+        (&json!(project.path("a.txt")), &json!("add"))
+    );
     slash(&editor, "/clear");
     assert_eq!(inputs(&project, 3)[2]["reason"], "clear");
 }

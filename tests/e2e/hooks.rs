@@ -28,23 +28,42 @@ fn a_claude_hook_script_gets_the_input_that_it_expects_and_blocks_with_exit_code
     project.write(".claude/guard.sh", format!("{KEEP_INPUT}\necho 'Not this file.' >&2\nexit 2\n"));
     let hooks = hook("PreToolUse", "Edit|Write", r#"sh "$CLAUDE_PROJECT_DIR"/.claude/guard.sh"#);
     project.write(".claude/settings.json", json!({"hooks": hooks}).to_string());
-    let request = play(&project, &["Go.", "--trust"], [Reply::read("a.txt"), Reply::edit("a.txt", "one", "two")]);
+    let request = play(
+        &project,
+        &["Go.", "--trust"],
+        [Reply::read("a.txt"), Reply::edit("a.txt", "one", "two")],
+    );
     assert_has(request.result().error(), &["Not this file."]);
     assert_eq!(project.read("a.txt"), "one\n");
     let [input] = &hook_inputs(&project)[..] else { panic!("expected one run") };
-    let edit = json!({"file_path": project.path("a.txt"), "old_string": "one", "new_string": "two"});
+    let edit =
+        json!({"file_path": project.path("a.txt"), "old_string": "one", "new_string": "two"});
     assert_eq!((&input["tool_name"], &input["tool_input"]), (&json!("Edit"), &edit));
-    assert_eq!((&input["hook_event_name"], &input["permission_mode"]), (&json!("PreToolUse"), &json!(BYPASS)));
-    assert_eq!((&input["cwd"], &input["transcript_path"]), (&json!(project.root()), &json!(project.logs()[0])));
+    assert_eq!(
+        (&input["hook_event_name"], &input["permission_mode"]),
+        (&json!("PreToolUse"), &json!(BYPASS))
+    );
+    assert_eq!(
+        (&input["cwd"], &input["transcript_path"]),
+        (&json!(project.root()), &json!(project.logs()[0]))
+    );
     assert_eq!(input["tool_use_id"], request.result().id);
 }
 
 #[test]
 fn a_crash_a_timeout_or_broken_output_is_a_warning_and_not_a_refusal() {
-    let commands = [("exit 1", "exit code 1"), ("./missing", "127"), ("kill -9 $$", "killed"), ("echo '{oops'", "not JSON"), ("sleep 60", "took over")];
+    let commands = [
+        ("exit 1", "exit code 1"),
+        ("./missing", "127"),
+        ("kill -9 $$", "killed"),
+        ("echo '{oops'", "not JSON"),
+        ("sleep 60", "took over"),
+    ];
     for (command, warning) in commands {
         let timeout = if command == "sleep 60" { 0.2 } else { 60.0 };
-        let project = hooked(before_tools(json!({"type": "command", "command": command, "timeout": timeout})));
+        let project = hooked(before_tools(
+            json!({"type": "command", "command": command, "timeout": timeout}),
+        ));
         let run = succeeds(stream(&project, [Reply::bash("touch ran"), done()]));
         assert!(project.exists("ran"), "{command}");
         assert_has(&column(&run.events("notice"), "text").join("\n"), &[warning]);
@@ -60,7 +79,8 @@ fn a_hook_can_allow_or_ask_but_never_overrules_a_rule() {
     let script = ["touch free", "touch asked", "touch denied"].map(Reply::bash);
     assert_eq!(successes(&calls_in("default", &project, script)), [true, false, false]);
 
-    let ask = says(json!({"permissionDecision": "ask", "permissionDecisionReason": "Are you sure?"}));
+    let ask =
+        says(json!({"permissionDecision": "ask", "permissionDecisionReason": "Are you sure?"}));
     let handlers = [allow, ask].map(|command| json!({"type": "command", "command": command}));
     let project = hooked(json!({"PreToolUse": [{"hooks": handlers}]}));
     assert_has(calls(&project, [Reply::read("a.txt")])[0].error(), &["Are you sure?"]);
@@ -74,10 +94,14 @@ fn rewritten_input_is_what_runs_and_is_judged_again() {
             let output = json!({"updatedInput": input, "decision": {"behavior": "allow", "updatedInput": input}});
             let project = project();
             let rules = json!({"deny": ["Bash(touch denied)"]});
-            project.settings(json!({"hooks": hook(event, "", &says(output)), "permissions": rules}));
+            project
+                .settings(json!({"hooks": hook(event, "", &says(output)), "permissions": rules}));
             let [result] = calls_in(mode, &project, [Reply::bash("touch first")]);
             assert_has(&result.text, &[new]);
-            assert_eq!(["first", "other", "denied"].map(|name| project.exists(name)), [false, runs, false]);
+            assert_eq!(
+                ["first", "other", "denied"].map(|name| project.exists(name)),
+                [false, runs, false]
+            );
         }
     }
 }
@@ -93,7 +117,10 @@ fn matchers_and_if_rules_choose_and_a_duplicate_runs_once() {
         {"matcher": "Grep, Read", "hooks": [log("pattern")]},
         {"hooks": [conditional]},
     ]}));
-    calls(&project, [Reply::read("a.txt"), Reply::bash("true"), Reply::bash("true || A=1 git push origin")]);
+    calls(
+        &project,
+        [Reply::read("a.txt"), Reply::bash("true"), Reply::bash("true || A=1 git push origin")],
+    );
     assert_eq!(project.read("../ran"), "pattern\npush\n");
 }
 
@@ -101,8 +128,17 @@ fn matchers_and_if_rules_choose_and_a_duplicate_runs_once() {
 fn each_outcome_of_a_call_has_its_event_and_feedback_reaches_the_model() {
     let events = ["PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure"];
     let command = format!("{KEEP_INPUT}; echo 'Mind the style.' >&2; exit 2");
-    let project = hooked(events.map(|event| (event, hook(event, "*", &command)[event].clone())).into_iter().collect());
-    let [read, missing, denied] = calls_in("default", &project, [Reply::read("a.txt"), Reply::read("b.txt"), Reply::write("n.txt", "")]);
+    let project = hooked(
+        events
+            .map(|event| (event, hook(event, "*", &command)[event].clone()))
+            .into_iter()
+            .collect(),
+    );
+    let [read, missing, denied] = calls_in(
+        "default",
+        &project,
+        [Reply::read("a.txt"), Reply::read("b.txt"), Reply::write("n.txt", "")],
+    );
     assert_has(read.ok(), &["one", "Mind the style."]);
     assert_has(missing.error(), &["Mind the style."]);
     assert_lacks(denied.error(), &["Mind the style."]);
@@ -124,7 +160,8 @@ fn a_formatter_hook_sees_the_saved_edit_and_its_work_is_reloaded_told_and_undone
 
 #[test]
 fn a_hook_can_end_the_turn_and_the_later_calls_do_not_run() {
-    let project = hooked(hook("PostToolUse", "", r#"echo '{"continue": false, "stopReason": "Enough."}'"#));
+    let project =
+        hooked(hook("PostToolUse", "", r#"echo '{"continue": false, "stopReason": "Enough."}'"#));
     let run = stream(&project, [Reply::bash("touch a").and(Reply::bash("touch b"))]);
     assert_eq!((run.code, &run.result()["reason"]), (Some(1), &json!("stopped")));
     assert_has(string(&run.result()["message"]), &["Enough."]);
@@ -139,7 +176,9 @@ fn an_http_hook_is_posted_the_event_with_only_the_variables_that_it_may_have() {
         let (mut stream, _) = listener.accept().unwrap();
         let mut received = Vec::new();
         let mut reader = BufReader::new(stream.try_clone().unwrap());
-        while !received.ends_with(b"\"}") || !String::from_utf8_lossy(&received).contains("tool_use_id") {
+        while !received.ends_with(b"\"}")
+            || !String::from_utf8_lossy(&received).contains("tool_use_id")
+        {
             assert!(reader.read_until(b'}', &mut received).unwrap() > 0);
         }
         let body = json!({"decision": "block", "reason": "The server says no."}).to_string();
@@ -147,7 +186,9 @@ fn an_http_hook_is_posted_the_event_with_only_the_variables_that_it_may_have() {
         String::from_utf8(received).unwrap()
     });
     let headers = json!({"x-team": "$TEAM-$OTHER"});
-    let mut project = hooked(before_tools(json!({"type": "http", "url": url, "headers": headers, "allowedEnvVars": ["TEAM"]})));
+    let mut project = hooked(before_tools(
+        json!({"type": "http", "url": url, "headers": headers, "allowedEnvVars": ["TEAM"]}),
+    ));
     project.set_env("TEAM", "blue");
     project.set_env("OTHER", "private");
     assert_has(calls(&project, [Reply::bash("touch ran")])[0].error(), &["The server says no."]);
@@ -156,7 +197,8 @@ fn an_http_hook_is_posted_the_event_with_only_the_variables_that_it_may_have() {
 
 #[test]
 fn a_prompt_hook_is_judged_by_the_small_model() {
-    let project = hooked(before_tools(json!({"type": "prompt", "prompt": "Is this tidy? $ARGUMENTS"})));
+    let project =
+        hooked(before_tools(json!({"type": "prompt", "prompt": "Is this tidy? $ARGUMENTS"})));
     rulings(&project, [ruling(false, "Untidy."), ruling(true, "")]);
     let [first, second] = calls(&project, [Reply::bash("touch a"), Reply::bash("touch b")]);
     assert_has(first.error(), &["Untidy."]);
@@ -167,12 +209,15 @@ fn a_prompt_hook_is_judged_by_the_small_model() {
 #[test]
 fn an_agent_hook_looks_for_itself_out_of_sight_and_cannot_edit() {
     let project = hooked(before_tools(json!({"type": "agent", "prompt": "Does a.txt allow it?"})));
-    let run = succeeds(stream(&project, [
-        Reply::bash("touch ran"),
-        Reply::read("a.txt").and(Reply::write("n.txt", "")).fresh_prefix(),
-        ruling(false, "It says one."),
-        done().fresh_prefix(),
-    ]));
+    let run = succeeds(stream(
+        &project,
+        [
+            Reply::bash("touch ran"),
+            Reply::read("a.txt").and(Reply::write("n.txt", "")).fresh_prefix(),
+            ruling(false, "It says one."),
+            done().fresh_prefix(),
+        ],
+    ));
     assert_eq!(successes(&project.model.request(2).results().try_into().unwrap()), [true, false]);
     assert_has(project.model.last_request().result().error(), &["It says one."]);
     assert_eq!(column(&run.events("toolStarted"), "name"), ["Bash"]);
@@ -183,8 +228,12 @@ fn an_agent_hook_looks_for_itself_out_of_sight_and_cannot_edit() {
 #[test]
 fn hooks_are_listed_and_disable_all_hooks_turns_them_off() {
     let project = hooked(hook("PreToolUse", "Bash", "exit 2"));
-    assert_has(&succeeds(project.run(&["/hooks"])).stdout, &["PreToolUse [Bash]: exit 2", "settings.json"]);
-    project.settings(json!({"hooks": hook("PreToolUse", "Bash", "exit 2"), "disableAllHooks": true}));
+    assert_has(
+        &succeeds(project.run(&["/hooks"])).stdout,
+        &["PreToolUse [Bash]: exit 2", "settings.json"],
+    );
+    project
+        .settings(json!({"hooks": hook("PreToolUse", "Bash", "exit 2"), "disableAllHooks": true}));
     calls(&project, [Reply::bash("true")])[0].ok();
     assert_has(&succeeds(project.run(&["/hooks"])).stdout, &["disableAllHooks"]);
 }

@@ -66,7 +66,10 @@ fn approval_gives_the_model_the_unsaved_text_the_earlier_mode_and_the_rules_show
         let project = project();
         let editor = Setup::plugin().start(&project);
         let (approval, path) = propose(&project, &editor);
-        assert_eq!((&approval["kind"], &approval["plan"]), (&json!("plan"), &json!("1. Use a queue.\n")));
+        assert_eq!(
+            (&approval["kind"], &approval["plan"]),
+            (&json!("plan"), &json!("1. Use a queue.\n"))
+        );
         assert_has(string(&approval["detail"]), &["Bash(touch checked*)"]);
         assert_eq!(editor.next_event("open")["focus"], false);
         editor.open(&path);
@@ -77,7 +80,10 @@ fn approval_gives_the_model_the_unsaved_text_the_earlier_mode_and_the_rules_show
         assert_eq!(saving["kind"], "save");
         editor.approve(&saving, "nosave");
         finish(&project, &editor);
-        assert_has(&project.model.request(3).told(), &["approved", "Use a ring buffer", "Plan mode has ended"]);
+        assert_has(
+            &project.model.request(3).told(),
+            &["approved", "Use a ring buffer", "Plan mode has ended"],
+        );
         assert!(project.exists("checked"));
         assert_eq!(editor.events("status").last().unwrap()["mode"], mode);
     }
@@ -127,7 +133,8 @@ fn guidance_comes_once_then_a_reminder_every_few_prompts_and_a_notice_at_each_ch
     let editor = Setup::plugin().start(&project);
     let path = begin_planning(&project, &editor);
     turn(&project, &editor, [Reply::write(&path, "A plan.\n"), Reply::read("a.txt")]);
-    let reminded: Vec<_> = (0..4).map(|_| turn(&project, &editor, []).user_text().contains("still on")).collect();
+    let reminded: Vec<_> =
+        (0..4).map(|_| turn(&project, &editor, []).user_text().contains("still on")).collect();
     assert_eq!(reminded, [false, false, true, false]);
     assert_eq!(project.model.last_request().body.to_string().matches(GUIDANCE).count(), 1);
 

@@ -35,7 +35,11 @@ fn a_tool_that_is_denied_outright_is_neither_offered_nor_run() {
 fn a_command_that_only_reads_runs_unasked_and_another_asks_about_its_risky_part() {
     let project = project_with("one\ntwo\n");
     let editor = editing(&project, Setup::plugin());
-    begin(&project, &editor, [Reply::bash("cat a.txt | wc -l"), Reply::bash("wc -l a.txt && mkdir made")]);
+    begin(
+        &project,
+        &editor,
+        [Reply::bash("cat a.txt | wc -l"), Reply::bash("wc -l a.txt && mkdir made")],
+    );
     let approval = editor.next_event("approval");
     assert_eq!(approval["title"], "Run: wc -l a.txt && mkdir made");
     assert_has(string(&approval["detail"]), &["mkdir made"]);
@@ -76,21 +80,36 @@ fn always_allow_keeps_a_general_rule_where_the_person_chooses() {
 #[test]
 fn the_permissions_command_lists_rules_explains_a_call_and_adds_a_rule() {
     let project = project();
-    project.settings(json!({"permissions": {"allow": ["Bash(make *)"], "deny": ["Read(private/**)"]}}));
+    project.settings(
+        json!({"permissions": {"allow": ["Bash(make *)"], "deny": ["Read(private/**)"]}}),
+    );
     let editor = Setup::plugin().start(&project);
-    assert_has(&slash(&editor, "/permissions"), &["allow Bash(make *)", "deny  Read(private/**)", "settings.json"]);
+    assert_has(
+        &slash(&editor, "/permissions"),
+        &["allow Bash(make *)", "deny  Read(private/**)", "settings.json"],
+    );
     assert_has(&slash(&editor, "/permissions Read(private/a)"), &["is denied", "Read(private/**)"]);
-    assert_has(&slash(&editor, "/permissions Bash make all; rm x"), &["asks.", "allow make all", "ask   rm x"]);
+    assert_has(
+        &slash(&editor, "/permissions Bash make all; rm x"),
+        &["asks.", "allow make all", "ask   rm x"],
+    );
     assert_has(&slash(&editor, "/permissions deny Bash(make"), &["Bash(make"]);
     assert_has(&slash(&editor, "/permissions deny Bash(make clean)"), &["Added"]);
-    assert_has(turn(&project, &editor, [Reply::bash("make clean")]).result().error(), &["conversation"]);
+    assert_has(
+        turn(&project, &editor, [Reply::bash("make clean")]).result().error(),
+        &["conversation"],
+    );
 }
 
 #[test]
 fn the_third_denial_in_a_row_tells_the_model_to_change_course() {
     let project = project();
     let denied = || Reply::bash("touch a");
-    let results = calls_in("default", &project, [denied(), denied(), Reply::bash("pwd"), denied(), denied(), denied()]);
+    let results = calls_in(
+        "default",
+        &project,
+        [denied(), denied(), Reply::bash("pwd"), denied(), denied(), denied()],
+    );
     let told = results.map(|result| result.text.contains("Change course"));
     assert_eq!(told, [false, false, false, false, false, true]);
 }
@@ -100,7 +119,12 @@ fn dont_ask_denies_whatever_would_ask_even_with_a_person_there() {
     let project = project_with("one\n");
     project.settings(json!({"permissions": {"allow": ["Edit(allowed.txt)"]}}));
     let editor = editing(&project, Setup::plugin().mode("dontAsk"));
-    let script = [Reply::bash("cat a.txt"), Reply::write("allowed.txt", "x"), Reply::edit("a.txt", "one", "two"), Reply::bash("touch ran")];
+    let script = [
+        Reply::bash("cat a.txt"),
+        Reply::write("allowed.txt", "x"),
+        Reply::edit("a.txt", "one", "two"),
+        Reply::bash("touch ran"),
+    ];
     let results = turn(&project, &editor, script).all_results();
     assert_eq!(successes(&results.try_into().unwrap()), [true, true, false, false]);
     assert!(editor.events("approval").is_empty() && !project.exists("ran"));
@@ -112,7 +136,11 @@ fn a_change_of_mode_or_of_the_settings_counts_from_the_next_call_of_the_same_tur
     let project = project();
     let editor = Setup::plugin().mode("dontAsk").start(&project);
     let (first, second) = (project.model.gate(), project.model.gate());
-    begin(&project, &editor, [Reply::bash("touch a").held(&first), Reply::bash("touch b").held(&second)]);
+    begin(
+        &project,
+        &editor,
+        [Reply::bash("touch a").held(&first), Reply::bash("touch b").held(&second)],
+    );
     project.model.request(0);
     slash(&editor, "/mode bypassPermissions");
     first.open();
@@ -128,7 +156,13 @@ fn protected_files_ask_in_accept_edits_by_any_name() {
     let project = project();
     project.write(".git/config", "");
     std::os::unix::fs::symlink(".git", project.path("innocent")).unwrap();
-    let names = [".tandem/settings.json", "src/../.mcp.json", ".vscode/tasks.json", "innocent/hooks/x", "../home/.bashrc"];
+    let names = [
+        ".tandem/settings.json",
+        "src/../.mcp.json",
+        ".vscode/tasks.json",
+        "innocent/hooks/x",
+        "../home/.bashrc",
+    ];
     let results = calls_in("acceptEdits", &project, names.map(|name| Reply::write(name, "{}")));
     assert_eq!(successes(&results), [false; 5]);
 }

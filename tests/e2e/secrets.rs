@@ -40,9 +40,18 @@ fn no_tool_and_no_unasked_command_gives_them_away() {
                 .and(Reply::bash(&format!("head < ./src/../{file}")))
                 .and(Reply::bash(&format!("git show HEAD:{file}")))]);
         }
-        let sweeps = ["grep -r hunt .", "cat .e* */*", "git log -p", "git grep hunt", "git show", "find . -type f | xargs cat"];
+        let sweeps = [
+            "grep -r hunt .",
+            "cat .e* */*",
+            "git log -p",
+            "git grep hunt",
+            "git show",
+            "find . -type f | xargs cat",
+        ];
         project.model.script(sweeps.map(Reply::bash));
-        project.model.script([Reply::call("LSP", json!({"operation": "read", "symbol": "TOKEN"})), done()]);
+        project
+            .model
+            .script([Reply::call("LSP", json!({"operation": "read", "symbol": "TOKEN"})), done()]);
         succeeds(project.run(&["Go.", "--mode", mode, "--allow", "Bash(cat *)"]));
         assert_nothing_leaked(&project);
     }
@@ -72,7 +81,8 @@ fn searches_leave_them_out_and_still_find_the_rest() {
 fn a_denied_file_stays_out_of_reach_in_bypass() {
     let project = guarded();
     project.write(".env", "");
-    let commands = ["cat private/notes.py", "grep -r hunt private", "grep -r hunt . && touch x", "git log -p"];
+    let commands =
+        ["cat private/notes.py", "grep -r hunt private", "grep -r hunt . && touch x", "git log -p"];
     calls(&project, commands.map(Reply::bash));
     assert_nothing_leaked(&project);
 }

@@ -23,9 +23,16 @@ fn effort_is_sent_from_the_next_request_and_the_history_stays() {
 #[test]
 fn the_fallback_takes_over_an_overloaded_turn_and_the_next_turn_goes_back() {
     let project = project_with("one\n");
-    let editor = Setup::plugin().setting("fallbackModel", Protocol::Chat.model_name()).start(&project);
-    let script = [Reply::thinking("Hm.").and(Reply::read("a.txt")), overloaded(), overloaded(), overloaded()];
-    let request = turn(&project, &editor, script.into_iter().chain([Reply::bash("pwd").fresh_prefix()]));
+    let editor =
+        Setup::plugin().setting("fallbackModel", Protocol::Chat.model_name()).start(&project);
+    let script = [
+        Reply::thinking("Hm.").and(Reply::read("a.txt")),
+        overloaded(),
+        overloaded(),
+        overloaded(),
+    ];
+    let request =
+        turn(&project, &editor, script.into_iter().chain([Reply::bash("pwd").fresh_prefix()]));
     assert_eq!((request.protocol, request.all_results().len()), (Protocol::Chat, 2));
     editor.wait_for_notice("chat/scripted takes over");
     let request = turn(&project, &editor, [Reply::bash("pwd").fresh_prefix()]);

@@ -59,8 +59,10 @@ pub fn enforce(
     project.model.otherwise(move |request| {
         let mut tally = shared.lock().unwrap();
         if let Some(refusal) = refusal(request) {
-            (tally.refusals, tally.refusals_in_a_row) = (tally.refusals + 1, tally.refusals_in_a_row + 1);
-            tally.most_refusals_in_a_row = tally.most_refusals_in_a_row.max(tally.refusals_in_a_row);
+            (tally.refusals, tally.refusals_in_a_row) =
+                (tally.refusals + 1, tally.refusals_in_a_row + 1);
+            tally.most_refusals_in_a_row =
+                tally.most_refusals_in_a_row.max(tally.refusals_in_a_row);
             return refusal.fresh_prefix();
         }
         tally.refusals_in_a_row = 0;

@@ -144,7 +144,6 @@ async fn rule(turn: &Turn, goal: &Goal) -> Result<Ruling, String> {
         let answer = cancel.run_until_cancelled(timeout(JUDGE_LIMIT, ask)).await;
         return answer.and_then(Result::ok).ok_or("the model did not answer in time")?;
     };
-    services.workspace.save_own_edits(cancel).await;
     let run = timeout(CHECK_LIMIT, hooks::run_program(services, session, check, None, ""));
     let finished = pipeline::tracked(turn, check, cancel.run_until_cancelled(run)).await.flatten();
     let finished = finished.and_then(Result::ok).ok_or("the check did not end in time")?;

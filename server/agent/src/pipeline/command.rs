@@ -47,6 +47,8 @@ pub(super) async fn run(
 /// Checkpoints what `work` changes on disk. `None` if the turn was cancelled before it began.
 pub async fn tracked<T>(turn: &Turn, command: &str, work: impl Future<Output = T>) -> Option<T> {
     let Turn { services, session, cancel, .. } = turn;
+    // First, so that the save does not count as a second writer beside `work`.
+    services.workspace.save_own_edits(cancel).await;
     let before = cancel.run_until_cancelled(note_background_changes(services, session));
     let (had_company, mut touched) = before.await?;
     let started = Instant::now();

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tandem_agent::hooks::{HookEvent, HookGroup};
 use tandem_agent::{SaveBeforeCommands, ServerConfig};
+use tandem_model::Effort;
 use tandem_policy::Mode;
 
 /// The keys that count in Claude Code's files.
@@ -34,6 +35,10 @@ pub struct Layer {
     pub model: Option<String>,
     /// For side jobs, in place of the provider's own small model.
     pub small_model: Option<String>,
+    /// Takes over for the rest of a turn when the model stays overloaded.
+    pub fallback_model: Option<String>,
+    /// How hard the model thinks.
+    pub effort: Option<Effort>,
     pub permissions: Permissions,
     // Read one by one, so that a bad hook costs only itself.
     #[schemars(with = "BTreeMap<HookEvent, Vec<HookGroup>>")]

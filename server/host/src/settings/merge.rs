@@ -86,6 +86,8 @@ impl Intake<'_, '_> {
 
         self.set(&mut all.model, "model", &layer.model, |_| By::Trusted);
         self.set(&mut all.small_model, "smallModel", &layer.small_model, |_| By::Trusted);
+        self.set(&mut all.fallback_model, "fallbackModel", &layer.fallback_model, |_| By::Trusted);
+        self.set(&mut all.effort, "effort", &layer.effort, |_| By::Trusted);
         self.set(&mut all.mode, "permissions.defaultMode", &permissions.default_mode, |mode| {
             match mode {
                 Mode::Auto | Mode::BypassPermissions => By::Person,

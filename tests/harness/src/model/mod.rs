@@ -67,8 +67,8 @@ struct Script {
     replies: VecDeque<Reply>,
     fallback: Option<Responder>,
     requests: Vec<Request>,
-side_responder: Option<Responder>,
-side_requests: Vec<Request>,
+    side_responder: Option<Responder>,
+    side_requests: Vec<Request>,
     paused: bool,
     stopped: bool,
 }
@@ -108,17 +108,17 @@ impl Model {
     }
 
     /// Answers the requests that declare no tools, such as a judge's. They then play no part in the
-/// script.
-pub fn aside(&self, respond: impl FnMut(&Request) -> Reply + Send + 'static) {
-    self.script.with(|script| script.side_responder = Some(Box::new(respond)));
-}
+    /// script.
+    pub fn aside(&self, respond: impl FnMut(&Request) -> Reply + Send + 'static) {
+        self.script.with(|script| script.side_responder = Some(Box::new(respond)));
+    }
 
-/// The requests that [`Self::aside`] has answered.
-pub fn side_requests(&self) -> Vec<Request> {
-    self.script.with(|script| script.side_requests.clone())
-}
+    /// The requests that [`Self::aside`] has answered.
+    pub fn side_requests(&self) -> Vec<Request> {
+        self.script.with(|script| script.side_requests.clone())
+    }
 
-/// A closed gate, for [`Reply::held`] and [`Reply::and_wait`].
+    /// A closed gate, for [`Reply::held`] and [`Reply::and_wait`].
     pub fn gate(&self) -> Gate {
         Gate::new(&self.script.faults)
     }
@@ -174,12 +174,14 @@ fn serve(stream: TcpStream, script: &Watched<Script>) -> io::Result<()> {
 impl Script {
     /// Records a request and picks its reply.
     fn take(&mut self, mut request: Request) -> Result<(Request, Reply), String> {
-        if let Some(respond) = self.side_responder.as_mut().filter(|_| request.tool_names().is_empty()) {
-    rules::check(&request)?;
-    self.side_requests.push(request.clone());
-    return Ok((request.clone(), respond(&request)));
-}
-let index = self.requests.len();
+        if let Some(respond) =
+            self.side_responder.as_mut().filter(|_| request.tool_names().is_empty())
+        {
+            rules::check(&request)?;
+            self.side_requests.push(request.clone());
+            return Ok((request.clone(), respond(&request)));
+        }
+        let index = self.requests.len();
         let numbered = |fault: String| format!("request {index}: {fault}");
         (request.index, request.follows_pause) = (index, self.paused);
         self.requests.push(request.clone());

@@ -129,11 +129,11 @@ impl Request {
     }
 
     /// Whether it starts with all of an earlier request, so that a cache would hold.
-pub fn extends(&self, earlier: &Self) -> bool {
-super::rules::check_extends(earlier, self).is_ok()
-}
+    pub fn extends(&self, earlier: &Self) -> bool {
+        super::rules::check_extends(earlier, self).is_ok()
+    }
 
-fn news(&self) -> &[Value] {
+    fn news(&self) -> &[Value] {
         let messages = self.messages();
         let last_reply = messages.iter().rposition(|message| message["role"] == "assistant");
         &messages[last_reply.map_or(0, |index| index + 1)..]
