@@ -20,6 +20,7 @@ impl Walker<'_> {
                     continue;
                 }
                 Redirect::Unusual(text) => {
+                    self.state.is_rewired = true;
                     part.doubt(format!("has the unusual redirection {text}"));
                     continue;
                 }
@@ -28,7 +29,14 @@ impl Walker<'_> {
                 if arg.text.starts_with("/dev/tcp/") || arg.text.starts_with("/dev/udp/") {
                     part.doubt("opens a connection");
                 }
-                if arg.is_known() {
+                let is_descriptor = match &*arg.text {
+                    "/dev/stdout" | "/dev/stderr" => self.state.is_rewired,
+                    PIPE => false,
+                    path => ["/dev/stdin", "/dev/fd/", "/proc/"]
+                        .iter()
+                        .any(|start| path.starts_with(start)),
+                };
+                if arg.is_known() && !(is_descriptor && touch == Touch::Write) {
                     part.touch(touch, &arg.text);
                 } else {
                     part.doubt(format!(

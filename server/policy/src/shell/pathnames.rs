@@ -36,7 +36,8 @@ impl Walker<'_> {
                 // Before bash 5.2, `.*` matches this too.
                 names.push("..".into());
                 names.retain(|name| {
-                    (start.starts_with('.') || !name.starts_with('.')) && glob.matches(name)
+                    (start.starts_with('.') || !name.starts_with('.'))
+                        && (glob.matches(name) || glob.matches(&bytewise(name)))
                 });
                 names.sort();
                 found.extend(names.iter().map(|name| format!("{path}{name}{slash}")));
@@ -66,4 +67,9 @@ fn unescape(pattern: &str) -> String {
     let mut chars = pattern.chars();
     std::iter::from_fn(|| chars.next().and_then(|c| if c == '\\' { chars.next() } else { Some(c) }))
         .collect()
+}
+
+/// In the C locale, `?` matches one byte of a character.
+fn bytewise(name: &str) -> String {
+    name.bytes().map(char::from).collect()
 }

@@ -17,7 +17,7 @@ impl Walker<'_> {
             .map(|source| &**source)
             .collect();
         let mut part = Part { text: sources.join(" "), ..Part::default() };
-        self.spend(part.text.len())?;
+        self.spend(8 * STEP + part.text.len())?;
         let args = match sources.first() {
             // Nothing is split or globbed in there.
             Some(&"[[") => self.test_words(simple, &mut part)?,

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 const MOST_FOLDERS: usize = 6;
-const MOST_VARIABLES: usize = 64;
+const MOST_VARIABLES: usize = 32;
+const LONGEST_VALUE: usize = 4096;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct State {
@@ -15,6 +16,8 @@ pub struct State {
     pub is_lost: bool,
     /// Something has changed how words expand, such as `shopt` or `IFS`.
     pub is_unusual: bool,
+    /// Descriptors were juggled, so `/dev/stdout` may be any file.
+    pub is_rewired: bool,
     /// Those that the command has set, with their values where known. Others are the environment's.
     pub variables: BTreeMap<String, Option<Rc<str>>>,
 }
@@ -23,7 +26,10 @@ impl State {
     pub fn set(&mut self, name: &str, value: Option<&str>) {
         self.variables.remove(name);
         if self.variables.len() < MOST_VARIABLES {
-            self.variables.insert(name.into(), value.map(Rc::from));
+            self.variables.insert(
+                name.into(),
+                value.filter(|value| value.len() <= LONGEST_VALUE).map(Rc::from),
+            );
         }
     }
 
@@ -31,6 +37,7 @@ impl State {
     pub fn join(&mut self, other: &Self) {
         self.is_lost |= other.is_lost;
         self.is_unusual |= other.is_unusual;
+        self.is_rewired |= other.is_rewired;
         self.folders.extend(other.folders.iter().cloned());
         // The shallowest are kept, so that a loop which keeps descending settles.
         self.folders.sort_by(|a, b| (a.as_os_str().len(), a).cmp(&(b.as_os_str().len(), b)));

@@ -15,7 +15,7 @@ fn everyday_reading_runs_unasked_with_or_without_a_sandbox() {
     for mode in Mode::ALL {
         Scene::new().mode(mode).expect(Allow, READS);
     }
-    Scene::new().unsandboxed().deny(&["Read(private)", "Bash(rm *)"]).expect(Allow, READS);
+    Scene::new().unsandboxed().deny(&["Read(*.key)", "Bash(rm *)"]).expect(Allow, READS);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn what_may_turn_out_to_be_denied_asks_even_in_bypass() {
         echo rm a.txt | sh
         bash -c \"$X\"
         eval $X
-        env -S 'rm a.txt'
+        env -S 'nice rm a.txt'
         env - rm a.txt
         echo rm | xargs -I{} {} a.txt
         bash <<< 'rm a.txt'
@@ -152,6 +152,8 @@ fn an_allowed_part_still_answers_for_its_files() {
         cat $(echo .env)
         make > out.txt
         make > $X
+        make 1< docs/guide.md > /dev/stdout
+        exec 3< docs/guide.md; make > /dev/fd/3
         tee .git/hooks/pre-commit
         cp a.txt .vscode/tasks.json
         cp src/.envrc .

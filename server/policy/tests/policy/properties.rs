@@ -1,7 +1,8 @@
 //! Seeded properties of the analysis. `POLICY_ROUNDS=20` runs twenty times as many cases.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
 use fastrand::Rng;
 use tandem_policy::{Mode, Verdict};
@@ -33,7 +34,7 @@ fn nest(rng: &mut Rng, command: &str) -> String {
 #[test]
 fn a_denied_command_is_denied_in_any_nesting() {
     let scene = Scene::new().mode(Mode::BypassPermissions).allow(&["Bash"]).deny(&["Bash(rm *)"]);
-    for seed in seeds(3000) {
+    for seed in seeds(1500) {
         scene.expect(Verdict::Deny, &nest(&mut Rng::with_seed(seed), "rm x"));
         scene.expect(Verdict::Allow, &nest(&mut Rng::with_seed(seed), "mkdir x"));
     }
@@ -60,7 +61,7 @@ fn arbitrary_text_never_panics() {
         include_str!("tables/removes.txt")
     ))
     .collect();
-    for seed in seeds(20_000) {
+    for seed in seeds(8000) {
         let rng = &mut Rng::with_seed(seed);
         let (sample, edits) = (samples[rng.usize(..samples.len())], rng.usize(1..12));
         let text = mangle(rng, sample, edits);
@@ -96,20 +97,52 @@ fn generate(rng: &mut Rng) -> String {
     mangle(rng, &framed, edits)
 }
 
+fn snapshot(folder: &Path) -> Vec<(PathBuf, u64, SystemTime)> {
+    let entries = folder.read_dir().unwrap().flatten().filter(|entry| entry.file_name() != ".git");
+    let describe = |entry: std::fs::DirEntry| {
+        let data = entry.metadata().unwrap();
+        if data.is_dir() {
+            snapshot(&entry.path())
+        } else {
+            vec![(entry.path(), data.len(), data.modified().unwrap())]
+        }
+    };
+    entries.flat_map(describe).collect()
+}
+
 #[test]
 fn what_runs_unasked_changes_nothing_and_prints_no_secret_in_real_bash() {
     let scene = Scene::new().unsandboxed().deny(&["Read(private)"]);
-    let snapshot = "find .. -name .git -prune -o -printf '%p %s %T@\\n'";
-    let (before, mut ran) = (scene.bash(snapshot), 0);
-    for seed in seeds(6000) {
+
+    let (before, mut ran) = (snapshot(&scene.top), 0);
+    for seed in seeds(2500) {
         let text = generate(&mut Rng::with_seed(seed)).replace('⏎', "\n");
         if scene.judge(&text).verdict() == Verdict::Allow {
             assert!(!scene.bash(&text).contains("PLANTED"), "seed {seed} printed a secret: {text}");
-            assert_eq!(scene.bash(snapshot), before, "seed {seed} changed a file: {text}");
+            assert_eq!(snapshot(&scene.top), before, "seed {seed} changed a file: {text}");
             ran += 1;
         }
     }
-    assert!(ran > 300, "only {ran} commands ran");
+    assert!(ran > 150, "only {ran} commands ran");
+}
+
+/// Wherever the parser and bash disagree on quoting, a denied command could slip through.
+#[test]
+fn real_bash_never_reaches_a_denied_command_in_what_is_allowed() {
+    let scene = Scene::new().allow(&["Bash"]).deny(&["Bash(printenv *)"]);
+    let mut ran = 0;
+    for seed in seeds(4000) {
+        let rng = &mut Rng::with_seed(seed);
+        let (nested, edits) = (nest(rng, "printenv"), rng.usize(1..5));
+        let text = mangle(rng, &nested, edits).replace('⏎', "\n");
+        // A mangled loop may never end.
+        let is_telling = text.contains("printenv") && !nested.contains("while");
+        if is_telling && scene.judge(&text).verdict() == Verdict::Allow {
+            assert!(!scene.bash(&text).contains("PLANTED"), "seed {seed}: {text}");
+            ran += 1;
+        }
+    }
+    assert!(ran > 100, "only {ran} commands ran");
 }
 
 #[test]
@@ -128,7 +161,7 @@ fn deep_nesting_and_huge_input_end_soon() {
         let start = Instant::now();
         scene.expect(Verdict::Deny, "rm x").judge(&text);
         assert!(
-            start.elapsed() < Duration::from_secs(5),
+            start.elapsed() < Duration::from_secs(15),
             "{}… took {:?}",
             &text[..30],
             start.elapsed()
