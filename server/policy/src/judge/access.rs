@@ -14,37 +14,33 @@ const MOST_SEARCHES: usize = 256;
 
 impl Run<'_, '_> {
     pub fn access(&mut self, access: &Access, part: &Part, standing: Standing) {
-        let may_hide = self.only_reads || self.is_sandboxed;
+        // Even in bypass, a sandbox must not hide what the command names.
+        let may_confine = self.only_reads || self.is_sandboxed;
+        let is_settled =
+            self.is_sandboxed || matches!(standing, Standing::Exact | Standing::Stopped);
+        let usage = match access {
+            Access::Path(Touch::Write | Touch::Change | Touch::Remove, _)
+            | Access::UnknownWrite => Usage::Edit,
+            _ => Usage::Read,
+        };
+        let minds = self.minds(usage);
         match access {
-            Access::Path(Touch::Write, path) if self.minds(Usage::Edit) || may_hide => {
-                self.redirect(path, part)
+            Access::Git(folder, prints) => self.git(folder, prints, part, standing),
+            Access::UnknownRead | Access::UnknownWrite if is_settled || !minds => {}
+            Access::UnknownRead => self.read_unknown(part),
+            Access::UnknownWrite => {
+                self.ask_exactly(part, "may write to a file that is known only when it runs")
             }
-            Access::Path(touch @ (Touch::Change | Touch::Remove), path)
-                if self.minds(Usage::Edit) || may_hide =>
-            {
-                self.change(path, *touch == Touch::Remove, part);
-            }
-            Access::Path(Touch::Write | Touch::Change | Touch::Remove, _) => {}
-            Access::Path(touch, path)
-                if self.minds(Usage::Read) || (may_hide && secret::is_secret(path)) =>
-            {
-                self.look(*touch, path, part, standing);
-            }
-            Access::Search(path, only) if self.minds(Usage::Read) || may_hide => {
+            _ if !minds && !may_confine => {}
+            Access::Path(Touch::Write, path) => self.redirect(path, part),
+            Access::Path(Touch::Change, path) => self.change(path, false, part),
+            Access::Path(Touch::Remove, path) => self.change(path, true, part),
+            Access::Path(touch, path) => _ = self.look(*touch, path, part, standing),
+            Access::Search(path, only) => {
                 if let Some(target) = self.look(Touch::Read, path, part, standing) {
                     self.search(&target, only, part);
                 }
             }
-            Access::Path(..) | Access::Search(..) => {}
-            Access::Git(folder, prints) => self.git(folder, prints, part, standing),
-            Access::UnknownRead | Access::UnknownWrite
-                if matches!(standing, Standing::Exact | Standing::Stopped) || self.is_sandboxed => {
-            }
-            Access::UnknownRead if self.minds(Usage::Read) => self.read_unknown(part),
-            Access::UnknownWrite if self.minds(Usage::Edit) => {
-                self.ask_exactly(part, "may write to a file that is known only when it runs");
-            }
-            Access::UnknownRead | Access::UnknownWrite => {}
         }
     }
 
@@ -80,6 +76,9 @@ impl Run<'_, '_> {
             && !self.is_folder(&target.real);
         if concealed.is_some() || is_named_secret {
             self.named.push(target.real.clone());
+        }
+        if !self.policy.in_project(&target.real) {
+            self.outside.push(target.real.clone());
         }
         let is_free = standing != Standing::Reading || touch == Touch::Mention;
         let decision = concealed.or_else(|| (!is_free).then(|| self.judge.reaching(&target)));
@@ -131,7 +130,7 @@ impl Run<'_, '_> {
         Some(hidden)
     }
 
-    /// A rule such as `Bash(cat *)` does not stretch to `cat $(…)` while there is something to hide.
+    /// `Bash(cat *)` does not stretch to `cat $(…)` while there is something to hide.
     fn read_unknown(&mut self, part: &Part) {
         let holds_hidden =
             |root: &PathBuf| self.hidden_under(root).is_none_or(|hidden| !hidden.is_empty());

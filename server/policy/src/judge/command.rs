@@ -28,6 +28,8 @@ pub(super) struct Run<'j, 'a> {
     pub has_hidden: OnceCell<bool>,
     /// Hidden or guarded files that it names. If it runs at all, it may have them.
     pub named: Vec<PathBuf>,
+    /// What it reads outside the project.
+    pub outside: Vec<PathBuf>,
 }
 
 /// How a part itself was judged, which decides what is still asked about its files.
@@ -48,14 +50,13 @@ impl<'a> Judge<'a> {
         let wants_sandbox =
             policy.sandboxes_all && policy.mode != Mode::Plan && !command.leaves_sandbox;
         let sandbox = wants_sandbox.then(|| surroundings.can_confine());
-        if let Some(rule) = policy.restriction(|rule| {
-            rule.commands().is_some_and(|pattern| pattern.is_compound && pattern.matches(text))
-        }) {
+        if let Some(rule) =
+            policy.restriction(on_commands(|pattern| pattern.is_compound && pattern.matches(text)))
+        {
             self.note(text, by_rule(rule));
         }
-        let whole_line = policy.allowance(|rule| {
-            rule.commands().is_some_and(|pattern| pattern.is_exact() && pattern.matches(text))
-        });
+        let whole_line =
+            policy.allowance(on_commands(|pattern| pattern.is_exact() && pattern.matches(text)));
         let mut run = Run {
             judge: self,
             policy,
@@ -67,6 +68,7 @@ impl<'a> Judge<'a> {
             reached: Vec::new(),
             has_hidden: OnceCell::new(),
             named: Vec::new(),
+            outside: Vec::new(),
         };
         for part in &parts {
             run.part(part, whole_line);
@@ -113,39 +115,29 @@ impl<'a> Run<'_, 'a> {
                 && part.spellings.iter().any(|text| pattern.matches(text))
                 && !is_set_aside(pattern)
         };
-        self.policy.allowance(|rule| rule.commands().is_some_and(allows))
+        self.policy.allowance(on_commands(allows))
     }
 
     /// Nothing, for an inner part that no rule stands against.
     fn decide(&self, part: &Part, allowance: Option<&Rule>) -> Option<Decision> {
         let policy = self.policy;
-        let restriction = |applies: &dyn Fn(&CommandPattern) -> bool| {
-            policy.restriction(|rule| rule.commands().is_some_and(applies))
-        };
-        let matching = restriction(&|pattern| {
-            part.spellings.iter().chain(&part.aliases).any(|text| pattern.matches(text))
-        });
-        let unclear = || match &part.nature {
-            Nature::Unclear(why) => Cause::NotUnderstood(why.clone()),
-            _ => Cause::Mode(policy.mode),
-        };
+        let texts = || part.spellings.iter().chain(&part.aliases);
+        let matching =
+            policy.restriction(on_commands(|pattern| texts().any(|text| pattern.matches(text))));
+        let may_match =
+            on_commands(|pattern| part.starts.iter().any(|start| pattern.may_follow(start)));
+        let doubt = if let Nature::Unclear(why) = &part.nature { Some(&**why) } else { None };
+        let unclear =
+            || doubt.map_or(Cause::Mode(policy.mode), |why| Cause::NotUnderstood(why.into()));
         let is_barred = policy.mode == Mode::Plan && part.nature != Nature::Reads && !part.is_inner;
         if let Some(rule) = matching.filter(|rule| rule.verdict() == Verdict::Deny || !is_barred) {
             return Some(by_rule(rule));
         } else if is_barred {
             return Some((Verdict::Deny, unclear()));
-        } else if let Some(rule) =
-            restriction(&|pattern| part.starts.iter().any(|start| pattern.may_follow(start)))
-        {
-            let why = if let Nature::Unclear(why) = &part.nature {
-                why
-            } else {
-                "is not all known before it runs"
-            };
-            return Some((
-                Verdict::Ask,
-                Cause::NotUnderstood(format!("{why}, and may match the rule {rule}")),
-            ));
+        } else if let Some(rule) = policy.restriction(may_match) {
+            let why = doubt.unwrap_or("is not all known before it runs");
+            let why = format!("{why}, and may match the rule {rule}");
+            return Some((Verdict::Ask, Cause::NotUnderstood(why)));
         }
         Some(match allowance {
             _ if part.is_inner => return None,
@@ -177,4 +169,8 @@ impl<'a> Run<'_, 'a> {
     pub fn ask(&mut self, part: &Part, why: &str) {
         self.judge.note(&part.text, (Verdict::Ask, Cause::NotUnderstood(why.into())));
     }
+}
+
+fn on_commands(applies: impl Fn(&CommandPattern) -> bool) -> impl Fn(&Rule) -> bool {
+    move |rule| rule.commands().is_some_and(&applies)
 }

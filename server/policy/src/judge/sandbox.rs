@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use super::command::Run;
 use crate::rule::Usage;
 use crate::sensitive::{protected, secret};
-use crate::{Cause, Command, Confinement, Screen, Target, Verdict};
+use crate::{Cause, Command, Confinement, Screen, Target, Verdict, listed};
 
-/// The rest of `.git` is writable, so that commits work.
-const IN_GIT: &str = "hooks config config.worktree commondir modules worktrees";
+/// Kept from being created too. Each costs a stand-in on disk, so the rest are guarded only where
+/// they exist.
+const KEPT_ABSENT: &str = ".git .tandem .claude .mcp.json .envrc .vscode/tasks.json
+    .vscode/settings.json .helix .nvim.lua .dir-locals.el";
 /// A longer list of the files that a search could reach tells nobody more.
 const MOST_SHOWN: usize = 5;
 
@@ -37,6 +39,8 @@ impl Run<'_, '_> {
         if !could_confine || command.leaves_sandbox {
             return self.expose(confinement.hidden);
         }
+        let own = policy.roots.iter().chain(&policy.readable).chain(&policy.plan_file);
+        confinement.readable = own.cloned().chain(mem::take(&mut self.outside)).collect();
         let judgement = &mut self.judge.judgement;
         if self.is_sandboxed || !confinement.hidden.is_empty() {
             judgement.confinement_if_approved = Some(confinement.clone());
@@ -89,15 +93,20 @@ impl Run<'_, '_> {
         writable.extend(policy.roots.iter().chain(&policy.sandbox_writable).cloned());
         for root in &policy.roots {
             let git = root.join(".git");
-            let is_repository = surroundings.list(&git).is_some();
-            let names = protected::NAMES
-                .split_ascii_whitespace()
-                .filter(|name| !is_repository || *name != ".git");
-            read_only.extend(names.chain(["HEAD"]).map(|name| root.join(name)));
+            let is_repository = surroundings.exists(&git.join("HEAD"));
+            let is_kept = |name: &&str| match *name {
+                ".git" => !is_repository,
+                _ => listed(KEPT_ABSENT, name) || surroundings.exists(&root.join(name)),
+            };
+            read_only.extend(
+                protected::NAMES
+                    .split_ascii_whitespace()
+                    .filter(is_kept)
+                    .map(|name| root.join(name)),
+            );
+            // The rest of it is writable, so that commits work.
             if is_repository {
-                read_only.extend(IN_GIT.split(' ').map(|name| git.join(name)));
-                // As a mount of its own, it cannot be moved aside and replaced.
-                writable.push(git);
+                read_only.extend(["hooks", "config"].map(|name| git.join(name)));
             }
         }
         if writable.iter().any(|folder| policy.home.starts_with(folder)) {

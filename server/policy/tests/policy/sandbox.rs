@@ -28,13 +28,17 @@ fn leaving(scene: &Scene, line: &str) -> Judgement {
 fn a_reader_is_confined_and_only_a_search_has_files_hidden() {
     let scene = Scene::new().deny(&["Read(private)"]);
     for line in ["git status", "ls -R", "find .", "cat a.txt", "grep -r x src"] {
-        assert_eq!(scene.judge(line).confinement, Some(Confinement::default()), "{line}");
+        let plain = Confinement { readable: vec![scene.root.clone()], ..Confinement::default() };
+        assert_eq!(scene.judge(line).confinement, Some(plain), "{line}");
     }
     assert_eq!(hidden(&scene, "grep -rn x"), [".env", "config/server.key", "private"]);
     assert_eq!(hidden(&scene, "cd config && rg x"), ["config/server.key"]);
     let approved = scene.judge("cat .env; rg x").confinement_if_approved.unwrap();
     assert_eq!(scene.relative(&approved.hidden), ["config/server.key", "private"]);
-    assert_eq!(scene.allow(&["Bash(make)"]).judge("ls; make").confinement, None);
+    let scene = scene.allow(&["Bash(make)", "Read(../outside)"]);
+    let outside = scene.judge("cat away/notes.txt").confinement.unwrap();
+    assert_eq!(scene.relative(&outside.readable), ["", "outside/notes.txt"]);
+    assert_eq!(scene.judge("ls; make").confinement, None);
 }
 
 #[test]
@@ -89,12 +93,15 @@ fn with_the_setting_every_command_runs_unasked_in_the_sandbox() {
         [".env", "config/server.key", "private", "home/.ssh/id_rsa", "outside/lib"]
     );
     let Confinement { writable, read_only, .. } = scene.judge("make").confinement.unwrap();
-    assert_eq!(scene.relative(&writable), ["", "cache", ".git"]);
+    assert_eq!(scene.relative(&writable), ["", "cache"]);
     let read_only = scene.relative(&read_only);
     for path in [".git/hooks", ".git/config", ".tandem", ".mcp.json", "docs/guide.md", "dist"] {
         assert!(read_only.contains(&path.into()), "{path} in {read_only:?}");
     }
-    assert!(!read_only.iter().any(|path| ["", ".git", "src"].contains(&&**path)), "{read_only:?}");
+    assert!(
+        !read_only.iter().any(|path| ["", ".git", "src", "HEAD"].contains(&&**path)),
+        "{read_only:?}"
+    );
     let approved = scene.judge("cp .env .mcp.json").confinement_if_approved.unwrap();
     assert!(!approved.hidden.contains(&scene.root.join(".env")));
     assert!(!approved.read_only.contains(&scene.root.join(".mcp.json")));
