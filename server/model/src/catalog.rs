@@ -9,6 +9,8 @@ pub struct Profile {
     pub output_tokens: u32,
     /// The limit for a second try at a reply that was cut.
     pub raised_output_tokens: u32,
+    pub calls_tools: bool,
+    pub sees_images: bool,
     pub adaptive_thinking: bool,
     /// Chat Completions takes tools for this model only with reasoning switched off.
     pub chat_without_reasoning: bool,
@@ -45,6 +47,8 @@ impl Profile {
         context_window: 128_000,
         output_tokens: 8_192,
         raised_output_tokens: 32_000,
+        calls_tools: true,
+        sees_images: true,
         adaptive_thinking: false,
         chat_without_reasoning: false,
         price: None,
@@ -56,8 +60,8 @@ impl Profile {
             output_tokens: 32_000,
             raised_output_tokens: 128_000,
             adaptive_thinking: true,
-            chat_without_reasoning: false,
             price: Some(Price { input, cache_read, output, long_prompt }),
+            ..Self::CAUTIOUS
         };
         match id {
             "claude-opus-5-6" | "claude-opus-5-5" => claude(4.0, 0.2, 20.0, None),

@@ -16,7 +16,9 @@ pub struct ModelError {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// Overload, a rate limit or a broken stream, with the wait that the server asked for.
+    /// The model has no room for the request now, with the wait that the server asked for.
+    Overloaded(Option<Duration>),
+    /// A broken stream or another fault that may not come again, with the wait likewise.
     Passing(Option<Duration>),
     /// Nothing answers at the address.
     Unreachable,
@@ -31,6 +33,11 @@ pub enum ErrorKind {
 impl ModelError {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
+    }
+
+    /// Whether another model might answer where this one keeps failing.
+    pub fn is_overload(&self) -> bool {
+        matches!(self.kind, ErrorKind::Overloaded(_))
     }
 
     pub(crate) fn broken(message: impl Into<String>) -> Self {
@@ -58,6 +65,8 @@ impl ModelError {
             ErrorKind::TooLong
         } else if mentions(&["enforced_spend_limit_reached", "insufficient_quota"]) {
             ErrorKind::Rejected
+        } else if matches!(code, Some(429 | 503 | 529)) || (passing && mentions(&["overloaded"])) {
+            ErrorKind::Overloaded(None)
         } else if passing {
             ErrorKind::Passing(None)
         } else if mentions(&["bound to a different conversation"])

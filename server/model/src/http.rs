@@ -120,7 +120,12 @@ impl HttpModel {
         let mut error =
             ModelError::from_body(Some(status.as_u16()), &String::from_utf8_lossy(&body));
         match (header(headers, "x-should-retry"), error.kind) {
-            (Some("false"), ErrorKind::Passing(_)) => error.kind = ErrorKind::Rejected,
+            (Some("false"), ErrorKind::Passing(_) | ErrorKind::Overloaded(_)) => {
+                error.kind = ErrorKind::Rejected
+            }
+            (_, ErrorKind::Overloaded(_)) => {
+                error.kind = ErrorKind::Overloaded(asked_wait(headers))
+            }
             (Some("true"), _) | (_, ErrorKind::Passing(_)) => {
                 error.kind = ErrorKind::Passing(asked_wait(headers));
             }
@@ -143,6 +148,11 @@ impl Model for HttpModel {
 
     fn profile(&self) -> &Profile {
         &self.target.profile
+    }
+
+    fn small(&self) -> Option<String> {
+        let is_known = self.target.profile.price.is_some();
+        self.provider.small.filter(|small| is_known && *small != self.name).map(str::to_owned)
     }
 
     async fn reply(&self, request: Request<'_>, on: OnDelta<'_>) -> Result<Reply, ModelError> {

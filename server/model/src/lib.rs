@@ -3,6 +3,8 @@
 //! Knows nothing of tools' meaning, files or editors, and depends on no other Tandem crate.
 
 mod catalog;
+mod config;
+mod effort;
 mod error;
 mod http;
 mod message;
@@ -13,19 +15,25 @@ pub mod wire;
 use async_trait::async_trait;
 
 pub use catalog::{Price, Profile};
+pub use config::Config;
+pub use effort::Effort;
 pub use error::{ErrorKind, ModelError};
 pub use message::{
     Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,
 };
 pub use provider::{KEY_VARIABLES, available, connect};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Request<'a> {
     /// The part that all conversations share comes first, so that it is cached on its own.
     pub system: &'a [String],
     pub tools: &'a [ToolSpec],
     pub messages: &'a [Message],
     pub max_tokens: u32,
+    /// `None` leaves it to the model.
+    pub effort: Option<Effort>,
+    /// The tools stay declared, so that the cache holds, but the model is told not to call them.
+    pub tools_are_off: bool,
 }
 
 /// A piece of a reply, as it arrives.
@@ -38,13 +46,26 @@ pub enum Delta {
 }
 
 pub type OnDelta<'a> = &'a mut (dyn FnMut(Delta) + Send);
+/// Takes a line for the person, which replaces the one before.
+pub type OnProgress<'a> = &'a mut (dyn FnMut(String) + Send);
 
 #[async_trait]
 pub trait Model: Send + Sync {
     /// `PROVIDER/ID`.
     fn name(&self) -> &str;
 
+    /// A guess until [`Model::prepare`] has succeeded.
     fn profile(&self) -> &Profile;
+
+    /// The name of the model for side jobs. `None` means this one.
+    fn small(&self) -> Option<String> {
+        None
+    }
+
+    /// Starts or asks the server, if this model needs that. Cheap when it has been done.
+    async fn prepare(&self, _on_progress: OnProgress<'_>) -> Result<(), ModelError> {
+        Ok(())
+    }
 
     /// One attempt at a reply. Dropping the future ends the request.
     async fn reply(&self, request: Request<'_>, on_delta: OnDelta<'_>)

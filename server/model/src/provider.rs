@@ -18,6 +18,7 @@ pub(crate) struct Provider {
     pub key_variable: &'static str,
     url_variable: &'static str,
     own_url: &'static str,
+    pub small: Option<&'static str>,
     /// The first is the default.
     models: &'static [&'static str],
 }
@@ -29,6 +30,7 @@ const PROVIDERS: [Provider; 2] = [
         key_variable: "ANTHROPIC_API_KEY",
         url_variable: "ANTHROPIC_BASE_URL",
         own_url: "https://api.anthropic.com",
+        small: Some("anthropic/claude-haiku-5-5"),
         models: &["claude-sonnet-5-6", "claude-opus-5-6", "claude-fable-5-2", "claude-haiku-5-5"],
     },
     Provider {
@@ -37,6 +39,7 @@ const PROVIDERS: [Provider; 2] = [
         key_variable: "OPENAI_API_KEY",
         url_variable: "OPENAI_BASE_URL",
         own_url: "https://api.openai.com/v1",
+        small: None,
         models: &["gpt-6-sol"],
     },
 ];

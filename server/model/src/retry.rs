@@ -29,7 +29,7 @@ impl Backoff {
     /// `None` means give up.
     pub fn after(&mut self, error: &ModelError) -> Option<Retry> {
         let (asked, of) = match error.kind {
-            ErrorKind::Passing(asked) => (asked, RETRIES),
+            ErrorKind::Passing(asked) | ErrorKind::Overloaded(asked) => (asked, RETRIES),
             ErrorKind::Unreachable => (None, RETRIES_IF_UNREACHABLE),
             _ => return None,
         };

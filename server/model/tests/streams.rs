@@ -30,7 +30,7 @@ async fn answer(provider: &str, head: &str, body: &str) -> Outcome {
     let variable =
         |name: &str| Some(if name.ends_with("URL") { url.clone() } else { "secret-key".into() });
     let model = connect(Some(&format!("{provider}/smol")), &variable).unwrap();
-    let request = Request { system: &[], tools: &[], messages: &[], max_tokens: 10 };
+    let request = Request { max_tokens: 10, ..Request::default() };
     let mut deltas = Vec::new();
     let reply = model.reply(request, &mut |delta| deltas.push(delta)).await;
     Outcome { reply, deltas }
@@ -139,7 +139,7 @@ async fn thinking_goes_back_verbatim_and_only_to_its_own_protocol() {
     ];
     let blocks = events("anthropic", &stream).await.reply.unwrap().blocks;
     let messages = [Message { role: Role::Assistant, blocks }];
-    let request = Request { system: &[], tools: &[], messages: &messages, max_tokens: 10 };
+    let request = Request { messages: &messages, max_tokens: 10, ..Request::default() };
     let target = wire::Target { id: "m".into(), profile: Profile::CAUTIOUS, is_openai: false };
     let sent = |protocol: wire::Protocol| {
         serde_json::from_slice::<Value>(&protocol.encode(&target, request)).unwrap()
@@ -157,14 +157,14 @@ async fn thinking_goes_back_verbatim_and_only_to_its_own_protocol() {
 
 #[tokio::test]
 async fn errors_say_whether_to_try_again() {
-    let after = |ms| ErrorKind::Passing(Some(Duration::from_millis(ms)));
+    let after = |ms| ErrorKind::Overloaded(Some(Duration::from_millis(ms)));
     let limit =
         r#"{"error":{"message":"no","details":{"error_code":"enforced_spend_limit_reached"}}}"#;
     let cases = [
-        ("529 Overloaded", "{}", ErrorKind::Passing(None)),
+        ("529 Overloaded", "{}", ErrorKind::Overloaded(None)),
         ("429 Slow\r\nretry-after: 2", "{}", after(2000)),
         ("429 Slow\r\nretry-after: 2\r\nretry-after-ms: 30", "{}", after(30)),
-        ("429 Slow\r\nretry-after: -1e99", "{}", ErrorKind::Passing(None)),
+        ("429 Slow\r\nretry-after: -1e99", "{}", ErrorKind::Overloaded(None)),
         ("429 Slow", limit, ErrorKind::Rejected),
         ("500 Oops\r\nx-should-retry: false", "{}", ErrorKind::Rejected),
         ("400 Bad\r\nx-should-retry: true", "{}", ErrorKind::Passing(None)),

@@ -102,6 +102,7 @@ impl Turn {
                 tools: &prefix.tools,
                 messages: &messages,
                 max_tokens,
+                ..Request::default()
             };
             self.cancel.run_until_cancelled(model.reply(request, &mut on_delta)).await
         };

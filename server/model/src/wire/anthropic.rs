@@ -24,6 +24,8 @@ pub struct Body<'a> {
     stream: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     thinking: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<Value>,
     tools: Vec<WireTool<'a>>,
     system: Vec<Marked<'a>>,
     messages: Vec<WireMessage<'a>>,
@@ -108,6 +110,7 @@ impl<'a> Body<'a> {
             stream: true,
             thinking: (target.profile.adaptive_thinking)
                 .then(|| json!({"type": "adaptive", "display": "summarized"})),
+            tool_choice: request.tools_are_off.then(|| json!({"type": "none"})),
             tools: tools.collect(),
             system,
             messages,

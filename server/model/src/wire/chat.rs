@@ -57,6 +57,9 @@ impl<'a> Body<'a> {
         if target.profile.chat_without_reasoning {
             limits.insert("reasoning_effort".to_owned(), "none".into());
         }
+        if request.tools_are_off && !request.tools.is_empty() {
+            limits.insert("tool_choice".to_owned(), "none".into());
+        }
         let tools = request.tools.iter().map(|tool| {
             let function =
                 json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
