@@ -7,27 +7,19 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde_json::{Value, json};
 use tandem_agent::lock;
 use tandem_agent::ports::language::{Checked, Found, LanguageServers, Query, Source};
-use tandem_text::Unit;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
 use crate::TIME_LIMIT;
-use crate::protocol::{self, list};
+use crate::plugin::{DiagnosticsParams, DiagnosticsReport, LanguageRequestParams, Plugin};
+use crate::protocol;
 
 /// How long "nothing checks such a file" is believed. The person may start a server at any time.
 const UNCHECKED_FOR: Duration = Duration::from_secs(30);
 /// For an answer that the plugin gives at its own limit to arrive.
 const SLACK: Duration = Duration::from_secs(1);
-
-/// The requests `tandem/diagnostics` and `tandem/languageRequest` of `docs/protocol.md`.
-#[async_trait]
-pub trait Plugin: Send + Sync {
-    async fn diagnostics(&self, params: Value) -> Result<Value, String>;
-    async fn language_request(&self, params: Value) -> Result<Value, String>;
-}
 
 pub struct EditorServers {
     plugin: Arc<dyn Plugin>,
@@ -104,20 +96,13 @@ impl LanguageServers for EditorServers {
 
     async fn ask(&self, source: &Source, query: Query) -> Result<Found, String> {
         let (method, params) = protocol::request(source, &query);
-        let params =
-            json!({"uri": protocol::uri(&source.path), "method": method, "params": params});
+        let uri = protocol::uri(&source.path);
+        let params = LanguageRequestParams { uri, method: method.to_owned(), params };
         let answers = timeout(TIME_LIMIT, self.plugin.language_request(params))
             .await
             .map_err(|_| "The editor's language server did not answer in time. Use Grep.")??;
-        let result = |answer: &Value| {
-            let unit = match answer["encoding"].as_str() {
-                Some("utf-8") => Unit::Utf8,
-                Some("utf-32") => Unit::Utf32,
-                _ => Unit::Utf16,
-            };
-            (answer["result"].clone(), unit)
-        };
-        protocol::found(&query, &list(&answers).iter().map(result).collect::<Vec<_>>())
+        let results = answers.into_iter().map(|answer| (answer.result, answer.encoding.into()));
+        protocol::found(&query, &results.collect::<Vec<_>>())
     }
 }
 
@@ -125,21 +110,21 @@ fn kind(path: &Path) -> &OsStr {
     path.extension().or(path.file_name()).unwrap_or_default()
 }
 
-fn params(paths: &[PathBuf], limit: Duration) -> Value {
-    let uris: Vec<_> = paths.iter().map(|path| protocol::uri(path)).collect();
-    json!({"uris": uris, "limitMs": limit.as_millis()})
+fn params(paths: &[PathBuf], limit: Duration) -> DiagnosticsParams {
+    let uris = paths.iter().map(|path| protocol::uri(path)).collect();
+    DiagnosticsParams { uris, limit_ms: limit.as_millis().try_into().unwrap_or(u64::MAX) }
 }
 
-fn checked(paths: &[PathBuf], answer: &Value) -> Checked {
-    let listed = |name: &str| -> HashSet<_> {
-        list(&answer[name]).iter().filter_map(|uri| protocol::path(uri.as_str()?)).collect()
+fn checked(paths: &[PathBuf], answer: &DiagnosticsReport) -> Checked {
+    let listed = |uris: &[String]| -> HashSet<_> {
+        uris.iter().filter_map(|uri| protocol::path(uri)).collect()
     };
-    let (unchecked, not_ready) = (listed("unchecked"), listed("notReady"));
+    let (unchecked, not_ready) = (listed(&answer.unchecked), listed(&answer.not_ready));
     let mut checked = Checked::default();
-    for (uri, diagnostics) in answer["diagnostics"].as_object().into_iter().flatten() {
+    for (uri, diagnostics) in &answer.diagnostics {
         let is_current = |path: &PathBuf| !unchecked.contains(path) && !not_ready.contains(path);
         if let Some(path) = protocol::path(uri).filter(is_current) {
-            checked.problems.insert(path, protocol::problems(list(diagnostics), "editor"));
+            checked.problems.insert(path, protocol::problems(diagnostics, "editor"));
         }
     }
     for path in paths {

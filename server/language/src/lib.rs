@@ -5,14 +5,16 @@
 
 mod editor;
 mod own;
+pub mod plugin;
 mod protocol;
 mod syntax;
 
 use std::path::Path;
 use std::time::Duration;
 
-pub use editor::{EditorServers, Plugin};
+pub use editor::EditorServers;
 pub use own::OwnServers;
+pub use plugin::Plugin;
 pub use syntax::TreeSitter;
 
 /// How long a check or a question may take.

@@ -110,6 +110,7 @@ export type Reason =
    */
   | 'failed';
 export type TurnChoice = 'last' | number;
+export type Encoding = 'utf-8' | 'utf-16' | 'utf-32';
 
 export interface Status {
   mode: Mode;
@@ -219,6 +220,15 @@ export interface BufferVersion {
   uri: string;
   version: number;
 }
+export interface DiagnosticsParams {
+  uris: string[];
+  limitMs: number;
+}
+export interface LanguageRequestParams {
+  uri: string;
+  method: string;
+  params: unknown;
+}
 export interface ApprovalId {
   id: number;
 }
@@ -285,4 +295,33 @@ export interface ReviewSelector {
   hunk?: number | null;
   line?: number | null;
   turn?: TurnChoice | null;
+}
+export interface DiagnosticsReport {
+  /**
+   * The URIs that no server handles.
+   */
+  unchecked: string[];
+  /**
+   * The URIs with no report on their present text.
+   */
+  notReady: string[];
+  /**
+   * LSP diagnostics, by URI.
+   */
+  diagnostics: {
+    [k: string]: unknown[];
+  };
+}
+/**
+ * One server's answer.
+ */
+export interface LanguageResult {
+  /**
+   * @default null
+   */
+  result?: unknown;
+  /**
+   * @default "utf-16"
+   */
+  encoding?: Encoding;
 }

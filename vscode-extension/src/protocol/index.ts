@@ -30,30 +30,6 @@ export interface ServerRequests {
 export interface EditorRequests {
   'tandem/save': { params: wire.BufferVersion; result: wire.Done };
   'tandem/reload': { params: wire.BufferVersion; result: wire.Done };
-  'tandem/diagnostics': { params: DiagnosticsParams; result: DiagnosticsReport };
-  'tandem/languageRequest': { params: LanguageRequestParams; result: LanguageResult[] };
-}
-
-// These two requests carry other language servers' values, and are not in the schema.
-
-export interface DiagnosticsParams {
-  uris: string[];
-  limitMs: number;
-}
-
-export interface DiagnosticsReport {
-  unchecked: string[];
-  notReady: string[];
-  diagnostics: Record<string, unknown[]>;
-}
-
-export interface LanguageRequestParams {
-  uri: string;
-  method: string;
-  params: unknown;
-}
-
-export interface LanguageResult {
-  result: unknown;
-  encoding: 'utf-16';
+  'tandem/diagnostics': { params: wire.DiagnosticsParams; result: wire.DiagnosticsReport };
+  'tandem/languageRequest': { params: wire.LanguageRequestParams; result: wire.LanguageResult[] };
 }

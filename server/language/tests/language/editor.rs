@@ -5,8 +5,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tandem_agent::ports::language::{Found, LanguageServers, Problem, Query};
+use tandem_language::plugin::{
+    DiagnosticsParams, DiagnosticsReport, LanguageRequestParams, LanguageResult,
+};
 use tandem_language::{EditorServers, Plugin};
 use tandem_text::Unit;
 
@@ -18,18 +23,27 @@ struct Canned {
     asked: Mutex<Vec<Value>>,
 }
 
-#[async_trait]
-impl Plugin for Canned {
-    async fn diagnostics(&self, params: Value) -> Result<Value, String> {
-        self.asked.lock().unwrap().push(params);
+impl Canned {
+    async fn ask<T: DeserializeOwned>(&self, params: impl Serialize) -> Result<T, String> {
+        self.asked.lock().unwrap().push(json!(params));
         match &self.answer {
-            Some(answer) => Ok(answer.clone()),
+            Some(answer) => T::deserialize(answer).map_err(|error| error.to_string()),
             None => std::future::pending().await,
         }
     }
+}
 
-    async fn language_request(&self, params: Value) -> Result<Value, String> {
-        self.diagnostics(params).await
+#[async_trait]
+impl Plugin for Canned {
+    async fn diagnostics(&self, params: DiagnosticsParams) -> Result<DiagnosticsReport, String> {
+        self.ask(params).await
+    }
+
+    async fn language_request(
+        &self,
+        params: LanguageRequestParams,
+    ) -> Result<Vec<LanguageResult>, String> {
+        self.ask(params).await
     }
 }
 

@@ -1,10 +1,12 @@
 //! The agent's requests to the editor.
 
 use async_trait::async_trait;
-use serde_json::Value;
 use tandem_agent::ports::Editor;
 use tandem_agent::workspace::Snapshot;
 use tandem_language::Plugin;
+use tandem_language::plugin::{
+    DiagnosticsParams, DiagnosticsReport, LanguageRequestParams, LanguageResult,
+};
 use tandem_text::ChangeSet;
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types::*;
@@ -46,11 +48,14 @@ fn verdict(done: bool, reason: Option<String>) -> Result<(), String> {
 
 #[async_trait]
 impl Plugin for LspEditor {
-    async fn diagnostics(&self, params: Value) -> Result<Value, String> {
+    async fn diagnostics(&self, params: DiagnosticsParams) -> Result<DiagnosticsReport, String> {
         self.ask::<EditorDiagnostics>(params).await
     }
 
-    async fn language_request(&self, params: Value) -> Result<Value, String> {
+    async fn language_request(
+        &self,
+        params: LanguageRequestParams,
+    ) -> Result<Vec<LanguageResult>, String> {
         self.ask::<LanguageRequest>(params).await
     }
 }

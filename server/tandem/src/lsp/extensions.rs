@@ -5,6 +5,9 @@ use schemars::generate::SchemaSettings;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use tandem_agent::{Completions, Event, ProposalView};
+use tandem_language::plugin::{
+    DiagnosticsParams, DiagnosticsReport, LanguageRequestParams, LanguageResult,
+};
 use tandem_model::Image;
 use tower_lsp_server::gen_lsp_types::{
     Diagnostic, LspNotificationMethod, LspRequestMethod, MessageDirection, Notification, Range,
@@ -37,8 +40,8 @@ to_editor!(AgentEvent, "tandem/event", Value);
 to_editor!(ShowDiff, "tandem/showDiff", ApprovalId);
 to_editor!(SaveBuffer, "tandem/save", BufferVersion => Done);
 to_editor!(ReloadBuffer, "tandem/reload", BufferVersion => Done);
-to_editor!(EditorDiagnostics, "tandem/diagnostics", Value => Value);
-to_editor!(LanguageRequest, "tandem/languageRequest", Value => Value);
+to_editor!(EditorDiagnostics, "tandem/diagnostics", DiagnosticsParams => DiagnosticsReport);
+to_editor!(LanguageRequest, "tandem/languageRequest", LanguageRequestParams => Vec<LanguageResult>);
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct ApprovalId {
@@ -143,9 +146,11 @@ struct PositionShape {
 pub fn schema() -> Value {
     let mut sent = SchemaSettings::draft07().for_serialize().into_generator();
     sent.subschema_for::<(Event, ProposalView, Completions, BufferVersion)>();
+    sent.subschema_for::<(DiagnosticsParams, LanguageRequestParams)>();
     let mut received = SchemaSettings::draft07().for_deserialize().into_generator();
     received
         .subschema_for::<(ApprovalId, Done, BaselineParams, Text, PromptOptions, ReviewSelector)>();
+    received.subschema_for::<(DiagnosticsReport, LanguageResult)>();
     let mut definitions = sent.take_definitions(true);
     definitions.extend(received.take_definitions(true));
     serde_json::json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "Tandem", "definitions": definitions})
