@@ -33,12 +33,17 @@ chromium_browser() {
   command -v chromium
 }
 
-# test_extension [NAME]: runs the tests in real VS Code, or those whose title contains NAME.
-test_extension() (
+# As enter_extension, with the programs that Playwright drives.
+enter_extension_tests() {
   TANDEM_TEST_CODE_SERVER=$(code_server) || exit
   TANDEM_TEST_CHROMIUM=$(chromium_browser) || exit
   export TANDEM_TEST_CODE_SERVER TANDEM_TEST_CHROMIUM
   enter_extension
+}
+
+# test_extension [NAME]: runs the tests in real VS Code, or those whose title contains NAME.
+test_extension() (
+  enter_extension_tests
   case ${1--} in
     -*) npx playwright test ;;
     *) npx playwright test --pass-with-no-tests --grep "$1" ;;

@@ -14,6 +14,7 @@ import { Proposals } from './review/proposals';
 import { ChangesTree } from './review/tree';
 import { Server } from './server/server';
 import { Session } from './session';
+import { followWalkthrough } from './walkthrough';
 
 let running: Server | undefined;
 
@@ -27,7 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
   own(connectBridge(server));
 
   const changes = own(new Changes(server));
-  const comments = own(new LineComments(changes));
+  const comments = own(new LineComments(changes, context.workspaceState));
   const diffs = own(new ReviewDiffs(server, changes));
   own(new Marks(changes));
   own(new ChangesTree(changes, session));
@@ -36,6 +37,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const chat = own(new ChatView(context.extensionUri, server, session, attachments, changes));
   const proposals = own(new Proposals(server, () => chat.hasFocus));
   own(new Attention(session, chat));
+  own(followWalkthrough(context.extension.id, session, changes));
   own(
     registerCommands({ context, server, session, chat, attachments, comments, diffs, proposals }),
   );

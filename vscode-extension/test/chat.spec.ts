@@ -1,13 +1,8 @@
 import { expect, test } from './fixtures';
-import { call } from './model';
+import { call, gate } from './model';
 
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-
-function gate(): [Promise<void>, () => void] {
-  let open: () => void = () => undefined;
-  return [new Promise((resolve) => (open = resolve)), open];
-}
 
 test('markup in a reply stays text, and a file link opens at its line', async ({
   code,
@@ -152,4 +147,41 @@ test('2,000 messages keep the page small, and earlier ones come on request', asy
   await code.chat.getByRole('button', { name: /^Show earlier messages \(190\d\)/ }).click();
   await expect(code.transcript.locator('.reply')).toHaveCount(100);
   await expect(code.transcript.getByText('Message 950.')).toBeInViewport();
+});
+
+test('a suggestion never replaces text that the cursor has moved over', async ({ code }) => {
+  await code.prompt.fill(' and keep this');
+  await code.prompt.press('Home');
+  await code.prompt.pressSequentially('/mod');
+  await expect(code.chat.getByRole('listbox')).toBeVisible();
+  await code.prompt.press('End');
+  await code.prompt.press('Tab');
+  await expect(code.prompt).toHaveValue('/mod and keep this');
+});
+
+test('a slash command leaves line comments for the next prompt', async ({ code, host, model }) => {
+  host.write('remarked.txt', 'text\n');
+  await code.open('remarked.txt');
+  await code.run('Agent: Comment on Line');
+  await code.enter('It goes with your next prompt', 'Too plain');
+  const chip = code.chat.getByRole('button', { name: /^Remove remarked.*Too plain/ });
+  await expect(chip).toBeVisible();
+  await code.setMode('acceptEdits');
+  model.script(['Will do.']);
+  await code.say('See my comment');
+  await code.finishes('Will do.');
+  expect(model.heard[0]).toContain('Too plain');
+  await expect(chip).toHaveCount(0);
+});
+
+test('text stays selected while the rest of its reply streams', async ({ code, model }) => {
+  const [paused, resume] = gate();
+  model.script(['Opening.\n\n| a |\n|--:|\n| 1 |\n\nThen', paused, ' the close.']);
+  await code.say('Write');
+  await expect(code.transcript).toContainText('Then');
+  await code.transcript.getByText('Opening.').selectText();
+  resume();
+  await code.finishes('Then the close.');
+  expect(await code.transcript.evaluate(() => String(getSelection()))).toContain('Opening.');
+  await expect(code.transcript.getByRole('cell')).toHaveCSS('text-align', 'right');
 });

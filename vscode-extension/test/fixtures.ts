@@ -22,12 +22,13 @@ export const test = base.extend<World, { world: World }>({
     // eslint-disable-next-line no-empty-pattern -- Playwright reads this pattern.
     async ({}, use) => {
       const [host, model] = [new Host(), new Model()];
-      const modelUrl = await model.start();
+      await model.start();
       // Every test would fail if a workspace could choose any of these.
       const hostile = {
         'tandem.serverPath': '/bin/false',
         'tandem.model': 'chat/other',
         'tandem.settings': { model: 'chat/other' },
+        'tandem.anthropicBaseUrl': 'not an address',
       };
       host.write('.vscode/settings.json', JSON.stringify(hostile));
       const browser = await chromium.launch({
@@ -42,7 +43,7 @@ export const test = base.extend<World, { world: World }>({
           reducedMotion: 'reduce',
         });
         page.setDefaultTimeout(60_000);
-        await page.goto(await host.start(modelUrl), { timeout: 120_000 });
+        await page.goto(await host.start(model.url), { timeout: 120_000 });
         const code = new Workbench(page);
         await code.isReady();
         await setKey(code);
@@ -65,6 +66,7 @@ export const test = base.extend<World, { world: World }>({
     }
     expect(model.replies, 'replies that were never asked for').toEqual([]);
     model.heard = [];
+    model.wordMs = 0;
     await code.run('View: Close All Editors');
     await expect(code.tab('')).toHaveCount(0);
     await code.run('Agent: Open Chat');

@@ -2,7 +2,15 @@
 
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect } from '@playwright/test';
@@ -19,6 +27,7 @@ const USER_SETTINGS = {
   'typescript.disableAutomaticTypeAcquisition': true,
   'json.schemaDownload.enable': false,
   'remote.autoForwardPorts': false,
+  'security.workspace.trust.enabled': false,
   'window.autoDetectColorScheme': true,
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
@@ -46,7 +55,7 @@ export class Host {
   async start(modelUrl: string): Promise<string> {
     this.setUserSettings({});
     const program = required('TANDEM_TEST_CODE_SERVER');
-    const env = { ...this.environment, ANTHROPIC_BASE_URL: modelUrl };
+    const env = { ...this.environment, ANTHROPIC_BASE_URL: modelUrl, OPENAI_BASE_URL: modelUrl };
     const folders = [
       '--user-data-dir',
       this.path('../data'),
@@ -58,7 +67,7 @@ export class Host {
     execFileSync(program, [...folders, '--install-extension', vsix], { env });
 
     const options =
-      '--auth none --bind-addr 127.0.0.1:0 --disable-telemetry --disable-update-check --disable-workspace-trust';
+      '--auth none --bind-addr 127.0.0.1:0 --disable-telemetry --disable-update-check';
     this.server = spawn(program, [...folders, ...options.split(' ')], { env, detached: true });
     let log = '';
     for (const stream of [this.server.stdout, this.server.stderr])
@@ -78,6 +87,18 @@ export class Host {
 
   setUserSettings(settings: object): void {
     this.write('../data/User/settings.json', JSON.stringify({ ...USER_SETTINGS, ...settings }));
+  }
+
+  /** Has the next window start the server with shell text in front of its command. */
+  wrapServer(prefix: string, settings?: object): void {
+    const folder = readdirSync(this.path('../extensions')).find((name) =>
+      name.startsWith('tandem'),
+    );
+    const server = this.path(`../extensions/${folder ?? ''}/bin/tandem`);
+    writeFileSync(this.path('../wrapper'), `#!/bin/sh\n${prefix} '${server}' "$@"\n`, {
+      mode: 0o755,
+    });
+    this.setUserSettings({ 'tandem.serverPath': this.path('../wrapper'), ...settings });
   }
 
   /** The id of the `tandem lsp` that the extension started. */

@@ -86,3 +86,47 @@ test("references, quick fixes and rename come from VS Code's providers", async (
   expect(host.read('lib/bill.ts')).toContain('levy(10)');
   expect(host.read('lib/tax.ts')).toContain('function levy');
 });
+
+test('checking closed files leaves no tab, and a closed tab does not read as clean', async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('known.css', 'a { colour: red; }\n');
+  host.write('away.css', 'b { hieght: 0; }\n');
+  await code.open('known.css');
+  await expect(code.editor.locator('.squiggly-warning')).toBeVisible();
+  await code.run('View: Close All Editors');
+
+  model.script([check('away.css')], [check('away.css')], [check('known.css')], ['Thrice.']);
+  await code.say('Check them');
+  await code.finishes('Thrice.');
+  expect(model.heard[1]).toContain('hieght');
+  expect(model.heard[2]).toContain('hieght');
+  expect(model.heard[3]).toContain('colour');
+  await expect(code.tab('')).toHaveCount(0);
+  await expect(code.prompt).toBeFocused();
+});
+
+test("an approval's own diagnostic is not taken for a language server's report", async ({
+  code,
+  host,
+  model,
+}) => {
+  host.write('unchecked.rb', 'puts 1\n');
+  await code.open('unchecked.rb');
+  model.script(
+    [read('unchecked.rb')],
+    [edit('unchecked.rb', '1', '(')],
+    [check('unchecked.rb')],
+    ['Unknown.'],
+  );
+  await code.ask('Break it');
+  // A busy window is late to say that the diagnostic has gone.
+  const devtools = await code.page.context().newCDPSession(code.page);
+  await devtools.send('Emulation.setCPUThrottlingRate', { rate: 4 });
+  await code.chat.getByRole('button', { name: 'Allow', exact: true }).click();
+  await code.finishes('Unknown.');
+  await devtools.detach();
+  expect(model.heard[3]).toMatch(/No checker for unchecked/);
+});

@@ -31,16 +31,27 @@ test('a killed server is restarted with its conversation and the unsaved text', 
   await expect.poll(() => host.read('crash.txt')).toBe('unsaved\n');
 });
 
-test('the chat survives a window reload, and history can be searched', async ({ code, model }) => {
+test('the chat survives a window reload, and history can be searched', async ({
+  code,
+  host,
+  model,
+}) => {
   model.script(['A tusked seal.']);
   await code.say('Describe a narwhal');
   await code.finishes('A tusked seal.');
+  host.write('tusk.txt', 'ivory\n');
+  await code.open('tusk.txt');
+  await code.run('Agent: Comment on Line');
+  await code.enter('It goes with your next prompt', 'A tooth');
+  const comment = code.chat.getByRole('button', { name: /^Remove tusk.*A tooth/ });
+  await expect(comment).toBeVisible();
   await code.prompt.fill('half a thought');
 
   await code.reload();
   await code.isReady();
   await expect(code.transcript).toContainText('A tusked seal.');
   await expect(code.prompt).toHaveValue('half a thought');
+  await comment.click();
 
   await code.run('Agent: New Conversation');
   await expect(code.chat.getByText('Work in tandem')).toBeVisible();
@@ -81,6 +92,33 @@ test("the user's settings choose the server, and a wrong choice is explained", a
   await code.reload();
   await expect(code.chat.getByRole('alert')).toContainText('no-server, which is missing');
   await expect(code.status).toContainText('Agent stopped');
+  await code.ask('Words worth keeping');
+  await expect(code.prompt).toHaveValue('Words worth keeping');
+  host.setUserSettings({});
+  await code.reload();
+  await code.isReady();
+});
+
+test('a prompt sent while the server starts joins the conversation, and Show Log shows its log', async ({
+  code,
+  host,
+  model,
+}) => {
+  model.script(['Early.'], ['Late.']);
+  await code.say('Remember the otter');
+  await code.finishes('Early.');
+  host.wrapServer('echo Waiting to start >&2; until [ -e go ]; do sleep 0.1; done;');
+  await code.reload();
+  await expect(code.chat.getByText('Starting…')).toBeVisible();
+  await code.run('Agent: Show Log');
+  await expect(code.page.locator('.output-view')).toContainText(/Waiting.to.start/);
+  await code.run('View: Toggle Panel Visibility');
+  await code.say('Still there?');
+  await expect(code.prompt).toHaveValue('');
+  await code.run('Agent: Open Chat');
+  host.write('go', '');
+  await code.finishes('Late.');
+  expect(model.conversation).toContain('Remember the otter');
   host.setUserSettings({});
   await code.reload();
   await code.isReady();

@@ -1,9 +1,10 @@
-// A scripted model on loopback that speaks Anthropic Messages.
+// A scripted model on loopback. It speaks Anthropic Messages, and answers Chat Completions with a greeting.
 
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
 
 export const KEY = 'scripted-key';
 
@@ -12,6 +13,7 @@ export type Block =
   string | { thinking: string } | { tool: string; input: object } | Promise<unknown>;
 
 interface Request {
+  model: string;
   messages: unknown[];
 }
 
@@ -27,19 +29,33 @@ export function edit(file_path: string, old_string: string, new_string: string):
   return call('Edit', { file_path, old_string, new_string });
 }
 
+export function gate(): [Promise<void>, () => void] {
+  let open: () => void = () => undefined;
+  return [new Promise((resolve) => (open = resolve)), open];
+}
+
 export class Model {
   /** What each request added to the conversation: every string in its last message. */
   heard: string[] = [];
   /** Every string in the last request's messages. */
   conversation = '';
   replies: Block[][] = [];
+  /** The pause after each word. */
+  wordMs = 0;
+  /** The path and the key of each Chat Completions request. */
+  readonly greeted: string[] = [];
   private calls = 0;
-  private readonly server = createServer(
-    (request, response) => void this.answer(request, response),
-  );
+  private readonly server = createServer((request, response) => {
+    if (request.method !== 'POST') response.writeHead(404).end();
+    else if (request.url?.endsWith('/chat/completions')) void this.greet(request, response);
+    else void this.answer(request, response);
+  });
 
-  async start(): Promise<string> {
+  async start(): Promise<void> {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
+  }
+
+  get url(): string {
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
   }
 
@@ -50,6 +66,15 @@ export class Model {
 
   script(...replies: Block[][]): void {
     this.replies.push(...replies);
+  }
+
+  private async greet(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { model } = (await json(request)) as Request;
+    this.greeted.push([request.url, request.headers.authorization].join(' '));
+    const content = `Greeting ${this.greeted.length} from ${model}.`;
+    const chunk = { choices: [{ index: 0, delta: { content }, finish_reason: 'stop' }] };
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -81,7 +106,10 @@ export class Model {
       }
       const [start, ...deltas] = this.encode(block);
       send('content_block_start', { index, content_block: start });
-      for (const delta of deltas) send('content_block_delta', { index, delta });
+      for (const delta of deltas) {
+        send('content_block_delta', { index, delta });
+        if (this.wordMs > 0) await delay(this.wordMs);
+      }
       send('content_block_stop', { index: index++ });
     }
     send('message_delta', {

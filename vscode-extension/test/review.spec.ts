@@ -116,3 +116,35 @@ test('one hunk of a proposal is accepted and the rest rejected', async ({ code, 
   await code.finishes('Half then.');
   expect(host.read('parts.txt')).toBe(BEFORE.replace('omega', 'OMEGA'));
 });
+
+test('the context menus attach a file, ask and revert a hunk, and Keep All keeps the rest', async ({
+  code,
+  host,
+  model,
+}) => {
+  const { page } = code;
+  host.write('a-guide.txt', 'Shout it.\n');
+  host.write('menu.txt', BEFORE);
+  await code.setMode('acceptEdits');
+  await code.open('menu.txt');
+  await code.run('View: Show Explorer');
+  await code.menu(page.getByRole('treeitem', { name: 'a-guide.txt' }), 'Add to Chat');
+  await expect(code.prompt).toBeFocused();
+
+  model.script(
+    [read('menu.txt')],
+    [call('Write', { file_path: 'menu.txt', content: AFTER })],
+    ['By menu.'],
+  );
+  await code.menu(code.editor.getByText('alpha'), 'Agent', 'Ask');
+  await code.enter('Ask a question', 'Follow the guide');
+  await code.finishes('By menu.');
+  expect(model.heard[0]).toContain('Shout it.');
+
+  await code.menu(code.editor.getByText('OMEGA'), 'Agent', 'Revert Change at Cursor');
+  await code.shows(BEFORE.replace('alpha', 'ALPHA'));
+  await expect(page.getByRole('treeitem', { name: /menu\.txt/ })).toContainText('+1 −1');
+  await code.run('Agent: Keep All');
+  await expect(page.getByText('No unreviewed changes.')).toBeVisible();
+  await expect.poll(() => host.read('menu.txt')).toBe(BEFORE.replace('alpha', 'ALPHA'));
+});

@@ -35,6 +35,28 @@ export class Workbench {
     await Promise.all([this.page.waitForEvent('load'), this.run('Developer: Reload Window')]);
   }
 
+  /** Opens a folder or a workspace file in this window. */
+  async visit(kind: 'folder' | 'workspace', path: string): Promise<void> {
+    await this.page.goto(new URL(`/?${kind}=${path}`, this.page.url()).href);
+  }
+
+  /** Chooses from the context menu of `target`, going through submenus. */
+  async menu(target: Locator, ...labels: string[]): Promise<void> {
+    await target.click({ button: 'right' });
+    for (const label of labels) {
+      const item = this.page.getByRole('menuitem', { name: new RegExp(`^${label}`) });
+      // A menu ignores clicks at first.
+      await item.hover();
+      await this.page.keyboard.press('Enter');
+    }
+  }
+
+  /** Presses one of the extension's keys. */
+  async chord(key: string): Promise<void> {
+    await this.page.keyboard.press('Control+Alt+a');
+    await this.page.keyboard.press(key);
+  }
+
   async open(name: string): Promise<void> {
     await this.quickOpen(name, name);
     await expect(this.editor).toHaveAttribute('data-uri', new RegExp(`/${name}$`));

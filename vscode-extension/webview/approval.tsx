@@ -1,10 +1,13 @@
 // An approval of any kind. It never takes the focus, so typing cannot answer it.
 
-import { useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { FromChat } from '../src/chat/messages';
+import { revealHidden } from '../src/hidden';
 import type { Approval } from '../src/protocol';
-import { Icon, IconButton } from './controls';
-import { Diff, revealHidden } from './diff';
-import { send } from './host';
+import { focusPrompt } from './composer';
+import { Icon, IconButton, Output } from './controls';
+import { Diff } from './diff';
+import { draft, send } from './host';
 import { Markdown } from './markdown';
 
 const ICONS: Record<string, string> = {
@@ -16,23 +19,45 @@ const ICONS: Record<string, string> = {
 /** Other details, such as a command, must be seen exactly as they are. */
 const PROSE = ['question', 'plan'];
 
+/** A card appears under the pointer, perhaps between the halves of a double click on the last one. */
+const UNARMED_MS = 500;
+
 export function ApprovalCard({ approval }: { approval: Approval }) {
   const { id, kind, title, detail, diff, choices, freeText } = approval;
   const [text, setText] = useState('');
   const words = text.trim() || undefined;
-  const deny = () => send({ type: 'reject', id, comment: words });
+  const [isArmed, arm] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => arm(true), UNARMED_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  // Words that no answer took outlive the card.
+  const unsent = useRef(words);
+  unsent.current = words;
+  useEffect(() => () => unsent.current && draft(unsent.current), []);
+  const answer = (message: FromChat) => {
+    if ('text' in message || 'comment' in message) {
+      unsent.current = undefined;
+      setText('');
+    }
+    send(message);
+    // The card goes, and would take the focus with it.
+    focusPrompt();
+  };
+  const deny = () => answer({ type: 'reject', id, comment: words });
   const submit = (event: Event) => {
     event.preventDefault();
-    if (words && freeText) send({ type: 'approve', id, text: words });
+    if (words && freeText) answer({ type: 'approve', id, text: words });
     else if (words) deny();
   };
   const invitation = freeText ? 'Answer in your own words' : 'Or say what to do instead';
   const buttons = choices.map((choice, index) => (
     <button
       class={index === 0 && !freeText ? 'primary' : undefined}
-      onClick={() => send({ type: 'approve', id, choice: choice.id })}
+      disabled={!isArmed}
+      onClick={() => answer({ type: 'approve', id, choice: choice.id })}
     >
-      {choice.label}
+      {revealHidden(choice.label)}
     </button>
   ));
   // A question's options are equals. Otherwise yes and no come first, and the variants of yes after.
@@ -54,14 +79,16 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
         (PROSE.includes(kind) ? (
           <Markdown text={detail} />
         ) : (
-          <div class="output wrapped" tabIndex={0}>
-            <pre>{revealHidden(detail)}</pre>
-          </div>
+          <Output class="wrapped" label="Details">
+            {revealHidden(detail)}
+          </Output>
         ))}
       {diff && <Diff diff={diff} />}
       <div class="buttons">
         {buttons.slice(0, denyAt)}
-        <button onClick={deny}>Deny</button>
+        <button disabled={!isArmed} onClick={deny}>
+          Deny
+        </button>
         {buttons.slice(denyAt)}
       </div>
       <form onSubmit={submit}>

@@ -8,6 +8,12 @@ import { act, send, storedDraft, useMessages } from './host';
 import { Pickers, Usage } from './status';
 import { SuggestionList, useSuggestions } from './suggestions';
 
+const CURSOR_KEYS = ['ArrowLeft', 'ArrowRight', 'Home', 'End', 'PageUp', 'PageDown'];
+
+export function focusPrompt(): void {
+  document.getElementById('prompt')?.focus();
+}
+
 export function Composer({ around, entries }: { around: Surroundings; entries: Entry[] }) {
   const { chips, isWorking, status } = around;
   const box = useRef<HTMLTextAreaElement>(null);
@@ -28,7 +34,7 @@ export function Composer({ around, entries }: { around: Surroundings; entries: E
   });
 
   useMessages((message) => {
-    if (message.type === 'focus') box.current?.focus();
+    if (message.type === 'focus') focusPrompt();
     if (message.type !== 'draft') return;
     setText((text) => (/\S$/.test(text) ? `${text} ` : text) + message.text);
     setImages((images) => [...images, ...(message.images ?? [])]);
@@ -49,6 +55,8 @@ export function Composer({ around, entries }: { around: Surroundings; entries: E
 
   const pressed = (event: KeyboardEvent) => {
     const { key, shiftKey, altKey, isComposing } = event;
+    // A suggestion replaces the text up to the cursor, so it is good only while that stays put.
+    if (CURSOR_KEYS.includes(key)) suggestions.dismiss();
     if (isComposing || shiftKey) return;
     if (!suggestions.handle(key)) {
       if (key === 'Enter') submit(altKey);
@@ -82,6 +90,7 @@ export function Composer({ around, entries }: { around: Surroundings; entries: E
           removeImage={(gone) => setImages(images.filter((image) => image !== gone))}
         />
         <textarea
+          id="prompt"
           ref={box}
           value={text}
           aria-label="Prompt"
@@ -118,7 +127,11 @@ export function Composer({ around, entries }: { around: Surroundings; entries: E
           />
         </div>
       </div>
-      {status && <Usage status={status} />}
+      {status ? (
+        <Usage status={status} />
+      ) : (
+        <div class="usage">{!around.stopped && 'Starting…'}</div>
+      )}
     </>
   );
 }

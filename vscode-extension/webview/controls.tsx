@@ -34,29 +34,38 @@ export function IconButton({ icon, label, disabled, onClick }: IconButtonProps) 
   );
 }
 
+/** Text in a box that the keyboard can scroll. */
+export function Output(props: { class: string; label: string; children: ComponentChildren }) {
+  return (
+    <div class={`output ${props.class}`} role="group" aria-label={props.label} tabIndex={0}>
+      <pre>{props.children}</pre>
+    </div>
+  );
+}
+
 interface FoldProps {
   class: string;
+  /** Names the button that opens it. */
+  label: string;
   summary: ComponentChildren;
   /** Until the person opens or closes it. */
   isOpen?: boolean;
   children: ComponentChildren;
 }
 
-/** Renders its content only while it is open. */
+/** Renders its content only while it is open. Not `<details>`, whose summary may hold no link. */
 export function Fold(props: FoldProps) {
   const [chosen, choose] = useState<boolean>();
   const isOpen = chosen ?? props.isOpen ?? false;
-  const toggle = (click: MouseEvent) => {
-    click.preventDefault();
-    choose(!isOpen);
-  };
   return (
-    <details class={props.class} open={isOpen}>
-      <summary onClick={toggle}>
+    <div class={props.class}>
+      <div class="line summary" onClick={() => choose(!isOpen)}>
         {props.summary}
-        <Icon name={isOpen ? 'chevron-down' : 'chevron-right'} />
-      </summary>
+        <button class="quiet" aria-label={props.label} aria-expanded={isOpen}>
+          <Icon name={isOpen ? 'chevron-down' : 'chevron-right'} />
+        </button>
+      </div>
       {isOpen && props.children}
-    </details>
+    </div>
   );
 }

@@ -2,6 +2,7 @@
 // that it is not rendered again.
 
 import type { Event, EventOf } from '../src/protocol';
+import { spoken } from './markup';
 
 /** Characters of a running command's output that are kept. */
 const LIVE_OUTPUT = 20_000;
@@ -22,19 +23,32 @@ export interface Conversation {
   /** Differs after the view is cleared. */
   generation: number;
   entries: Entry[];
+  /** For a screen reader, which hears a reply once, when it is whole. */
+  announced: string;
   held: EventOf<'held'>[];
   todos: EventOf<'todos'>['todos'];
   tasks: EventOf<'tasks'>['tasks'];
 }
 
 export function cleared(generation: number): Conversation {
-  return { generation, entries: [], held: [], todos: [], tasks: [] };
+  return { generation, entries: [], announced: '', held: [], todos: [], tasks: [] };
 }
 
 export function fold(before: Conversation, events: Event[]): Conversation {
   const now = { ...before, entries: [...before.entries] };
   for (const event of events) apply(now, event);
   return now;
+}
+
+/** Announces the last notice, or the last reply with the notices after it. */
+export function announce(before: Conversation, what: 'reply' | 'notice'): Conversation {
+  const { entries } = before;
+  const start = what === 'notice' ? -1 : entries.findLastIndex(({ kind }) => kind !== 'notice');
+  const words = (entry: Entry) => {
+    if (entry.kind === 'text') return spoken(entry.text);
+    return entry.kind === 'notice' ? entry.text : [];
+  };
+  return { ...before, announced: entries.slice(start).flatMap(words).join('\n') };
 }
 
 function apply(now: Conversation, event: Event): void {
@@ -44,6 +58,7 @@ function apply(now: Conversation, event: Event): void {
       Object.assign(now, cleared(now.generation + 1));
       break;
     case 'user':
+      now.announced = '';
       release(now, event.text);
       entries.push({ kind: 'user', text: event.text, attached: event.attached });
       break;

@@ -1,12 +1,8 @@
+import { revealHidden } from '../src/hidden';
+import { Output } from './controls';
+
 const MOST_LINES = 400;
 const KINDS: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'gap' };
-
-/** Shows control and direction characters, with which a text could look like another. */
-export function revealHidden(text: string): string {
-  const code = (character: string) =>
-    `<U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase()}>`;
-  return text.replace(/(?![\t\n]|\r\n)[\p{Cc}\p{Bidi_Control}]/gu, code);
-}
 
 export function Diff({ diff }: { diff: string }) {
   const all = revealHidden(diff)
@@ -24,13 +20,11 @@ export function Diff({ diff }: { diff: string }) {
     return { kind: KINDS[text.charAt(0)], text };
   });
   return (
-    <div class="output diff" tabIndex={0}>
-      <pre>
-        {lines.slice(0, MOST_LINES).map(({ kind, text }) => (
-          <div class={kind}>{text}</div>
-        ))}
-        {lines.length > MOST_LINES && <div class="gap">{lines.length - MOST_LINES} more lines</div>}
-      </pre>
-    </div>
+    <Output class="diff" label="Diff">
+      {lines.slice(0, MOST_LINES).map(({ kind, text }) => (
+        <div class={kind}>{text}</div>
+      ))}
+      {lines.length > MOST_LINES && <div class="gap">{lines.length - MOST_LINES} more lines</div>}
+    </Output>
   );
 }

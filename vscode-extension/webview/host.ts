@@ -25,6 +25,11 @@ export const storedDraft = {
   write: (draft: string) => host.setState({ draft }),
 };
 
+/** Adds text to the prompt, as the extension can. */
+export function draft(text: string): void {
+  window.dispatchEvent(new MessageEvent<ToChat>('message', { data: { type: 'draft', text } }));
+}
+
 export function useMessages(receive: (message: ToChat) => void): void {
   const latest = useRef(receive);
   latest.current = receive;

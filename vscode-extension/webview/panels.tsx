@@ -25,7 +25,7 @@ export function Todos({ todos }: Pick<Conversation, 'todos'>) {
     </>
   );
   return (
-    <Fold class="todos" summary={summary}>
+    <Fold class="todos" label="To-do list" summary={summary}>
       <ul>
         {todos.map(({ content, status }) => (
           <li class={`line ${status}`}>
@@ -96,20 +96,20 @@ export function ChangesBar({ files, added, removed }: Surroundings['changes']) {
   );
 }
 
-export function Stopped({ reason }: { reason: string }) {
+export function Stopped({ reason, hasFolder }: { reason: string; hasFolder: boolean }) {
   return (
-    <section class="card" role="alert">
+    <div class="card" role="alert">
       <header>
         <Icon name="error" />
         <h2>The agent is not running</h2>
       </header>
       <p>{reason}</p>
       <div class="buttons">
-        <button class="primary" onClick={act('restart')}>
-          Restart
+        <button class="primary" onClick={act(hasFolder ? 'restart' : 'openFolder')}>
+          {hasFolder ? 'Restart' : 'Open folder'}
         </button>
         <button onClick={act('showLog')}>Show log</button>
       </div>
-    </section>
+    </div>
   );
 }

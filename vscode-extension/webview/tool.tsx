@@ -1,4 +1,4 @@
-import { Fold, Icon } from './controls';
+import { Fold, Icon, Output } from './controls';
 import type { ToolCall } from './conversation';
 import { Diff } from './diff';
 import { FileLink, isFileReference } from './links';
@@ -35,12 +35,17 @@ export function Tool({ call, activity }: { call: ToolCall; activity: Activity })
     </>
   );
   return (
-    <Fold class={`tool ${state}`} summary={summary} isOpen={!end && live !== ''}>
+    <Fold
+      class={`tool ${state}`}
+      label={`${name} ${title}`}
+      summary={summary}
+      isOpen={!end && live !== ''}
+    >
       {end?.diff && <Diff diff={end.diff} />}
       {output && (
-        <div class={end ? 'output' : 'output live'} tabIndex={0}>
-          <pre>{output}</pre>
-        </div>
+        <Output class={end ? 'whole' : 'live'} label="Output">
+          {output}
+        </Output>
       )}
     </Fold>
   );

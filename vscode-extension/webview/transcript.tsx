@@ -69,11 +69,13 @@ export function Transcript({ entries, activity }: { entries: Entry[]; activity: 
             Show earlier messages ({first})
           </button>
         )}
-        {entries.slice(first).map((entry, index) => (
-          <Row
-            key={first + index}
-            entry={entry}
-            activity={isUnfinished(entry) && first + index > lastPrompt ? activity : 'idle'}
+        {pages(first, entries.length).map(([start, end]) => (
+          <Page
+            key={Math.floor(start / PAGE)}
+            start={start}
+            entries={entries.slice(start, end)}
+            activity={end > lastPrompt ? activity : 'idle'}
+            lastPrompt={lastPrompt}
           />
         ))}
         {activity === 'working' && !entries.slice(-1).some(isUnfinished) && (
@@ -94,6 +96,39 @@ export function Transcript({ entries, activity }: { entries: Entry[]; activity: 
     </div>
   );
 }
+
+/** Splits the entries from `first` to `count` at multiples of a page. */
+function pages(first: number, count: number): [start: number, end: number][] {
+  const end = Math.min(first - (first % PAGE) + PAGE, count);
+  return first < count ? [[first, end], ...pages(end, count)] : [];
+}
+
+interface PageProps {
+  start: number;
+  entries: Entry[];
+  activity: Activity;
+  lastPrompt: number;
+}
+
+/** Preact and the browser both pass over a page as one while it is unchanged and out of sight. */
+const Page = memo(
+  ({ start, entries, activity, lastPrompt }: PageProps) => (
+    <div class="page">
+      {entries.map((entry, index) => (
+        <Row
+          key={start + index}
+          entry={entry}
+          activity={isUnfinished(entry) && start + index > lastPrompt ? activity : 'idle'}
+        />
+      ))}
+    </div>
+  ),
+  (before, now) =>
+    before.activity === now.activity &&
+    before.lastPrompt === now.lastPrompt &&
+    before.entries.length === now.entries.length &&
+    before.entries.every((entry, index) => entry === now.entries[index]),
+);
 
 function isUnfinished(entry: Entry): boolean {
   return entry.kind === 'tool' ? !entry.end : 'isFinal' in entry && !entry.isFinal;
@@ -130,7 +165,7 @@ const Row = memo(({ entry, activity }: { entry: Entry; activity: Activity }) => 
         </>
       );
       return (
-        <Fold class="thinking" summary={summary}>
+        <Fold class="thinking" label="Thinking" summary={summary}>
           <Markdown text={entry.text} />
         </Fold>
       );

@@ -62,7 +62,7 @@ export class Diagnostics {
   }
 
   private async awaitReport(document: vscode.TextDocument, deadline: number): Promise<Outcome> {
-    const { reports } = this;
+    const { reports, tabs } = this;
     const left = () => deadline - Date.now();
     const wait = (limitMs: number) =>
       waitFor(
@@ -70,24 +70,19 @@ export class Diagnostics {
         reports.onReport,
         Math.min(limitMs, left()),
       );
-    let tab: vscode.Disposable | undefined;
-    try {
-      if (!(await wait(HIDDEN_MS)) && left() > 0)
-        tab = await this.tabs.borrow(document.uri, reports.hasChecker(document));
-      if (
-        !(await wait(FIRST_REPORT_MS - HIDDEN_MS)) &&
-        left() > 0 &&
-        !reports.hasChecker(document)
-      ) {
-        return 'unchecked';
-      }
+    const collect = async () => {
+      const hasReport = await wait(FIRST_REPORT_MS - HIDDEN_MS);
+      if (!hasReport && left() > 0 && !reports.hasChecker(document)) return 'unchecked';
       if (!(await wait(left()))) return 'notReady';
       const unsettled = (reports.reportedAt(document) ?? 0) + SETTLE_MS - Date.now();
       if (unsettled > 0) await delay(unsettled);
       return this.listed(document.uri);
-    } finally {
-      tab?.dispose();
-    }
+    };
+    const needsTab = !(await wait(HIDDEN_MS)) && left() > 0;
+    // A tab in front is worth its flicker only if something is known to check the language.
+    return needsTab && (tabs.canHide || reports.hasChecker(document))
+      ? tabs.borrow(document.uri, collect)
+      : collect();
   }
 
   private listed(uri: vscode.Uri): lsp.Diagnostic[] {

@@ -20,7 +20,7 @@ export function connectBridge(server: Server): vscode.Disposable {
     handleApplyEdit: ({ edit }) => applyEdit(edit).finally(() => server.flushed()),
   };
   server.middleware.handleDiagnostics = (uri, own, next) => {
-    reports.expectOwn(uri);
+    void reports.expectOwn(uri);
     next(uri, own);
   };
   server.handle('tandem/save', save);

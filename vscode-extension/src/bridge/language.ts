@@ -50,20 +50,18 @@ async function calls<Call>(command: string, uri: vscode.Uri, at: lsp.Position): 
 }
 
 /** Providers fix only the problems that VS Code lists, and for some that takes a tab. */
-async function quickFixes(uri: vscode.Uri, range: vscode.Range, tabs: Tabs) {
+function quickFixes(uri: vscode.Uri, range: vscode.Range, tabs: Tabs) {
   const hasProblem = () =>
     otherDiagnostics(uri).some((problem) => range.intersection(problem.range));
-  const tab = hasProblem() ? undefined : await tabs.borrow(uri, true);
-  try {
+  const collect = async () => {
     await waitFor(hasProblem, vscode.languages.onDidChangeDiagnostics, PROBLEM_LIMIT_MS);
     const args = [uri, range, vscode.CodeActionKind.QuickFix.value, MOST_ACTIONS_RESOLVED];
     const actions = await provided<vscode.CodeAction>('executeCodeActionProvider', ...args);
     return actions.flatMap(({ title, edit, disabled }) =>
       edit && !disabled ? { title, edit: workspaceEdit(edit) } : [],
     );
-  } finally {
-    tab?.dispose();
-  }
+  };
+  return hasProblem() ? collect() : tabs.borrow(uri, collect);
 }
 
 const RELAYS: Record<string, Relay> = {

@@ -23,40 +23,58 @@ export class Tabs extends Owner {
 
   constructor() {
     super();
-    // A borrowed tab that the person turns to is theirs.
+    // A borrowed tab becomes the person's when they turn to it from their own, or work in it.
     this.own(
-      vscode.window.onDidChangeVisibleTextEditors((editors) => {
-        for (const { document } of editors) this.borrowed.delete(document.uri.toString());
+      vscode.window.tabGroups.onDidChangeTabs(({ changed }) => {
+        for (const tab of changed) {
+          const hasOwnBeside = tab.group.tabs.some((other) => !this.isBorrowed(other));
+          if (tab.isDirty || (tab.isActive && hasOwnBeside)) this.borrowed.delete(keyOf(tab));
+        }
+      }),
+    );
+    this.own(
+      vscode.window.onDidChangeTextEditorSelection(({ textEditor, kind }) => {
+        const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
+        if (kind === Keyboard || kind === Mouse)
+          this.borrowed.delete(textEditor.document.uri.toString());
       }),
     );
   }
 
   /** The URIs that the person can see, or has a tab for. */
   shown(): Set<string> {
-    const inTabs = allTabs().flatMap((tab) => uriOf(tab)?.toString() ?? []);
     const visible = vscode.window.visibleTextEditors.map(({ document }) => document.uri.toString());
-    return new Set([...inTabs.filter((uri) => !this.borrowed.has(uri)), ...visible]);
+    return new Set([...allTabs().map(keyOf), ...visible].filter((uri) => !this.borrowed.has(uri)));
   }
 
-  /**
-   * Opens a background tab, for language servers that check only files which have one. In an empty
-   * group the tab would come to the front and stay, so there it opens only if it `isNeeded`.
-   */
-  async borrow(uri: vscode.Uri, isNeeded: boolean): Promise<vscode.Disposable | undefined> {
-    const key = uri.toString();
-    const tabs = () => allTabs().filter((tab) => uriOf(tab)?.toString() === key);
-    const isHidden = vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
-    if (tabs().length > 0 || !(isHidden || isNeeded)) return undefined;
-    this.borrowed.add(key);
-    const options = { background: true, preserveFocus: true, preview: false };
-    await vscode.commands.executeCommand('vscode.open', uri, options);
-    return new vscode.Disposable(async () => {
-      if (!this.borrowed.has(key)) return;
-      await vscode.window.tabGroups.close(
-        tabs().filter((tab) => !tab.isDirty),
-        true,
-      );
-      this.borrowed.delete(key);
-    });
+  /** Whether a new tab would open behind another. In an empty group it comes to the front. */
+  get canHide(): boolean {
+    return vscode.window.tabGroups.activeTabGroup.activeTab !== undefined;
   }
+
+  /** Gives a file a tab while `work` runs, for language servers that check no other files. */
+  async borrow<Result>(uri: vscode.Uri, work: () => Promise<Result>): Promise<Result> {
+    const key = uri.toString();
+    const tabs = () => allTabs().filter((tab) => keyOf(tab) === key);
+    if (this.borrowed.has(key) || tabs().length > 0) return work();
+    this.borrowed.add(key);
+    try {
+      const options = { background: true, preserveFocus: true, preview: false };
+      await vscode.commands.executeCommand('vscode.open', uri, options);
+      return await work();
+    } finally {
+      const unclaimed = tabs().filter((tab) => this.isBorrowed(tab));
+      await Promise.resolve(vscode.window.tabGroups.close(unclaimed, true)).finally(() =>
+        this.borrowed.delete(key),
+      );
+    }
+  }
+
+  private isBorrowed(tab: vscode.Tab): boolean {
+    return this.borrowed.has(keyOf(tab));
+  }
+}
+
+function keyOf(tab: vscode.Tab): string {
+  return uriOf(tab)?.toString() ?? '';
 }

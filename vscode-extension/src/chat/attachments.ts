@@ -18,6 +18,8 @@ export class Attachments extends Owner {
   private readonly attached = new Map<string, Attachment>();
   /** The file in view, if the person removed its chip. */
   private withheld: string | undefined;
+  /** Removes what went with the last prompt. */
+  private clearSent: (() => void) | undefined;
   private readonly changes = this.own(new vscode.EventEmitter<void>());
   readonly onChange = this.changes.event;
 
@@ -30,6 +32,14 @@ export class Attachments extends Owner {
       this.changes.fire();
     };
     this.own(comments.onChange(announce));
+    this.own(
+      server.onEvent(({ type }) => {
+        // A resumed conversation's prompts took nothing.
+        if (type === 'user' || type === 'held') this.clearSent?.();
+        if (type === 'user' || type === 'held' || type === 'conversation')
+          this.clearSent = undefined;
+      }),
+    );
     this.own(vscode.window.onDidChangeTextEditorSelection(announce));
     this.own(
       vscode.window.onDidChangeActiveTextEditor((editor) => {
@@ -66,22 +76,24 @@ export class Attachments extends Owner {
     this.changes.fire();
   }
 
-  /** Sends a prompt with everything attached, and clears what was sent. */
+  /** Sends a prompt with everything attached. That stays until the server takes it: `/mode` does not. */
   async send(text: string, options?: PromptOptions): Promise<void> {
     const [active, attached, threads] = [
       this.active(),
       [...this.attached],
-      [...this.comments.pending],
+      [...this.comments.pending.keys()],
     ];
+    this.clearSent = () => {
+      for (const [id] of attached) this.attached.delete(id);
+      for (const thread of threads) this.comments.remove(thread);
+      this.changes.fire();
+    };
     await this.server.execute('tandem.prompt', text, {
       active: active ? place(active.uri, active.range) : null,
       attach: attached.map(([, { uri, range }]) => place(uri, range)),
-      comments: threads.map(([{ uri, range }, text]) => ({ ...place(uri, range), text })),
+      comments: this.comments.all,
       ...options,
     });
-    for (const [id] of attached) this.attached.delete(id);
-    for (const [thread] of threads) this.comments.remove(thread);
-    this.changes.fire();
   }
 
   private active(): Attachment | undefined {

@@ -12,6 +12,7 @@ export interface Chip {
 export interface Surroundings {
   /** Why the server is not running. */
   stopped?: string;
+  hasFolder: boolean;
   status?: Status;
   isWorking: boolean;
   approvals: Approval[];
@@ -24,16 +25,17 @@ export type ToChat =
   | { type: 'events'; events: Event[] }
   | { type: 'surroundings'; surroundings: Surroundings }
   | { type: 'draft'; text: string; images?: Image[] }
-  | { type: 'announce' }
+  | { type: 'announce'; what: 'reply' | 'notice' }
   | { type: 'focus' }
   | { type: 'completions'; text: string; completions: Completions };
 
-/** The palette commands that the chat has buttons for. It can run no others. */
+/** The commands that the chat has buttons for. It can run no others. */
 export const CHAT_ACTIONS = [
   'cancel',
   'changeMode',
   'changeModel',
   'keepAll',
+  'openFolder',
   'restart',
   'resume',
   'revertAll',

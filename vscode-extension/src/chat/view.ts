@@ -3,7 +3,7 @@
 import * as vscode from 'vscode';
 import { showError } from '../errors';
 import { Owner } from '../owner';
-import type { Event } from '../protocol';
+import type { Event, PromptOptions } from '../protocol';
 import { countLines, type Changes } from '../review/changes';
 import type { Server } from '../server/server';
 import type { Session } from '../session';
@@ -56,6 +56,16 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     this.post({ type: 'focus' });
   }
 
+  /** A prompt that cannot be sent goes into the chat's box, so that it is not lost. */
+  async send(text: string, options?: PromptOptions): Promise<void> {
+    try {
+      await this.attachments.send(text, options);
+    } catch (error) {
+      this.post({ type: 'draft', text, images: options?.images });
+      throw error;
+    }
+  }
+
   resolveWebviewView(view: vscode.WebviewView): void {
     const folder = vscode.Uri.joinPath(this.extension, 'dist');
     this.view = view;
@@ -75,9 +85,11 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     if (!this.isReady) return;
     this.batch.push(event);
     this.schedule();
-    if (isLive && event.type === 'turnEnded') {
+    // A notice outside a turn answers a slash command.
+    const isAnswer = event.type === 'notice' && !this.session.isWorking;
+    if (isLive && (event.type === 'turnEnded' || isAnswer)) {
       this.flush();
-      this.post({ type: 'announce' });
+      this.post({ type: 'announce', what: isAnswer ? 'notice' : 'reply' });
     }
   }
 
@@ -103,6 +115,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     const { files } = this.changes;
     return {
       stopped: phase.name === 'stopped' ? phase.reason : undefined,
+      hasFolder: Boolean(vscode.workspace.workspaceFolders?.length),
       status,
       isWorking,
       approvals: [...approvals.values()],
@@ -130,13 +143,8 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
         return this.begin();
       case 'focused':
         return (this.hasFocus = message.hasFocus);
-      case 'prompt': {
-        const { text, queue, images } = message;
-        return this.attachments.send(text, { queue, images }).catch((error: unknown) => {
-          this.post({ type: 'draft', text, images });
-          throw error;
-        });
-      }
+      case 'prompt':
+        return this.send(message.text, { queue: message.queue, images: message.images });
       case 'complete': {
         const { text } = message;
         if (server.phase.name !== 'running') return;

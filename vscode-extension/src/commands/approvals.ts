@@ -1,9 +1,12 @@
 // Commands that answer approvals.
 
 import * as vscode from 'vscode';
+import { revealHidden } from '../hidden';
+import type { Approval } from '../protocol';
 import { askFor, type Actions, type Parts } from './parts';
 
-export function approvalCommands({ server, session, proposals }: Parts): Actions {
+export function approvalCommands(parts: Parts): Actions {
+  const { server, session, chat, proposals } = parts;
   /** A title bar gives its editor's URI. */
   const proposalAt = (uri: unknown) => {
     const id = proposals.approvalAt(
@@ -25,33 +28,55 @@ export function approvalCommands({ server, session, proposals }: Parts): Actions
     answer: async () => {
       const [approval] = session.approvals.values();
       if (!approval) throw new Error('No approval is pending.');
-      const { id, title, detail, choices, freeText, diff } = approval;
-      const option = (label: string, run: () => Promise<void>) => ({ label, run });
-      const write = (send: (text: string) => Promise<void>) => async () => {
-        const text = await askFor(title, 'For the agent');
-        if (text) await send(text);
-      };
-      const options = [
-        ...choices.map((choice) =>
-          option(choice.label, () => server.execute('tandem.approve', id, choice.id)),
-        ),
-        freeText &&
-          option(
-            'Answer in your own words…',
-            write((text) => server.execute('tandem.approve', id, undefined, text)),
-          ),
-        option('Deny', () => server.execute('tandem.reject', id)),
-        option(
-          'Deny with a comment…',
-          write((text) => server.execute('tandem.reject', id, text)),
-        ),
-        diff && option('Show diff', () => proposals.show(id)),
-      ].filter((one) => typeof one === 'object' && one !== null);
-      const picked = await vscode.window.showQuickPick(options, {
-        title,
-        placeHolder: detail ?? undefined,
+      // A list has one line for the command, and the card has all of it.
+      await chat.reveal();
+      // A restarted server would give its id to another approval.
+      const ended = new vscode.CancellationTokenSource();
+      const watch = session.onChange(() => {
+        if (!session.approvals.has(approval.id)) ended.cancel();
       });
-      await picked?.run();
+      try {
+        await answer(parts, approval, ended.token);
+      } finally {
+        watch.dispose();
+        ended.dispose();
+      }
     },
   };
+}
+
+async function answer(
+  { server, proposals }: Parts,
+  { id, title, detail, choices, freeText, diff }: Approval,
+  ended: vscode.CancellationToken,
+): Promise<void> {
+  const option = (label: string, run: () => Promise<void>) => ({ label: revealHidden(label), run });
+  const write = (send: (text: string) => Promise<void>) => async () => {
+    const text = await askFor(revealHidden(title), 'For the agent');
+    if (text && ended.isCancellationRequested)
+      throw new Error(`The approval ended before your answer: ${text}`);
+    if (text) await send(text);
+  };
+  const options = [
+    ...choices.map((choice) =>
+      option(choice.label, () => server.execute('tandem.approve', id, choice.id)),
+    ),
+    freeText &&
+      option(
+        'Answer in your own words…',
+        write((text) => server.execute('tandem.approve', id, undefined, text)),
+      ),
+    option('Deny', () => server.execute('tandem.reject', id)),
+    option(
+      'Deny with a comment…',
+      write((text) => server.execute('tandem.reject', id, text)),
+    ),
+    diff && option('Show diff', () => proposals.show(id)),
+  ].filter((one) => typeof one === 'object' && one !== null);
+  const about = {
+    title: revealHidden(title),
+    placeHolder: revealHidden(detail ?? '').replaceAll('\n', ' ⏎ '),
+  };
+  const picked = await vscode.window.showQuickPick(options, about, ended);
+  await picked?.run();
 }

@@ -16,6 +16,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     ...approvalCommands(parts),
     ...reviewCommands(parts),
     setApiKey: () => setApiKey(parts),
+    openFolder: () => vscode.commands.executeCommand('vscode.openFolder'),
     restart: () => parts.server.restart(),
     showLog: () => {
       parts.server.log.show();

@@ -9,7 +9,7 @@ import { askFor, fileEditor, type Actions, type Parts } from './parts';
 export function promptCommands({ server, chat, attachments }: Parts): Actions {
   const send = async (text: string, options?: PromptOptions) => {
     await chat.reveal();
-    await attachments.send(text, options);
+    await chat.send(text, options);
   };
   const askAndSend = async (command: string, title: string, placeHolder: string) => {
     const text = await askFor(title, placeHolder);

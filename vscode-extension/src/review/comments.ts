@@ -1,9 +1,13 @@
-// Line comments. They wait in their threads and go with the next prompt.
+// Line comments. They wait in their threads and go with the next prompt, even after a reload.
 
 import * as vscode from 'vscode';
+import { place, toRange } from '../bridge/convert';
 import { setContext } from '../context';
 import { Owner } from '../owner';
+import type { LineComment } from '../protocol';
 import type { Changes } from './changes';
+
+const COMMENTS = 'comments';
 
 export class LineComments extends Owner {
   /** Each thread's text. */
@@ -14,12 +18,18 @@ export class LineComments extends Owner {
   private readonly updates = this.own(new vscode.EventEmitter<void>());
   readonly onChange = this.updates.event;
 
-  constructor(changes: Changes) {
+  constructor(
+    changes: Changes,
+    private readonly memory: vscode.Memento,
+  ) {
     super();
     this.controller.options = {
       prompt: 'Comment for the agent',
       placeHolder: 'What should change here?',
     };
+    for (const { uri, range, text } of memory.get<LineComment[]>(COMMENTS, [])) {
+      if (range) this.addAt(vscode.Uri.parse(uri), toRange(range), text);
+    }
     let offeredIn = '';
     this.own(
       changes.onChange(() => {
@@ -33,6 +43,10 @@ export class LineComments extends Owner {
         };
       }),
     );
+  }
+
+  get all(): LineComment[] {
+    return [...this.pending].map(([{ uri, range }, text]) => ({ ...place(uri, range), text }));
   }
 
   add({ thread, text }: vscode.CommentReply): void {
@@ -57,6 +71,7 @@ export class LineComments extends Owner {
   }
 
   private announce(): void {
+    void this.memory.update(COMMENTS, this.all);
     setContext('hasComments', this.pending.size > 0);
     this.updates.fire();
   }

@@ -14,6 +14,10 @@ export class Marks extends Owner implements vscode.CodeLensProvider {
     vscode.window.createTextEditorDecorationType({
       isWholeLine: true,
       backgroundColor: color('diffEditor.insertedLineBackground'),
+      // High-contrast themes have this colour instead.
+      borderStyle: 'dashed',
+      borderWidth: '1px',
+      borderColor: color('diffEditor.insertedTextBorder'),
       overviewRulerColor: color('editorOverviewRuler.addedForeground'),
       overviewRulerLane: vscode.OverviewRulerLane.Left,
     }),

@@ -5,6 +5,7 @@ import * as lsp from 'vscode-languageclient/node';
 import { showError } from '../errors';
 import { PROTOCOL } from '../protocol';
 import { initializationOptions } from './launch';
+import { isTrusted } from './trust';
 
 export interface ClientHooks {
   log: vscode.LogOutputChannel;
@@ -16,7 +17,7 @@ export interface ClientHooks {
 
 const plugin: lsp.StaticFeature = {
   fillClientCapabilities(capabilities) {
-    capabilities.experimental = { tandem: { protocol: PROTOCOL } };
+    capabilities.experimental = { tandem: { protocol: PROTOCOL, trusted: isTrusted() } };
     // The status bar item shows the turn already.
     capabilities.window = { ...capabilities.window, workDoneProgress: false };
   },

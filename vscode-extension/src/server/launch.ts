@@ -19,7 +19,7 @@ interface LaunchSettings {
 }
 
 /** The scope `machine` would also hide the local user's settings from a remote window. */
-function userSetting<Name extends keyof LaunchSettings>(name: Name) {
+export function userSetting<Name extends keyof LaunchSettings>(name: Name) {
   const values = vscode.workspace.getConfiguration('tandem').inspect<LaunchSettings[Name]>(name);
   return values?.globalValue === '' ? undefined : values?.globalValue;
 }
@@ -34,8 +34,10 @@ export async function executable(context: vscode.ExtensionContext): Promise<Exec
   if (!folder) throw new Error('Open a folder for the agent to work in.');
   const env = { ...process.env };
   for (const { key, url, setting } of Object.values(PROVIDERS)) {
-    env[key] = (await context.secrets.get(key)) ?? env[key];
-    env[url] = userSetting(setting) ?? env[url];
+    const address = userSetting(setting);
+    // The environment's key is for the environment's address.
+    env[key] = (await context.secrets.get(key)) ?? (address ? undefined : env[key]);
+    env[url] = address ?? env[url];
   }
   return { command: binary(context), args: ['lsp'], options: { cwd: folder.uri.fsPath, env } };
 }

@@ -40,6 +40,7 @@ export class Server extends Owner {
         if (affectsLaunch(change)) void this.offerRestart();
       }),
     );
+    this.own(vscode.workspace.onDidGrantWorkspaceTrust(() => this.restart()));
   }
 
   /** `prepare` runs while no server does, to change what the next one starts with. */
@@ -132,8 +133,9 @@ export class Server extends Owner {
     await client.start();
   }
 
+  /** What is sent as the phase becomes `running` goes before what waited for that. */
   private async ready(): Promise<lsp.LanguageClient> {
-    await this.transition;
+    if (this.phase.name !== 'running') await this.transition;
     await this.outbox;
     if (this.client && this.phase.name === 'running') return this.client;
     throw new Error(

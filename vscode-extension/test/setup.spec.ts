@@ -1,0 +1,119 @@
+// Keys, trust and folders. Each test leaves the window as it found it.
+
+import { expect, test } from './fixtures';
+import { edit, KEY, read } from './model';
+
+test("the walkthrough leads to another server, which never gets OpenAI's key", async ({
+  code,
+  host,
+  model,
+}) => {
+  const { page } = code;
+  const setKey = async (provider: string, key: string) => {
+    await code.run('Agent: Set API Key');
+    await code.pick(provider);
+    await code.enter('^Set API Key', key);
+  };
+  const pickModel = async (name: string) => {
+    await page.getByPlaceholder('Pick a model').fill(name);
+    await code.pick(name);
+    await expect(code.chat.getByRole('button', { name: `Model: ${name}` })).toBeVisible();
+  };
+  model.script(['Before the move.']);
+  await code.say('Hello');
+  await code.finishes('Before the move.');
+
+  await code.run('Welcome: Open Walkthrough...');
+  await code.pick('Get Started with Tandem');
+  const step = page.locator('.getting-started-step', { hasText: 'Choose a model' });
+  await expect(step.locator('.codicon.complete')).toBeVisible();
+  await step.getByText('Choose a model').click();
+  await step.getByRole('button', { name: 'Set API Key' }).click();
+  await code.pick('Another server');
+  await code.enter('Server Address', `${model.url}/own/v1`);
+  await code.enter('The name that the server gives it', 'tiny');
+  await code.enter('^Set API Key', 'own-key');
+  await expect(code.chat.getByRole('button', { name: 'Model: chat/tiny' })).toBeVisible();
+  await code.say('Who is there?');
+  await code.finishes('Greeting 1 from tiny.');
+  expect(host.read('../data/User/settings.json')).not.toContain('own-key');
+
+  await setKey('OpenAI', 'openai-key');
+  await pickModel('chat/large');
+  await code.say('And now?');
+  await code.finishes('Greeting 2 from large.');
+  expect(model.greeted).toEqual([
+    '/own/v1/chat/completions Bearer own-key',
+    '/v1/chat/completions Bearer openai-key',
+  ]);
+
+  await setKey('Anthropic', KEY);
+  await pickModel('anthropic/usual');
+});
+
+test('the server is told whether VS Code trusts the folder, if it has an opinion', async ({
+  code,
+  host,
+}) => {
+  const { page } = code;
+  const told = () => /"tandem":(\{.*?\})/.exec(host.read('../heard'))?.[1];
+  const reload = () => code.reload().then(() => code.isReady());
+
+  host.wrapServer('tee ../heard |');
+  await reload();
+  expect(told()).toBe('{"protocol":1}');
+
+  host.wrapServer('tee ../heard |', {
+    'security.workspace.trust.enabled': true,
+    'security.workspace.trust.startupPrompt': 'never',
+  });
+  await reload();
+  expect(told()).toBe('{"protocol":1,"trusted":false}');
+  await code.run('Workspaces: Manage Workspace Trust');
+  await page
+    .getByRole('button', { name: /^Trust\b/ })
+    .first()
+    .click();
+  await expect.poll(told).toBe('{"protocol":1,"trusted":true}');
+  await code.isReady();
+  host.setUserSettings({});
+  await reload();
+});
+
+test('the agent edits in each folder of a multi-root workspace', async ({ code, host, model }) => {
+  const second = host.path('../depot/stock.txt');
+  host.write('till.txt', 'empty till\n');
+  host.write('../depot/stock.txt', 'empty stock\n');
+  const folders = [{ path: 'shop' }, { path: 'depot' }];
+  const settings = { 'tandem.serverPath': '/bin/false' };
+  host.write('../both.code-workspace', JSON.stringify({ folders, settings }));
+  await code.visit('workspace', host.path('../both.code-workspace'));
+  await code.isReady();
+  await code.run('Agent: Open Chat');
+  await code.setMode('acceptEdits');
+  await code.open('stock.txt');
+  await code.page.keyboard.type('an ');
+
+  model.script(
+    [read('till.txt'), read(second)],
+    [edit('till.txt', 'empty', 'full'), edit(second, 'empty', 'ample')],
+    ['Both filled.'],
+  );
+  await code.ask('Fill both');
+  await code.finishes('Both filled.');
+  await code.shows('an ample stock\n');
+  expect(host.read('till.txt')).toBe('full till\n');
+  await expect(code.editor.locator('.codelens-decoration', { hasText: 'Keep' })).toBeVisible();
+  await expect(code.page.getByRole('treeitem', { name: /stock\.txt/ })).toContainText('+1 −1');
+  await code.run('File: Save All');
+  await code.run('View: Close All Editors');
+  await code.transcript
+    .getByRole('link', { name: /stock\.txt/ })
+    .first()
+    .click();
+  await code.shows('an ample stock\n');
+
+  await code.run('Agent: Keep All');
+  await code.visit('folder', host.project);
+  await code.isReady();
+});
