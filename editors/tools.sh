@@ -25,6 +25,20 @@ has_version() {
   [[ ${version%%$'\n'*} =~ $2 ]]
 }
 
+# conda_install SPEC FOLDER
+conda_install() {
+  local spec=$1 prefix=$2
+  command -v micromamba >/dev/null ||
+    die "${spec//=/ } is missing. Put it on PATH, or install micromamba and this script will" \
+      "fetch it: https://mamba.readthedocs.io"
+  echo "Installing ${spec//=/ } into $prefix" >&2
+  # Clears what an interrupted installation left.
+  rm -rf "$prefix"
+  micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$prefix" \
+    --override-channels --channel conda-forge "$spec" >&2 ||
+    die "micromamba could not install $spec."
+}
+
 # tool PROGRAM REGEX SPEC: prints the path of a PROGRAM whose version matches REGEX. Without one on
 # PATH, that is the one from the conda-forge package SPEC.
 tool() {
@@ -35,15 +49,7 @@ tool() {
     return
   fi
   if ! has_version "$prefix/bin/$program" "$wanted"; then
-    command -v micromamba >/dev/null ||
-      die "${spec//=/ } is missing. Put it on PATH, or install micromamba and this script will" \
-        "fetch it: https://mamba.readthedocs.io"
-    echo "Installing ${spec//=/ } into $prefix" >&2
-    # Clears what an interrupted installation left.
-    rm -rf "$prefix"
-    micromamba create --yes --quiet --root-prefix "$tools/mamba" --prefix "$prefix" \
-      --override-channels --channel conda-forge "$spec" >&2 ||
-      die "micromamba could not install $spec."
+    conda_install "$spec" "$prefix"
     has_version "$prefix/bin/$program" "$wanted" || die "$prefix/bin/$program does not run."
   fi
   echo "$prefix/bin/$program"
@@ -84,4 +90,27 @@ plain_editors() {
   mkdir -p "$tools/editors"
   ln -sf "$hx" "$emacs" "$tools/editors"
   ln -sf "$python" "$tools/editors/python3"
+}
+
+# Links llama-server and Ollama into .tools/models, and makes a 135M-parameter model for them there.
+local_models() {
+  local work=$tools/models/work
+  mkdir -p "$tools/models"
+  if [[ ! -x $tools/models/llama-server ]]; then
+    conda_install 'llama.cpp=9222=cpu*' "$tools/llama.cpp-9222"
+    ln -sf "$tools/llama.cpp-9222/bin/llama-server" "$tools/models"
+  fi
+  if [[ ! -x $tools/models/ollama ]]; then
+    conda_install 'ollama=0.24.0=cpu*' "$tools/ollama-0.24.0"
+    ln -sf "$tools/ollama-0.24.0/bin/ollama" "$tools/models"
+  fi
+  [[ -f $tools/models/smol.gguf ]] && return
+  echo "Making $tools/models/smol.gguf" >&2
+  {
+    "$(toml_python)" -m venv --clear "$work" &&
+      "$work/bin/pip" install --quiet huggingface_hub gguf==0.19.0 numpy &&
+      "$work/bin/python" "$root/tests/local-model/make.py" "$work" &&
+      mv "$work/smol.gguf" "$tools/models"
+  } >&2 || die "Could not make the test model."
+  rm -rf "$work"
 }

@@ -82,9 +82,9 @@ fn bad_usage_is_status_2_with_the_cause() {
 
 #[test]
 fn a_model_name_without_a_provider_says_how_to_write_one() {
-    let run = project().run(&["Go.", "--model", "sonnet"]);
+    let run = project().run(&["Go.", "--model", "gpt"]);
     assert_ne!(run.code, Some(0));
-    assert_has(&run.stderr, &["anthropic/ID"]);
+    assert_has(&run.stderr, &["PROVIDER/ID"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::scenario::*;
 #[test]
 fn with_no_model_configured_the_keys_choose_one() {
     for (absent, chosen) in
-        [("OPENAI_API_KEY", Protocol::Messages), ("ANTHROPIC_API_KEY", Protocol::Chat)]
+        [("OPENAI_API_KEY", Protocol::Messages), ("ANTHROPIC_API_KEY", Protocol::Responses)]
     {
         let mut project = project();
         project.unset_env("TANDEM_MODEL");
@@ -43,6 +43,41 @@ fn the_flag_outranks_the_variable_and_the_settings_name_a_model_too() {
     succeeds(project.run(&["Go."]));
     let asked = |index| project.model.request(index).body["model"].clone();
     assert_eq!([asked(0), asked(1)], ["from/the-flag", "from-settings"]);
+}
+
+#[test]
+fn aliases_name_claude_models_and_a_wrong_name_lists_the_providers() {
+    let project = project();
+    project.model.otherwise(|_| done().fresh_prefix());
+    for (alias, id) in [("opus", "claude-opus-5-6"), ("anthropic/haiku", "claude-haiku-5-5")] {
+        succeeds(project.run(&["Go.", "--model", alias]));
+        assert_eq!(project.model.last_request().model(), id);
+    }
+    for wrong in ["gpt", "nowhere/model", "openai/"] {
+        assert_has(
+            &project.run(&["Go.", "--model", wrong]).stderr,
+            &[wrong, "openrouter, deepseek"],
+        );
+    }
+    assert_has(&project.run(&["Go.", "--model", "deepseek/x"]).stderr, &["needs DEEPSEEK_API_KEY"]);
+}
+
+#[test]
+fn a_proxy_in_the_environment_is_used() {
+    let (mut project, behind) = (project(), project());
+    project.set_env("ANTHROPIC_BASE_URL", behind.model.url());
+    project.set_env("HTTP_PROXY", project.model.url());
+    let target = play(&project, &["Go."], []).target;
+    assert_eq!(target, format!("POST {}/v1/messages", behind.model.url()));
+}
+
+#[test]
+fn a_redirect_is_not_followed() {
+    let (project, elsewhere) = (project(), project());
+    let location = format!("{}/v1/messages", elsewhere.model.url());
+    let run = stream(&project, [Reply::status(307, "").header("location", &location)]);
+    assert_has(&run.result().to_string(), &["redirects", "307"]);
+    assert!(elsewhere.model.requests().is_empty());
 }
 
 #[test]

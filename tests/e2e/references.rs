@@ -146,7 +146,7 @@ fn an_image_reaches_the_model_and_stays_in_the_conversation() {
         let source = json!({"type": "base64", "media_type": "image/png", "data": PNG});
         let (key, expected) = match request.protocol {
             Protocol::Messages => ("source", source),
-            Protocol::Chat => ("image_url", json!({"url": format!("data:image/png;base64,{PNG}")})),
+            _ => ("image_url", json!({"url": format!("data:image/png;base64,{PNG}")})),
         };
         let blocks = request.messages().last().unwrap()["content"].as_array().unwrap();
         assert!(blocks.iter().any(|block| block[key] == expected), "{request:?}");

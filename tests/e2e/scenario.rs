@@ -30,9 +30,9 @@ pub fn project_with(content: impl AsRef<[u8]>) -> Project {
     project
 }
 
-/// Plays a scenario once in each wire protocol.
+/// Plays a scenario once in Messages and once in Chat Completions.
 pub fn in_both_protocols(scenario: impl Fn(&Project)) {
-    for protocol in Protocol::ALL {
+    for protocol in [Protocol::Messages, Protocol::Chat] {
         eprintln!("speaking {protocol:?}");
         scenario(&speaking(protocol));
     }

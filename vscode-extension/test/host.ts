@@ -55,7 +55,12 @@ export class Host {
   async start(modelUrl: string): Promise<string> {
     this.setUserSettings({});
     const program = required('TANDEM_TEST_CODE_SERVER');
-    const env = { ...this.environment, ANTHROPIC_BASE_URL: modelUrl, OPENAI_BASE_URL: modelUrl };
+    const env = {
+      ...this.environment,
+      ANTHROPIC_BASE_URL: modelUrl,
+      OPENAI_BASE_URL: modelUrl,
+      OLLAMA_HOST: modelUrl,
+    };
     const folders = [
       '--user-data-dir',
       this.path('../data'),

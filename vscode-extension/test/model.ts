@@ -78,6 +78,8 @@ export class Model {
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    // The look for a running Ollama comes here too.
+    if (request.method === 'GET') return void response.writeHead(404).end();
     const { messages } = (await json(request)) as Request;
     this.heard.push(strings(messages.at(-1)));
     this.conversation = strings(messages);

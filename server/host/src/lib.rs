@@ -5,6 +5,7 @@
 mod disk;
 mod git;
 mod machine;
+pub mod models;
 mod places;
 mod search;
 pub mod settings;
@@ -33,12 +34,13 @@ pub fn ports(
     syntax: Arc<dyn Syntax>,
     language_servers: Arc<dyn LanguageServers>,
 ) -> Ports {
+    let models = models::Models::new(models::catalog(places), root, processes.clone());
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
         search: Arc::new(search::TreeSearch),
         shell: Arc::new(shell::Bash(processes)),
         store: Arc::new(store::FileStore::new(places, root)),
-        machine: Arc::new(machine::ThisMachine),
+        machine: Arc::new(machine::ThisMachine { models }),
         tracker: Arc::new(TreeTracker::default()),
         editor,
         syntax,

@@ -3,18 +3,25 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tandem_agent::ports::Machine;
-use tandem_model::Model;
+use tandem_model::{Config, Model};
 
-pub struct ThisMachine;
+use crate::models::Models;
+
+pub struct ThisMachine {
+    pub models: Models,
+}
 
 #[async_trait]
 impl Machine for ThisMachine {
     fn model(&self, name: Option<&str>) -> Result<Arc<dyn Model>, String> {
-        tandem_model::connect(name, &|variable| std::env::var(variable).ok())
+        let config = &Config::default();
+        self.models.connect(config, &Models::resolve(config, name, None)?)
     }
 
     fn models(&self) -> Vec<String> {
-        tandem_model::available(&|variable| std::env::var(variable).ok())
+        let config = &Config::default();
+        let aliases = Models::aliases(config, None).into_iter().map(|(alias, _)| alias);
+        Models::listed(config).into_iter().chain(aliases).collect()
     }
 
     fn now_ms(&self) -> u64 {

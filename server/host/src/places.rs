@@ -33,6 +33,11 @@ impl Places {
         self.data.join("journal")
     }
 
+    /// The limits and prices of models, as last refreshed.
+    pub fn catalog(&self) -> PathBuf {
+        self.data.join("models.txt")
+    }
+
     /// A file that exists if the person trusts this project.
     pub fn trust_mark(&self, root: &Path) -> PathBuf {
         self.project(root).join("trusted")

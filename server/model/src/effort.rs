@@ -52,3 +52,31 @@ impl FromStr for Effort {
         })
     }
 }
+
+/// The levels that a model has.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Efforts(u8);
+
+impl Efforts {
+    /// Low, medium and high.
+    pub const USUAL: Self = Self(0b1110);
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Effort> {
+        Effort::ALL.into_iter().filter(move |effort| self.has(*effort))
+    }
+
+    pub fn has(self, effort: Effort) -> bool {
+        self.0 & (1 << effort as u8) != 0
+    }
+
+    /// Of two that are as near, the higher.
+    pub fn nearest(self, wanted: Effort) -> Option<Effort> {
+        self.iter().rev().min_by_key(|effort| (*effort as u8).abs_diff(wanted as u8))
+    }
+}
+
+impl FromIterator<Effort> for Efforts {
+    fn from_iter<I: IntoIterator<Item = Effort>>(efforts: I) -> Self {
+        Self(efforts.into_iter().fold(0, |bits, effort| bits | 1 << effort as u8))
+    }
+}

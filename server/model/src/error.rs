@@ -4,8 +4,30 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-/// Error pages can be whole web sites.
-const LONGEST_MESSAGE: usize = 600;
+// Few providers have a code for these, so their words have to do.
+const TOO_LONG: &[&str] = &[
+    "is too long",
+    "prompt too long",
+    "context_length_exceeded",
+    "exceed_context_size",
+    "request_too_large",
+    "exceed context limit",
+    "exceeds the context",
+    "exceeds the maximum number of tokens",
+    "maximum context length",
+];
+const STALE: &[&str] = &[
+    "bound to a different conversation",
+    "invalid_encrypted_content",
+    "of type 'reasoning'",
+    "required 'reasoning' item",
+    "item with id 'rs_",
+    "thought signature",
+    "thought_signature",
+];
+const OVERLOAD: &[&str] = &["overloaded", "rate_limit", "resource_exhausted"];
+const OUT_OF_MONEY: &[&str] = &["enforced_spend_limit_reached", "insufficient_quota"];
+const FINAL: &[&str] = &["invalid_", "authentication", "permission", "billing", "_policy"];
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
@@ -40,6 +62,10 @@ impl ModelError {
         matches!(self.kind, ErrorKind::Overloaded(_))
     }
 
+    pub fn rejected(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Rejected, message)
+    }
+
     pub(crate) fn broken(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Passing(None), message)
     }
@@ -49,29 +75,26 @@ impl ModelError {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let json = json.get(0).unwrap_or(&json);
         let error = json.get("error").unwrap_or(json);
-        let said = error["message"].as_str().or(error.as_str()).unwrap_or(body).trim();
-        let said = &said[..said.floor_char_boundary(LONGEST_MESSAGE)];
+        let mut said =
+            error["message"].as_str().or(error.as_str()).unwrap_or(body).trim().to_owned();
+        // OpenRouter's own message is only that the provider behind it failed.
+        if let Some(cause) = error["metadata"]["raw"].as_str() {
+            said = format!("{said}: {cause}");
+        }
 
         let body = body.to_lowercase();
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
         let code = status.map(u64::from).or(error["code"].as_u64());
-        let passing = match code {
-            Some(code) => matches!(code, 408 | 409 | 429 | 500..),
-            None => !mentions(&["invalid_request", "authentication", "permission", "billing"]),
-        };
-        let too_long =
-            ["is too long", "context_length_exceeded", "exceed_context_size", "request_too_large"];
-        let kind = if mentions(&too_long) {
+        let passing = code.map_or(!mentions(FINAL), |code| matches!(code, 408 | 409 | 429 | 500..));
+        let kind = if code == Some(413) || mentions(TOO_LONG) {
             ErrorKind::TooLong
-        } else if mentions(&["enforced_spend_limit_reached", "insufficient_quota"]) {
+        } else if mentions(OUT_OF_MONEY) {
             ErrorKind::Rejected
-        } else if matches!(code, Some(429 | 503 | 529)) || (passing && mentions(&["overloaded"])) {
-            ErrorKind::Overloaded(None)
+        } else if matches!(code, Some(429 | 503 | 529)) || (passing && mentions(OVERLOAD)) {
+            ErrorKind::Overloaded(retry_delay(error))
         } else if passing {
             ErrorKind::Passing(None)
-        } else if mentions(&["bound to a different conversation"])
-            || (mentions(&["thinking"]) && mentions(&["signature"]))
-        {
+        } else if mentions(STALE) || (mentions(&["thinking"]) && mentions(&["signature"])) {
             ErrorKind::StaleThinking
         } else {
             ErrorKind::Rejected
@@ -81,4 +104,10 @@ impl ModelError {
             None => Self::new(kind, said),
         }
     }
+}
+
+/// Google puts the wait in the body.
+fn retry_delay(error: &Value) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|it| it["retryDelay"].as_str())?;
+    Duration::try_from_secs_f64(delay.strip_suffix('s')?.parse().ok()?).ok()
 }

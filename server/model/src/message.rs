@@ -31,9 +31,12 @@ pub enum Block {
     Image(Image),
     Call(ToolCall),
     Result(ToolResult),
-    /// Reasoning, or anything else that only its own protocol understands. Replayed verbatim.
+    /// Reasoning, or anything else that only the model that wrote it understands. Replayed verbatim.
     Opaque {
         protocol: Protocol,
+        /// `PROVIDER/ID`. Empty stands for any model of the protocol.
+        #[serde(default)]
+        model: String,
         block: Value,
     },
 }
@@ -96,7 +99,7 @@ pub struct ToolCall {
     pub name: String,
     /// As the model wrote them, so not always JSON.
     pub arguments: String,
-    /// The provider's other keys, such as a signature.
+    /// The provider's other keys.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
 }
@@ -155,6 +158,16 @@ pub struct Usage {
 }
 
 impl Usage {
+    /// For providers whose count of the `prompt` takes in the cache's reads and writes.
+    pub(crate) fn of_totals(
+        prompt: u64,
+        (cache_read, cache_write): (u64, u64),
+        output: u64,
+    ) -> Self {
+        let input = prompt.saturating_sub(cache_read).saturating_sub(cache_write);
+        Self { input, output, cache_read, cache_write }
+    }
+
     pub fn prompt(&self) -> u64 {
         self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
     }

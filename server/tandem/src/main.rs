@@ -2,6 +2,7 @@
 
 mod cli;
 mod lsp;
+mod models;
 mod wiring;
 
 use std::process::ExitCode;
@@ -29,6 +30,8 @@ enum Command {
     },
     /// Work on one prompt, with no editor
     Run(cli::Options),
+    /// List models with their limits and prices
+    Models(models::Options),
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
 }
@@ -55,6 +58,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         match command {
             Command::Lsp { .. } => lsp::serve().await,
             Command::Run(options) => cli::run(options).await,
+            Command::Models(options) => models::run(options).await,
             Command::Protocol => {
                 serde_json::to_writer_pretty(std::io::stdout(), &lsp::schema())?;
                 Ok(ExitCode::SUCCESS)

@@ -30,7 +30,7 @@ impl Project {
         Self::speaking(Protocol::Messages, binary)
     }
 
-    /// An empty project whose default model speaks `protocol`. Both providers' keys are set.
+    /// An empty project whose default model speaks `protocol`. Anthropic's and OpenAI's keys are set.
     pub fn speaking(protocol: Protocol, binary: impl AsRef<Path>) -> Self {
         let scratch = tempfile::Builder::new().prefix("tandem-").tempdir().expect("a temp folder");
         let base = scratch.path().canonicalize().expect("it was just made");
@@ -52,8 +52,16 @@ impl Project {
             ("ANTHROPIC_BASE_URL", model.url().into()),
             ("OPENAI_API_KEY", Protocol::Chat.key().into()),
             ("OPENAI_BASE_URL", format!("{}/v1", model.url()).into()),
+            ("GOOGLE_GEMINI_BASE_URL", model.url().into()),
+            // No look for a running Ollama or for a cloud's credentials may leave the test.
+            ("OLLAMA_HOST", model.url().into()),
+            ("GCE_METADATA_HOST", model.url().replace("http://", "").into()),
+            ("AWS_EC2_METADATA_DISABLED", "true".into()),
         ];
-        let environment = environment.map(|(name, value)| (name.to_owned(), value)).into();
+        let gemini =
+            (protocol == Protocol::Gemini).then(|| ("GEMINI_API_KEY", protocol.key().into()));
+        let environment = environment.into_iter().chain(gemini);
+        let environment = environment.map(|(name, value)| (name.to_owned(), value)).collect();
         Self { model, faults, binary: binary.as_ref().into(), environment, base, _scratch: scratch }
     }
 

@@ -4,32 +4,52 @@
 
 mod anthropic;
 mod chat;
+mod gemini;
+mod ollama;
+mod responses;
+mod target;
 
 use std::ops::ControlFlow;
 
-use reqwest::RequestBuilder;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use url::Url;
 
-use crate::{Block, ModelError, OnDelta, Profile, Reply, Request};
+pub(crate) use target::Part;
+pub use target::Target;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+use crate::{Block, Headers, Image, ModelError, OnDelta, Reply, Request, ToolSpec};
+
+/// The one key of an opaque block whose fields belong to the text or call after it. Kept apart
+/// from that, a signature is dropped along with the reasoning that it stands for.
+const ATTACH: &str = "attach";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Protocol {
     Anthropic,
+    Responses,
     Chat,
+    Gemini,
+    Ollama,
 }
 
-/// The model that a request is for.
-#[derive(Debug, Clone)]
-pub struct Target {
-    pub id: String,
-    pub profile: Profile,
-    /// OpenAI's own server, which has renamed fields that its imitators keep.
-    pub is_openai: bool,
+/// Servers that depart from the protocol that they speak.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Dialect {
+    #[default]
+    Plain,
+    /// Has renamed and restricted fields of Chat Completions that its imitators keep.
+    OpenAi,
+    OpenRouter,
+    DeepSeek,
+    LlamaCpp,
+    Vertex,
 }
 
-pub trait Assembler: Send {
+pub(crate) trait Assembler: Send {
     /// Takes the data of one event. Breaks at the last one.
     fn feed(&mut self, data: &str, on_delta: OnDelta<'_>) -> Result<ControlFlow<()>, ModelError>;
 
@@ -38,46 +58,83 @@ pub trait Assembler: Send {
 }
 
 impl Protocol {
-    pub fn encode(self, target: &Target, request: Request<'_>) -> Vec<u8> {
-        let body = match self {
-            Self::Anthropic => serde_json::to_vec(&anthropic::Body::new(target, request)),
-            Self::Chat => serde_json::to_vec(&chat::Body::new(target, request)),
+    /// The header that usually carries the key.
+    pub fn key_header(self) -> &'static str {
+        match self {
+            Self::Anthropic => "x-api-key",
+            Self::Gemini => "x-goog-api-key",
+            Self::Responses | Self::Chat | Self::Ollama => "authorization",
+        }
+    }
+
+    pub fn headers(self) -> Headers {
+        let version = ("anthropic-version".to_owned(), anthropic::VERSION.to_owned());
+        Vec::from_iter((self == Self::Anthropic).then_some(version))
+    }
+
+    pub(crate) fn assembler(self) -> Box<dyn Assembler> {
+        match self {
+            Self::Anthropic => Box::<anthropic::Stream>::default(),
+            Self::Responses => Box::<responses::Stream>::default(),
+            Self::Chat => Box::<chat::Stream>::default(),
+            Self::Gemini => Box::<gemini::Stream>::default(),
+            Self::Ollama => Box::<ollama::Stream>::default(),
+        }
+    }
+
+    fn opaque(self, block: Value) -> Block {
+        Block::Opaque { protocol: self, model: String::new(), block }
+    }
+
+    /// Those of `keys` that `object` has, for the block that follows.
+    fn attachment(self, object: &Value, keys: &[&str]) -> Option<Block> {
+        let present = keys.iter().filter(|key| !object[**key].is_null());
+        let fields: Map<_, _> =
+            present.map(|key| (key.to_string(), object[*key].clone())).collect();
+        (!fields.is_empty()).then(|| self.opaque(json!({ATTACH: fields})))
+    }
+}
+
+impl Target {
+    pub fn encode(&self, request: Request<'_>) -> Vec<u8> {
+        let body = match self.protocol {
+            Protocol::Anthropic => serde_json::to_vec(&anthropic::Body::new(self, request)),
+            Protocol::Responses => serde_json::to_vec(&responses::body(self, request)),
+            Protocol::Chat => serde_json::to_vec(&chat::Body::new(self, request)),
+            Protocol::Gemini => serde_json::to_vec(&gemini::body(self, request)),
+            Protocol::Ollama => serde_json::to_vec(&ollama::body(self, request)),
         };
         body.expect("a request has only string keys")
     }
 
-    pub fn assembler(self) -> Box<dyn Assembler> {
-        match self {
-            Self::Anthropic => Box::<anthropic::Stream>::default(),
-            Self::Chat => Box::<chat::Stream>::default(),
+    pub(crate) fn url(&self, base: &Url) -> Url {
+        let (id, path) = (&self.id, base.path().trim_end_matches('/'));
+        let path_or = |usual| if path.is_empty() { usual } else { path };
+        let mut url = base.clone();
+        url.set_path(&match self.protocol {
+            Protocol::Anthropic if self.dialect == Dialect::Vertex => {
+                format!("{path}/models/{id}:streamRawPredict")
+            }
+            Protocol::Anthropic => format!("{}/v1/messages", path.trim_end_matches("/v1")),
+            Protocol::Responses => format!("{}/responses", path_or("/v1")),
+            Protocol::Chat => format!("{}/chat/completions", path_or("/v1")),
+            Protocol::Gemini => format!("{}/models/{id}:streamGenerateContent", path_or("/v1beta")),
+            Protocol::Ollama => format!("{path}/api/chat"),
+        });
+        if self.protocol == Protocol::Gemini {
+            url.query_pairs_mut().append_pair("alt", "sse");
         }
-    }
-
-    pub(crate) fn endpoint(self, base: &str) -> String {
-        match self {
-            Self::Anthropic => format!("{}/v1/messages", base.trim_end_matches("/v1")),
-            Self::Chat if base.is_empty() => "/v1/chat/completions".to_owned(),
-            Self::Chat => format!("{base}/chat/completions"),
-        }
-    }
-
-    pub(crate) fn authorize(self, post: RequestBuilder, key: Option<&str>) -> RequestBuilder {
-        match (self, key) {
-            (Self::Anthropic, None) => post.header("anthropic-version", anthropic::VERSION),
-            (Self::Anthropic, Some(key)) => self.authorize(post, None).header("x-api-key", key),
-            (Self::Chat, None) => post,
-            (Self::Chat, Some(key)) => post.bearer_auth(key),
-        }
+        url
     }
 }
 
-fn parse_event(data: &str) -> Result<Value, ModelError> {
+pub fn parse_event(data: &str) -> Result<Value, ModelError> {
     let event: Value = serde_json::from_str(data).map_err(|error| {
         ModelError::broken(format!("The stream held an event that is not JSON: {error}"))
     })?;
-    match event.get("error") {
-        None | Some(Value::Null) => Ok(event),
-        Some(_) => Err(ModelError::from_body(None, data)),
+    match event["error"].is_null() && event["type"] != "error" {
+        true => Ok(event),
+        false => Err(ModelError::from_body(None, data)),
     }
 }
 
@@ -89,6 +146,14 @@ fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
+
 /// The keys of `object` that are not `known` and not null.
 fn other_keys(object: &Value, known: &[&str]) -> Map<String, Value> {
     let entries = object.as_object().into_iter().flatten();
@@ -96,7 +161,30 @@ fn other_keys(object: &Value, known: &[&str]) -> Map<String, Value> {
     others.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
+fn merged(mut object: Value, more: &Value) -> Value {
+    if let Some(object) = object.as_object_mut() {
+        object.extend(other_keys(more, &[]));
+    }
+    object
+}
+
 /// Providers refuse a history with blank text in it.
 fn text_block(text: String) -> Option<Block> {
     (!text.trim().is_empty()).then_some(Block::Text { text })
+}
+
+fn data_url(image: &Image) -> String {
+    format!("data:{};base64,{}", image.media_type, image.data)
+}
+
+/// A tool as Chat Completions and Ollama declare it.
+fn function_tool(ToolSpec { name, description, schema }: &ToolSpec) -> Value {
+    let function = json!({"name": name, "description": description, "parameters": schema});
+    json!({"type": "function", "function": function})
+}
+
+/// FNV-1a, which unlike the standard library's hasher is the same in every version.
+fn fingerprint(text: &str) -> String {
+    let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, step))
 }

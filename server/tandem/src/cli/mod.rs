@@ -32,7 +32,7 @@ const INTERRUPTED: u8 = 130;
 pub struct Options {
     /// What to do, or a slash command. Read from standard input if absent or "-"
     prompt: Option<String>,
-    /// Such as anthropic/claude-sonnet-5-6, or chat/ID for a Chat Completions server
+    /// Such as sonnet, openai/gpt-6.2-sol or local/FILE.gguf. `tandem models` lists more
     #[arg(long, value_name = "PROVIDER/ID")]
     model: Option<String>,
     /// What runs without asking: default, acceptEdits or bypassPermissions

@@ -15,6 +15,13 @@ pub(super) struct Received {
     pub body: Vec<u8>,
 }
 
+impl Received {
+    /// The target without its query.
+    pub fn route(&self) -> &str {
+        self.target.split('?').next().unwrap_or_default()
+    }
+}
+
 impl Connection {
     pub fn new(stream: TcpStream) -> io::Result<Self> {
         stream.set_nodelay(true)?;
@@ -39,10 +46,16 @@ impl Connection {
         Ok(Received { target, headers, body })
     }
 
-    pub fn respond(&mut self, status: u16, headers: &[String], json: &str) -> io::Result<()> {
+    pub fn respond(
+        &mut self,
+        status: u16,
+        headers: &[String],
+        json: impl AsRef<[u8]>,
+    ) -> io::Result<()> {
+        let json = json.as_ref();
         let framing = format!("content-type: application/json\r\ncontent-length: {}", json.len());
         self.head(status, &[headers, &[framing]].concat())?;
-        self.0.write_all(json.as_bytes())
+        self.0.write_all(json)
     }
 
     pub fn start_stream(&mut self) -> io::Result<()> {

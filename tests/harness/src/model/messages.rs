@@ -83,7 +83,7 @@ impl Encoder for Events<'_> {
     }
 }
 
-fn event(kind: &str, mut data: Value) -> String {
+pub(super) fn event(kind: &str, mut data: Value) -> String {
     data["type"] = kind.into();
     format!("event: {kind}\ndata: {data}\n\n")
 }

@@ -2,11 +2,15 @@
 
 mod chat;
 mod gate;
+mod gemini;
 mod http;
 mod messages;
+mod ollama;
 mod reply;
 mod request;
+mod responses;
 mod rules;
+mod side;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -23,22 +27,29 @@ pub use request::{Request, ToolResult};
 
 use crate::wait::{Faults, Watched};
 use http::Connection;
+use side::Side;
 
 /// A wire protocol. The model answers each request in the protocol of its path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
     Messages,
     Chat,
+    Responses,
+    Gemini,
+    Ollama,
 }
 
 impl Protocol {
-    pub const ALL: [Self; 2] = [Self::Messages, Self::Chat];
+    pub const ALL: [Self; 5] =
+        [Self::Messages, Self::Chat, Self::Responses, Self::Gemini, Self::Ollama];
 
-    /// The only key that the model accepts.
+    /// The model accepts only keys that start with this.
     pub fn key(self) -> &'static str {
         match self {
             Self::Messages => "scripted-messages-key",
-            Self::Chat => "scripted-chat-key",
+            Self::Chat | Self::Responses => "scripted-chat-key",
+            Self::Gemini => "scripted-gemini-key",
+            Self::Ollama => "scripted-ollama-key",
         }
     }
 
@@ -47,6 +58,9 @@ impl Protocol {
         match self {
             Self::Messages => "anthropic/claude-sonnet-5-6",
             Self::Chat => "chat/scripted",
+            Self::Responses => "openai/gpt-6.2-sol",
+            Self::Gemini => "gemini/gemini-4-neon",
+            Self::Ollama => "ollama/scripted",
         }
     }
 }
@@ -67,6 +81,7 @@ struct Script {
     replies: VecDeque<Reply>,
     fallback: Option<Responder>,
     requests: Vec<Request>,
+    side: Side,
     paused: bool,
     stopped: bool,
 }
@@ -103,6 +118,19 @@ impl Model {
     /// Computes the reply to any request that comes when the script is used up.
     pub fn otherwise(&self, respond: impl FnMut(&Request) -> Reply + Send + 'static) {
         self.script.with(|script| script.fallback = Some(Box::new(respond)));
+    }
+
+    /// Answers requests such as `GET /path` with a status and a body, computed from theirs.
+    pub fn serve<B: Into<Vec<u8>>>(
+        &self,
+        target: &str,
+        respond: impl Fn(&[u8]) -> (u16, B) + Send + Sync + 'static,
+    ) {
+        let handler = Arc::new(move |body: &[u8]| {
+            let (status, answer) = respond(body);
+            (status, answer.into())
+        });
+        self.script.with(|script| script.side.0.insert(target.to_owned(), handler));
     }
 
     /// A closed gate, for [`Reply::held`] and [`Reply::and_wait`].
@@ -149,11 +177,15 @@ impl Drop for Model {
 fn serve(stream: TcpStream, script: &Watched<Script>) -> io::Result<()> {
     let mut connection = Connection::new(stream)?;
     let received = connection.receive()?;
+    if let Some(respond) = script.with(|script| script.side.0.get(received.route()).cloned()) {
+        let (status, body) = respond(&received.body);
+        return connection.respond(status, &[], body);
+    }
     match Request::parse(received).and_then(|request| script.with(|script| script.take(request))) {
         Ok((request, reply)) => reply.send(&request, &mut connection),
         Err(fault) => {
             script.faults.add(format!("the model rejected a request: {fault}"));
-            connection.respond(400, &[], &reply::error_body("invalid_request_error", &fault))
+            connection.respond(400, &[], reply::error_body("invalid_request_error", &fault))
         }
     }
 }

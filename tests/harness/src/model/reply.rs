@@ -5,7 +5,7 @@ use std::io;
 use serde_json::{Value, json};
 
 use super::http::Connection;
-use super::{Gate, Protocol, Request, chat, messages};
+use super::{Gate, Protocol, Request, chat, gemini, messages, ollama, responses};
 
 /// One answer to one request. Start with a constructor and add parts with the `and_*` methods.
 #[derive(Clone, Default)]
@@ -220,6 +220,9 @@ impl Reply {
             }
             (None, Protocol::Messages) => self.stream(messages::Events::new(request), connection),
             (None, Protocol::Chat) => self.stream(chat::Chunks::new(request), connection),
+            (None, Protocol::Responses) => self.stream(responses::Events::new(request), connection),
+            (None, Protocol::Gemini) => self.stream(gemini::Chunks::new(request), connection),
+            (None, Protocol::Ollama) => self.stream(ollama::Lines, connection),
         }
     }
 
@@ -257,7 +260,7 @@ fn emit(connection: &mut Connection, events: String) -> io::Result<()> {
     if events.is_empty() { Ok(()) } else { connection.chunk(events.as_bytes()) }
 }
 
-/// An error body that is valid in both protocols.
+/// An error body that is valid in every protocol.
 pub(super) fn error_body(kind: &str, message: &str) -> String {
     json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
 }

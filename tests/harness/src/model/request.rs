@@ -1,4 +1,4 @@
-//! A recorded request, seen the same way in both protocols.
+//! A recorded request, seen the same way in every protocol.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,15 +6,29 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Protocol;
 use super::http::Received;
+use super::{Protocol, gemini, ollama, responses};
+
+/// Clouds put more in front of these.
+const ENDPOINTS: [(&str, Protocol); 6] = [
+    ("/v1/messages", Protocol::Messages),
+    (":streamRawPredict", Protocol::Messages),
+    ("/v1/chat/completions", Protocol::Chat),
+    ("/v1/responses", Protocol::Responses),
+    (":streamGenerateContent?alt=sse", Protocol::Gemini),
+    ("/api/chat", Protocol::Ollama),
+];
 
 #[derive(Clone)]
 pub struct Request {
     pub protocol: Protocol,
+    /// The method and the path, such as `POST /v1/messages`.
+    pub target: String,
     /// Names are in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Arc<Value>,
+    /// The body of Messages or Chat Completions, and that of any other as the latter would be.
+    pub(super) view: Arc<Value>,
     /// The length of the body in bytes.
     pub size: usize,
     pub(super) index: usize,
@@ -27,7 +41,7 @@ pub struct Request {
 pub struct ToolResult {
     pub id: String,
     pub text: String,
-    /// Chat Completions has no such flag, so there it is always false.
+    /// Only Messages and Gemini have such a flag. Elsewhere it is always false.
     pub is_error: bool,
 }
 
@@ -49,43 +63,56 @@ impl ToolResult {
 
 impl Request {
     pub(super) fn parse(received: Received) -> Result<Self, String> {
-        let protocol = match received.target.as_str() {
-            "POST /v1/messages" => Protocol::Messages,
-            "POST /v1/chat/completions" => Protocol::Chat,
-            other => return Err(format!("there is no endpoint {other}")),
-        };
+        let protocol = ENDPOINTS.iter().find(|(end, _)| received.target.ends_with(end));
+        let protocol = protocol.ok_or(format!("there is no endpoint {}", received.target))?.1;
         let body = serde_json::from_slice(&received.body)
             .map_err(|error| format!("the body is not JSON: {error}"))?;
+        let body = Arc::new(body);
+        let view = match protocol {
+            Protocol::Messages | Protocol::Chat => Arc::clone(&body),
+            Protocol::Responses => responses::view(&body).into(),
+            Protocol::Gemini => gemini::view(&body).into(),
+            Protocol::Ollama => ollama::view(&body).into(),
+        };
         let size = received.body.len();
         Ok(Self {
             protocol,
             headers: received.headers,
-            body: Arc::new(body),
+            target: received.target,
+            body,
+            view,
             size,
             index: 0,
             follows_pause: false,
         })
     }
 
+    /// Its id, from the path if it is there.
+    pub fn model(&self) -> &str {
+        let in_path =
+            self.target.split_once("/models/").and_then(|(_, rest)| rest.split(':').next());
+        in_path.unwrap_or(string(&self.body["model"]))
+    }
+
     pub fn messages(&self) -> &[Value] {
-        list(&self.body["messages"])
+        list(&self.view["messages"])
     }
 
     pub fn system(&self) -> String {
         match self.protocol {
             Protocol::Messages => text_of(&self.body["system"]),
-            Protocol::Chat => text_by(&["system", "developer"], self.messages()),
+            _ => text_by(&["system", "developer"], self.messages()),
         }
     }
 
     pub fn tool_names(&self) -> Vec<&str> {
-        let tools = list(&self.body["tools"]).iter();
+        let tools = list(&self.view["tools"]).iter();
         tools.map(|tool| string(&tool.get("function").unwrap_or(tool)["name"])).collect()
     }
 
     /// The limit on output tokens.
     pub fn max_tokens(&self) -> Option<u64> {
-        self.body["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64())
+        self.view["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64())
     }
 
     /// The user text since the last assistant message: prompts, attachments and notes.
@@ -145,13 +172,13 @@ impl Request {
             }
             format!("{label}: {value}")
         };
-        let tools = list(&self.body["tools"]).iter().map(|tool| piece("tool", tool.clone()));
+        let tools = list(&self.view["tools"]).iter().map(|tool| piece("tool", tool.clone()));
         let system = blocks(&self.body["system"]).into_iter().map(|block| piece("system", block));
         let mut pieces: Vec<_> = tools.chain(system).collect();
         for message in self.messages().iter().take(messages) {
             let parts = match self.protocol {
                 Protocol::Messages => blocks(&message["content"]),
-                Protocol::Chat => vec![message.clone()],
+                _ => vec![message.clone()],
             };
             pieces.extend(parts.into_iter().map(|part| piece(string(&message["role"]), part)));
         }

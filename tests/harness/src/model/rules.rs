@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::request::{blocks, list, results_in, string};
-use super::{Protocol, Request, signature};
+use super::{Protocol, Request, gemini, ollama, responses, signature};
 
-type Verdict = Result<(), String>;
+pub(super) type Verdict = Result<(), String>;
 
 macro_rules! require {
     ($holds:expr, $($fault:tt)+) => {
@@ -17,12 +17,13 @@ macro_rules! require {
         }
     };
 }
+pub(super) use require;
 
 pub(super) fn check(request: &Request) -> Verdict {
-    let body = &request.body;
+    require!(has_key(request), "the key is missing or wrong");
     require!(header(request, "content-type") == "application/json", "the content type is wrong");
-    require!(!string(&body["model"]).is_empty(), "the model is missing");
-    require!(body["stream"] == true, "only streaming is scripted");
+    require!(!request.model().is_empty(), "the model is missing");
+    require!(request.view["stream"] == true, "only streaming is scripted");
     let last = request.messages().last().ok_or("there are no messages")?;
     require!(
         last["role"] != "assistant" || request.follows_pause,
@@ -33,6 +34,9 @@ pub(super) fn check(request: &Request) -> Verdict {
     match request.protocol {
         Protocol::Messages => check_messages(request),
         Protocol::Chat => check_chat(request),
+        Protocol::Responses => check_chat(request).and(responses::check(request)),
+        Protocol::Gemini => check_chat(request).and(gemini::check(request)),
+        Protocol::Ollama => check_chat(request).and(ollama::check(request)),
     }
 }
 
@@ -47,12 +51,12 @@ pub(super) fn check_extends(previous: &Request, request: &Request) -> Verdict {
 
 fn check_tools(request: &Request) -> Verdict {
     let mut seen = BTreeSet::new();
-    for (name, tool) in request.tool_names().into_iter().zip(list(&request.body["tools"])) {
+    for (name, tool) in request.tool_names().into_iter().zip(list(&request.view["tools"])) {
         require!(is_identifier(name) && name.len() <= 64, "the tool name {name:?} is ill-formed");
         require!(seen.insert(name), "the tool {name} is declared twice");
         let schema = match request.protocol {
             Protocol::Messages => &tool["input_schema"],
-            Protocol::Chat => &tool["function"]["parameters"],
+            _ => &tool["function"]["parameters"],
         };
         require!(schema["type"] == "object", "the schema of {name} is not an object");
     }
@@ -87,8 +91,6 @@ fn check_pairs(request: &Request) -> Verdict {
 
 fn check_messages(request: &Request) -> Verdict {
     let body = &request.body;
-    let keyed = header(request, "x-api-key") == Protocol::Messages.key() || has_bearer(request);
-    require!(keyed, "the key is missing or wrong");
     require!(!header(request, "anthropic-version").is_empty(), "anthropic-version is missing");
     require!(body["max_tokens"].as_u64() > Some(0), "max_tokens is missing");
     for key in ["temperature", "top_p", "top_k"] {
@@ -140,8 +142,11 @@ fn check_block(request: &Request, message: usize, role: &str, block: &Value) -> 
 }
 
 fn check_chat(request: &Request) -> Verdict {
-    require!(has_bearer(request), "the key is missing or wrong");
-    require!(count_breakpoints(&request.body) == 0, "cache_control is not accepted");
+    let is_routed_to_claude = request.model().starts_with("anthropic/");
+    require!(
+        is_routed_to_claude || count_breakpoints(&request.body) == 0,
+        "cache_control is not accepted"
+    );
     for (index, message) in request.messages().iter().enumerate() {
         let content = &message["content"];
         let has_content = !string(content).is_empty() || !list(content).is_empty();
@@ -170,8 +175,18 @@ fn header<'r>(request: &'r Request, name: &str) -> &'r str {
     request.headers.get(name).map_or("", String::as_str)
 }
 
-fn has_bearer(request: &Request) -> bool {
-    header(request, "authorization").strip_prefix("Bearer ") == Some(request.protocol.key())
+fn has_key(request: &Request) -> bool {
+    let authorization = header(request, "authorization");
+    let own_header = match request.protocol {
+        Protocol::Messages => "x-api-key",
+        Protocol::Gemini => "x-goog-api-key",
+        Protocol::Chat | Protocol::Responses => "api-key",
+        Protocol::Ollama => return true,
+    };
+    let key = request.protocol.key();
+    header(request, own_header).starts_with(key)
+        || authorization.starts_with(&format!("Bearer {key}"))
+        || authorization.starts_with(&format!("AWS4-HMAC-SHA256 Credential={key}/"))
 }
 
 fn is_identifier(text: &str) -> bool {

@@ -1,146 +1,10 @@
-//! Anthropic's Messages API.
-
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use serde::Serialize;
-use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{
-    Assembler, Protocol, Target, ended_early, other_keys, parse_event, string, text_block,
-};
-use crate::{
-    Block, Delta, ErrorKind, Message, ModelError, OnDelta, Reply, Request, Role, Stop, ToolCall,
-    Usage,
-};
-
-pub const VERSION: &str = "2026-10-21";
-
-#[derive(Serialize)]
-pub struct Body<'a> {
-    model: &'a str,
-    max_tokens: u32,
-    stream: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    thinking: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    tool_choice: Option<Value>,
-    tools: Vec<WireTool<'a>>,
-    system: Vec<Marked<'a>>,
-    messages: Vec<WireMessage<'a>>,
-}
-
-#[derive(Serialize)]
-struct WireTool<'a> {
-    name: &'a str,
-    description: &'a str,
-    input_schema: &'a Value,
-}
-
-#[derive(Serialize)]
-struct WireMessage<'a> {
-    role: Role,
-    content: Vec<Marked<'a>>,
-}
-
-/// A block, and whether the cache should end a prefix at it.
-#[derive(Serialize)]
-struct Marked<'a> {
-    #[serde(flatten)]
-    block: WireBlock<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cache_control: Option<Value>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum WireBlock<'a> {
-    Text {
-        text: &'a str,
-    },
-    Image {
-        source: Value,
-    },
-    ToolUse {
-        id: &'a str,
-        name: &'a str,
-        input: &'a RawValue,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        caller: Option<&'a Value>,
-    },
-    ToolResult {
-        tool_use_id: &'a str,
-        content: &'a str,
-        #[serde(skip_serializing_if = "std::ops::Not::not")]
-        is_error: bool,
-    },
-    #[serde(untagged)]
-    Verbatim(&'a Value),
-}
-
-impl<'a> Body<'a> {
-    pub fn new(target: &'a Target, request: Request<'a>) -> Self {
-        let unmarked = |block| Marked { block, cache_control: None };
-        let mut system: Vec<_> =
-            request.system.iter().map(|text| unmarked(WireBlock::Text { text })).collect();
-        let encode = |message: &'a Message| WireMessage {
-            role: message.role,
-            content: message.blocks.iter().filter_map(WireBlock::new).map(unmarked).collect(),
-        };
-        let mut messages: Vec<_> =
-            request.messages.iter().map(encode).filter(|m| !m.content.is_empty()).collect();
-
-        // Of the four breakpoints, two end the system parts and one ends this request. The last
-        // is where the previous request ended, which a step with many calls would put out of the
-        // cache's reach.
-        let users = messages.iter_mut().rev().filter(|message| message.role == Role::User);
-        let ends = users.take(2).filter_map(|message| message.content.last_mut());
-        for marked in system.iter_mut().take(2).chain(ends) {
-            marked.cache_control = Some(json!({"type": "ephemeral"}));
-        }
-        let tools = request.tools.iter().map(|tool| WireTool {
-            name: &tool.name,
-            description: &tool.description,
-            input_schema: &tool.schema,
-        });
-        Self {
-            model: &target.id,
-            max_tokens: request.max_tokens,
-            stream: true,
-            thinking: (target.profile.adaptive_thinking)
-                .then(|| json!({"type": "adaptive", "display": "summarized"})),
-            tool_choice: request.tools_are_off.then(|| json!({"type": "none"})),
-            tools: tools.collect(),
-            system,
-            messages,
-        }
-    }
-}
-
-impl<'a> WireBlock<'a> {
-    fn new(block: &'a Block) -> Option<Self> {
-        Some(match block {
-            Block::Text { text } => Self::Text { text },
-            Block::Image(image) => Self::Image {
-                source: json!({"type": "base64", "media_type": image.media_type, "data": image.data}),
-            },
-            Block::Call(call) => Self::ToolUse {
-                id: &call.id,
-                name: &call.name,
-                input: call.input(),
-                caller: call.extra.get("caller"),
-            },
-            Block::Result(result) => Self::ToolResult {
-                tool_use_id: &result.id,
-                content: &result.content,
-                is_error: !result.ok,
-            },
-            Block::Opaque { protocol: Protocol::Anthropic, block } => Self::Verbatim(block),
-            Block::Opaque { .. } => return None,
-        })
-    }
-}
+use crate::wire::{Assembler, Protocol, ended_early, other_keys, parse_event, string, text_block};
+use crate::{Block, Delta, ErrorKind, ModelError, OnDelta, Reply, Stop, ToolCall, Usage};
 
 #[derive(Default)]
 pub struct Stream {
@@ -269,6 +133,6 @@ impl Partial {
         if let Ok(input) = serde_json::from_str(&self.input) {
             self.fields.insert("input".to_owned(), input);
         }
-        Some(Block::Opaque { protocol: Protocol::Anthropic, block: self.fields.into() })
+        Some(Protocol::Anthropic.opaque(self.fields.into()))
     }
 }

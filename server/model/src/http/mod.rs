@@ -1,0 +1,77 @@
+//! A model behind HTTP.
+
+mod events;
+mod server;
+mod truncation;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::StreamExt;
+
+pub use events::{Events, lines};
+pub use server::{Credentials, Headers, Server};
+
+use crate::wire::{Protocol, Target};
+use crate::{Block, Model, ModelError, OnDelta, Profile, Reply, Request, Stop};
+
+/// How long to read on after a reply's last event, so that its connection can be used again.
+const DRAIN_LIMIT: Duration = Duration::from_millis(100);
+
+#[derive(Clone)]
+pub struct HttpModel {
+    pub target: Target,
+    pub server: Server,
+    pub small: Option<String>,
+}
+
+#[async_trait]
+impl Model for HttpModel {
+    fn name(&self) -> &str {
+        &self.target.name
+    }
+
+    fn profile(&self) -> &Profile {
+        &self.target.profile
+    }
+
+    fn small(&self) -> Option<String> {
+        self.small.clone()
+    }
+
+    async fn reply(&self, request: Request<'_>, on: OnDelta<'_>) -> Result<Reply, ModelError> {
+        self.attempt(request, on).await.map_err(|error| self.server.scrub(error))
+    }
+}
+
+impl HttpModel {
+    async fn attempt(&self, request: Request<'_>, on: OnDelta<'_>) -> Result<Reply, ModelError> {
+        let Self { target, server, .. } = self;
+        let response = server.stream(target.url(&server.base), target.encode(request)).await?;
+        let mut events = match target.protocol {
+            Protocol::Ollama => lines(response),
+            _ => events::server_sent(response),
+        };
+        let mut assembler = target.protocol.assembler();
+        while let Some(data) = events.next().await.transpose()? {
+            if !data.trim().is_empty() && assembler.feed(&data, on)?.is_break() {
+                let _ = tokio::time::timeout(DRAIN_LIMIT, events.count()).await;
+                break;
+            }
+        }
+        let mut reply = assembler.finish()?;
+        truncation::check(target, request, reply.usage.prompt())?;
+        // llama.cpp calls a response complete when the limit has cut it.
+        if target.protocol == Protocol::Responses
+            && reply.usage.output == u64::from(request.max_tokens)
+        {
+            reply.stop = Stop::Cut;
+        }
+        for block in &mut reply.blocks {
+            if let Block::Opaque { model, .. } = block {
+                model.clone_from(&target.name);
+            }
+        }
+        Ok(reply)
+    }
+}

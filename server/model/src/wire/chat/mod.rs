@@ -1,0 +1,7 @@
+//! The Chat Completions API, as OpenAI and its many imitators speak it.
+
+mod request;
+mod stream;
+
+pub use request::Body;
+pub use stream::Stream;

@@ -1,0 +1,7 @@
+//! OpenAI's Responses API, with nothing stored at the server.
+
+mod request;
+mod stream;
+
+pub use request::body;
+pub use stream::Stream;

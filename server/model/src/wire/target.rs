@@ -1,0 +1,70 @@
+//! The model that a request is for, and the part of a history that it can take.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::{ATTACH, Dialect, Protocol};
+use crate::{Block, Effort, Image, Message, Profile, Request, ToolCall, ToolResult, ToolSpec};
+
+const NO_IMAGE: &str = "[An image, which this model cannot see.]";
+
+#[derive(Debug, Clone)]
+pub struct Target {
+    /// `PROVIDER/ID`.
+    pub name: String,
+    pub id: String,
+    pub protocol: Protocol,
+    pub dialect: Dialect,
+    pub profile: Profile,
+}
+
+/// Text and calls come with the fields that the model attached to them, or null.
+pub(crate) enum Part<'a> {
+    Text(Cow<'a, str>, &'a Value),
+    Image(&'a Image),
+    Call(&'a ToolCall, &'a Value),
+    Result(&'a ToolResult),
+    /// Reasoning, or another block that only this model understands.
+    Own(&'a Value),
+}
+
+impl Target {
+    /// Depends on nothing but the message and the model, so each request extends the one before,
+    /// and a model that comes back finds the history that it signed.
+    pub(crate) fn parts<'a>(&'a self, message: &'a Message) -> impl Iterator<Item = Part<'a>> {
+        let Profile { calls_tools, sees_images, .. } = self.profile;
+        let mut pending = &Value::Null;
+        message.blocks.iter().filter_map(move |block| {
+            let attached = std::mem::replace(&mut pending, &Value::Null);
+            let told = |text: String| Part::Text(text.into(), &Value::Null);
+            Some(match block {
+                Block::Text { text } => Part::Text(text.into(), attached),
+                Block::Image(image) if sees_images => Part::Image(image),
+                Block::Image(_) => told(NO_IMAGE.to_owned()),
+                Block::Call(call) if calls_tools => Part::Call(call, attached),
+                Block::Call(call) => told(format!("[Called {} {}]", call.name, call.input())),
+                Block::Result(result) if calls_tools => Part::Result(result),
+                Block::Result(result) => told(format!("[The call's result]\n{}", result.content)),
+                Block::Opaque { protocol, model, block } => {
+                    let is_own = model.is_empty() || *model == self.name;
+                    (is_own && *protocol == self.protocol).then_some(())?;
+                    pending = &block[ATTACH];
+                    pending.is_null().then_some(Part::Own(block))?
+                }
+            })
+        })
+    }
+
+    pub(crate) fn tools<'a>(&self, request: Request<'a>) -> &'a [ToolSpec] {
+        if self.profile.calls_tools { request.tools } else { &[] }
+    }
+
+    pub(crate) fn forbids_tools(&self, request: Request<'_>) -> bool {
+        request.tools_are_off && !self.tools(request).is_empty()
+    }
+
+    pub(crate) fn effort(&self, request: Request<'_>) -> Option<Effort> {
+        self.profile.efforts.nearest(request.effort?)
+    }
+}

@@ -1,0 +1,7 @@
+//! The real client against recorded and odd streams on loopback, and the requests that it writes.
+
+mod catalog;
+mod errors;
+mod requests;
+mod serve;
+mod streams;
