@@ -8,6 +8,7 @@ mod disk;
 mod git;
 mod hooks;
 mod machine;
+pub mod models;
 mod places;
 mod sandbox;
 mod search;
@@ -48,6 +49,7 @@ pub fn ports(
     let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
     let used = sandbox.clone();
     processes.at_end(move || used.clear());
+    let models = models::Models::new(models::catalog(places), root, processes.clone());
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
         search: Arc::new(search::TreeSearch),
@@ -56,7 +58,7 @@ pub fn ports(
         configuration: settings.clone(),
         surroundings: Arc::new(surroundings::RealSurroundings { settings, sandbox }),
         store: Arc::new(store::FileStore::new(places, root)),
-        machine: Arc::new(machine::ThisMachine),
+        machine: Arc::new(machine::ThisMachine { models }),
         tracker: Arc::new(TreeTracker::default()),
         editor,
         syntax,

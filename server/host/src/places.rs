@@ -32,6 +32,11 @@ impl Places {
         self.data.join("journal")
     }
 
+    /// The limits and prices of models, as last refreshed.
+    pub fn catalog(&self) -> PathBuf {
+        self.data.join("models.txt")
+    }
+
     /// What the person trusts in this project. All such files share a folder, which is protected.
     pub(crate) fn ledger(&self, root: &Path) -> PathBuf {
         self.data.join("trust").join(name_for(root))

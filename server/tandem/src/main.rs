@@ -2,6 +2,7 @@
 
 mod cli;
 mod lsp;
+mod models;
 mod wiring;
 
 use std::io::Write;
@@ -30,6 +31,8 @@ enum Command {
     },
     /// Work on one prompt, with no editor
     Run(cli::Options),
+    /// List models with their limits and prices
+    Models(models::Options),
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
     /// Print the JSON Schema of the settings files
@@ -56,6 +59,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         // An editor is answered on one thread while the agent works on another.
         Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
         Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(options)),
+        Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
         Command::Protocol => print(&lsp::schema()),
         Command::Schema => print(&tandem_host::settings::schema()),
         #[cfg(target_os = "linux")]
