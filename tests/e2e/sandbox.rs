@@ -194,6 +194,11 @@ fn a_read_that_runs_unasked_sees_no_secret_and_every_project_folder() {
     let [found] = calls_in("default", &project, [Reply::bash("grep -r TOKEN . ../more")]);
     assert_has(&found.text, &["TOKEN=example", "TOKEN=more"]);
     assert_lacks(&found.text, &["TOKEN=real"]);
+
+    project.write("../tmp/out.log", "left by an open command\n");
+    project.settings(json!({"permissions": {"allow": ["Read(//**/out.log)"]}}));
+    let [log] = calls_in("default", &project, [Reply::bash("cat ../tmp/out.log")]);
+    assert_has(log.ok(), &["left by an open command"]);
 }
 
 #[test]

@@ -83,7 +83,7 @@ impl Sandbox {
             let (mounts, placeholders) = mounts::plan(&confinement, &needed, &fillings)?;
             let arguments: Vec<OsString> =
                 bubblewrap::arguments(&mounts, &temporary, folder, store)?;
-            command.args(arguments).env("TMPDIR", "/tmp");
+            command.args(arguments).env("TMPDIR", mounts.temporary());
             props.placeholders = Mutex::new(placeholders);
         }
         let (props, mut running) = (Arc::new(props), lock(&self.running));

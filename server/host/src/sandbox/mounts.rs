@@ -47,9 +47,13 @@ pub fn plan(
     let wanted: BTreeSet<_> = wanted.chain(tool_folders()).collect();
     for path in wanted.union(&real(&wanted)) {
         let is_replaced = matches!(mounts.at(path), Mount::Empty | Mount::Temporary);
-        if is_replaced && !mounts.0.contains_key(path) && path.exists() {
+        let may_undo = !mounts.0.contains_key(path) || confinement.readable.contains(path);
+        if is_replaced && may_undo && path.exists() {
             mounts.reveal(path, Mount::ReadOnly);
         }
+    }
+    if mounts.at(Path::new("/tmp")) == Mount::ReadOnly {
+        mounts.0.insert("/dev/shm".into(), Mount::Temporary);
     }
     let fillings: BTreeMap<_, _> = fillings
         .iter()
@@ -75,6 +79,11 @@ impl Mounts {
         ];
         let present = mounts.map(|(path, mount)| Some((fs::canonicalize(path).ok()?, mount)));
         Self(present.into_iter().flatten().collect())
+    }
+
+    pub fn temporary(&self) -> &Path {
+        let own = self.0.iter().find(|(_, mount)| **mount == Mount::Temporary);
+        own.map_or(Path::new("/tmp"), |(path, _)| path)
     }
 
     /// The mount that `path` lies in, and where that starts.
