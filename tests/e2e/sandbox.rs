@@ -4,6 +4,7 @@ use std::fs::{self, Permissions};
 use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixListener;
+use std::time::Instant;
 
 use serde_json::json;
 use tandem_harness::{Project, Reply, Setup, Signal, eventually};
@@ -28,7 +29,11 @@ fn script(project: &Project, name: &str, text: &str) -> Reply {
 fn succeeding(project: &Project, attempts: &[&str]) -> Vec<String> {
     let line = |(at, text)| format!("if ({text}) >/dev/null 2>&1; then echo did {at}; fi\n");
     let lines: String = attempts.iter().enumerate().map(line).collect();
-    let [result] = calls_in("default", project, [script(project, "try", &(lines + "echo end"))]);
+    let [result] = calls_in(
+        "default",
+        project,
+        [script(project, "try", &(lines + "echo end")).fresh_prefix()],
+    );
     assert_has(result.ok(), &["end"]);
     let done =
         result.ok().lines().filter_map(|line| line.strip_prefix("did ")?.parse::<usize>().ok());
@@ -197,7 +202,7 @@ fn a_read_that_runs_unasked_sees_no_secret_and_every_project_folder() {
 
     project.write("../tmp/out.log", "left by an open command\n");
     project.settings(json!({"permissions": {"allow": ["Read(//**/out.log)"]}}));
-    let [log] = calls_in("default", &project, [Reply::bash("cat ../tmp/out.log")]);
+    let [log] = calls_in("default", &project, [Reply::bash("cat ../tmp/out.log").fresh_prefix()]);
     assert_has(log.ok(), &["left by an open command"]);
 }
 
@@ -210,7 +215,7 @@ fn a_placeholder_stays_while_any_command_needs_it() {
     eventually("the command to start", || project.exists("begun").then_some(()));
     let mut other = sandboxed();
     other.set_env("TMPDIR", project.path("../tmp"));
-    other.model.script([Reply::bash("touch other"), done()]);
+    other.model.script([script(&other, "other", "touch other .git/x"), done()]);
     succeeds(
         other.start(other.tandem().current_dir(project.root()).args(["run", "Go."]), "").finish(),
     );
@@ -232,7 +237,7 @@ fn an_interrupt_or_a_kill_ends_all_that_runs_inside() {
         let held = fs::File::open(project.path("held")).unwrap();
         eventually("the command to end", || held.try_lock().ok());
         if signal == Signal::KILL {
-            calls_in("default", &project, [Reply::bash("touch begun")]);
+            succeeds(project.run(&["/help"]));
         }
         assert_eq!(names(&project, ""), ["begun", "held"]);
     }
@@ -251,4 +256,31 @@ fn the_projects_own_bwrap_is_never_run_and_without_one_commands_ask() {
     let [refused] = calls_in("default", &project, [Reply::bash("echo > made")]);
     assert_has(refused.error(), &["bubblewrap"]);
     assert_eq!(names(&project, ""), ["bin"]);
+}
+
+#[test]
+#[ignore = "a measurement, for docs/sandbox.md"]
+fn cost() {
+    const COMMANDS: usize = 30;
+    for (name, is_enabled, mode, command, hidden) in [
+        ("open", false, BYPASS, "cat a.txt", 0),
+        ("read-only", false, "default", "cat a.txt", 0),
+        ("writable", true, "default", "touch a.txt", 0),
+        ("100 hidden", true, "default", "touch a.txt", 100),
+        ("5,000 hidden", true, "default", "touch a.txt", 5000),
+    ] {
+        let project = project_with("one\n");
+        project.git(&["init", "-q"]);
+        project.settings(json!({"sandbox": {"enabled": is_enabled}}));
+        (0..hidden).for_each(|n| project.write(&format!("d{}/.env.{n}", n % 50), ""));
+        let editor = Setup::plugin().mode(mode).start(&project);
+        let time = |_| {
+            let start = Instant::now();
+            turn(&project, &editor, [Reply::bash(command)]).result().ok();
+            start.elapsed()
+        };
+        let mut times: Vec<_> = (0..COMMANDS).map(time).collect();
+        times.sort();
+        println!("{name}: least {:.0?}, median {:.0?}", times[0], times[COMMANDS / 2]);
+    }
 }

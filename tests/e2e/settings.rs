@@ -49,11 +49,10 @@ fn a_broken_file_stops_a_run_and_holds_up_an_editor_until_it_is_fixed() {
 
     let editor = Setup::plugin().start(&project);
     editor.wait_for_notice("settings.json:3");
-    assert_has(&editor.notice_after(|| editor.prompt("Go.")), &["settings.json:3"]);
+    editor.prompt("Go.");
+    assert_has(string(&editor.next_event("turnEnded")["message"]), &["settings.json:3"]);
     project.write(PROJECT, r#"{"permissions": {"deny": ["Read(a.txt)"]}}"#);
-    begin(&project, &editor, [Reply::read("a.txt")]);
-    while editor.next_event("turnEnded")["reason"] != "done" {}
-    assert_has(project.model.last_request().result().error(), &["Read(a.txt)"]);
+    assert_has(turn(&project, &editor, [Reply::read("a.txt")]).result().error(), &["Read(a.txt)"]);
 }
 
 #[test]
@@ -77,10 +76,9 @@ fn a_rule_saved_for_the_project_holds_in_the_next_run_and_stays_out_of_git() {
     begin(&project, &editor, [Reply::bash("mkdir a")]);
     editor.approve(&editor.next_event("approval"), "project");
     editor.finish_turn();
-    let [_, status] =
-        calls_in("default", &project, ["rmdir a; mkdir a", "git status --short"].map(Reply::bash));
+    let steps = ["git status --short", "mkdir a"].map(|line| Reply::bash(line).fresh_prefix());
+    let [status, again] = calls_in("default", &project, steps);
     assert_lacks(status.ok(), &[".tandem"]);
-    let [again] = calls_in("default", &project, [Reply::bash("mkdir a")]);
     assert_has(&again.text, &["File exists"]);
 }
 
@@ -115,10 +113,10 @@ fn the_mode_flag_outranks_the_mode_of_a_resumed_conversation() {
 #[test]
 fn setup_hooks_run_only_with_init() {
     let project = project();
-    project.settings(hook("Setup", "echo once >> set-up"));
+    project.settings(hook("Setup", "echo once >> ../set-up"));
     play(&project, &["Go."], []);
     play(&project, &["Go.", "--init"], []);
-    assert_eq!(project.read("set-up"), "once\n");
+    assert_eq!(project.read("../set-up"), "once\n");
 }
 
 #[test]

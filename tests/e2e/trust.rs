@@ -30,9 +30,13 @@ fn repository() -> Project {
 
 /// Whether `git status` runs unasked, and what the person is told.
 fn status(project: &Project, flags: &[&str]) -> (bool, String) {
-    project.model.script([Reply::bash("git status --short"), done()]);
+    project.model.script([
+        Reply::bash("git status --short").fresh_prefix(),
+        Reply::bash("true"),
+        done(),
+    ]);
     let run = succeeds(project.run(&[&["Go."], flags].concat()));
-    (!project.model.last_request().result().is_error, run.stderr)
+    (!project.model.last_request().all_results()[0].is_error, run.stderr)
 }
 
 #[test]
@@ -184,7 +188,7 @@ fn a_projects_language_server_starts_and_changes_without_a_restart() {
         assert!(!project.exists(&format!("../{marker}")));
         editor.prompt("/trust");
         editor.wait_for_notice(&format!(
-            "is trusted, with:\n- .tandem/settings.json: language server own: touch ../{marker}"
+            "with: - .tandem/settings.json: language server own: touch ../{marker}"
         ));
         turn(&project, &editor, [Reply::write(&format!("c{at}.txt"), "new\n")]);
         assert!(project.exists(&format!("../{marker}")));

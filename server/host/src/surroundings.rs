@@ -10,7 +10,7 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use tandem_agent::lock;
 use tandem_policy::{Screen, Surroundings};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, is_placeholder};
 use crate::settings::SettingsFiles;
 
 /// After this long, asking the person is the quicker way.
@@ -27,11 +27,11 @@ impl Surroundings for RealSurroundings {
     }
 
     fn exists(&self, path: &Path) -> bool {
-        path.symlink_metadata().is_ok()
+        path.symlink_metadata().is_ok() && !is_placeholder(path)
     }
 
     fn list(&self, folder: &Path) -> Option<Vec<String>> {
-        let entries = fs::read_dir(folder).ok()?.flatten();
+        let entries = fs::read_dir(folder).ok().filter(|_| !is_placeholder(folder))?.flatten();
         Some(entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect())
     }
 

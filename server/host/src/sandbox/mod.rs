@@ -23,6 +23,7 @@ use tokio::process::Command;
 use crate::places::create_private_folder;
 use crate::settings::SettingsFiles;
 use placeholders::Placeholder;
+pub use placeholders::is_placeholder;
 
 pub struct Sandbox {
     root: PathBuf,
@@ -43,6 +44,9 @@ pub struct Props {
 
 impl Sandbox {
     pub fn new(root: &Path, settings: Arc<SettingsFiles>) -> Self {
+        if settings.current().sandbox.is_enabled {
+            placeholders::sweep(root);
+        }
         let (program, scratch, running) = Default::default();
         Self { root: root.to_owned(), settings, program, scratch, running }
     }

@@ -25,6 +25,15 @@ pub fn is_placeholder(path: &Path) -> bool {
         && fs::read_dir(path).map_or(true, |mut names| names.next().is_none())
 }
 
+/// Removes those that a killed Tandem has left at the top of a project. Any others go with the
+/// next command that needs them.
+pub fn sweep(root: &Path) {
+    let paths = fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path());
+    for path in paths.filter(|path| is_placeholder(path) && path.is_dir()) {
+        drop(Placeholder::hold(&path, None));
+    }
+}
+
 impl Placeholder {
     /// `None` if something real has appeared there.
     pub fn hold(path: &Path, filling: Option<&'static str>) -> io::Result<Option<Self>> {
