@@ -95,6 +95,9 @@ fn the_temporary_folder_is_private_and_lasts_and_so_does_cd() {
     assert_has(&first.text, &["exit code 3"]);
     assert_has(second.ok(), &["project/sub\nkept"]);
     assert!(!fs::exists(name).unwrap());
+
+    let steps = [Reply::bash("echo own > /tmp/own.txt").fresh_prefix(), Reply::bash("ls /tmp")];
+    assert_has(calls_in(BYPASS, &project, steps)[1].ok(), &["own.txt"]);
 }
 
 #[test]

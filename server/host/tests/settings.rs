@@ -176,6 +176,7 @@ fn a_mistake_has_its_line_and_breaks_the_file_if_a_restriction_may_be_lost() {
         (r#""permissions": {"deny": ["Edit", 3]}"#, true, "permissions.deny[1]"),
         (r#""permissions": {"ask": ["Bash(rm"]}"#, true, "permissions.ask[0]"),
         (r#""permissions": {"deny": ["Edit"], "deny": []}"#, true, "twice"),
+        (r#""permissions": {"deny": ["Bash(rm\u00a0*)"]}"#, true, "U+00A0"),
         (r#""permissions": ["Edit"]"#, true, "an object"),
         (r#""permissions": {"defaultMode": "reckless"}"#, true, "acceptEdits"),
         (r#""lspServers": {"a": {"comand": ["b"]}}"#, true, "comand"),

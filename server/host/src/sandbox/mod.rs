@@ -83,6 +83,7 @@ impl Sandbox {
             let profile = store(seatbelt::profile(&confinement, &temporary)?.as_bytes())?;
             command.arg("-f").arg(profile).env("TMPDIR", temporary);
         } else {
+            confinement.readable.retain(|path| !self.has_own(path, &temporary));
             let needed = [folder.to_owned(), self.root.clone()];
             let (mounts, placeholders) = mounts::plan(&confinement, &needed, &fillings)?;
             let arguments: Vec<OsString> =
@@ -94,6 +95,16 @@ impl Sandbox {
         running.retain(|props| props.strong_count() > 0);
         running.push(Arc::downgrade(&props));
         Ok((command, props))
+    }
+
+    /// Whether `path` means what sandboxed commands have put in their `/tmp`, and not the real one.
+    /// An empty file there may be only what an earlier mount covered.
+    fn has_own(&self, path: &Path, temporary: &Path) -> bool {
+        let Ok(inside) = path.strip_prefix("/tmp") else { return false };
+        match inside.as_os_str().is_empty() {
+            true => self.root != path && self.settings.current().sandbox.is_enabled,
+            false => temporary.join(inside).metadata().is_ok_and(|f| f.is_file() && f.len() > 0),
+        }
     }
 
     fn scratch(&self) -> io::Result<PathBuf> {

@@ -38,8 +38,9 @@ impl Document {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self, String> {
-        let tree = parse_to_ast(text, &Default::default(), &SYNTAX)
-            .map_err(|error| format!("{name}:{}: {}", error.line_display(), error.kind()))?;
+        let tree = parse_to_ast(text, &Default::default(), &SYNTAX).map_err(|error| {
+            format!("{name}:{}: this is not JSON. {}", error.line_display(), error.kind())
+        })?;
         let mut document = Self { text: text.to_owned(), ..Self::of_values(name, Value::Null) };
         if let Some(value) = tree.value {
             document.index(String::new(), value.start(), &value);
