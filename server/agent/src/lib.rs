@@ -41,7 +41,10 @@ pub use approvals::{Answer, Approval, ApprovalKind, Choice};
 pub use completion::{Completion, Completions};
 pub use event::{Ending, Event, Level, Reason, Status, TaskState, Todo, TodoStatus};
 pub use goal::GoalState;
-pub use prompt::{Attachment, Comment, Prompt, reference};
+pub use prompt::{
+    Attachment, Comment, GivenText, Prompt, PromptLanguage, PromptProfile, PromptSettings,
+    reference,
+};
 pub use proposal::{ProposalView, ProposedFile, ProposedHunk};
 pub use review::{FileChanges, Selector, StoredReview, Unreviewed, Verdict, WhichTurn};
 pub use settings::{Limits, Sandbox, SaveBeforeCommands, ServerConfig, Settings, Trust};

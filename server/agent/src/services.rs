@@ -15,7 +15,8 @@ use crate::event::Events;
 use crate::inbox::Inbox;
 use crate::permissions::{Modes, TrustQuestion};
 use crate::ports::{Log, Ports, Scope};
-use crate::prompt::texts::{ENGLISH, Texts};
+use crate::prompt::Warned;
+use crate::prompt::texts::Texts;
 use crate::review::Review;
 use crate::session::{Origin, Session};
 use crate::workspace::Workspace;
@@ -30,6 +31,7 @@ pub(crate) struct Services {
     pub workspace: Workspace,
     pub review: Review,
     pub file_list: FileList,
+    pub warned: Warned,
     pub settings: Mutex<Arc<Settings>>,
     /// Held while the settings are read again, so that no call slips by on the old ones.
     pub reloading: Arc<tokio::sync::Mutex<()>>,
@@ -54,6 +56,7 @@ impl Services {
             workspace: Workspace::new(roots, &ports, events.clone()),
             review: Review::default(),
             file_list: FileList::default(),
+            warned: Warned::default(),
             modes: Mutex::new(Modes::new(settings.mode)),
             model: Mutex::new(ports.machine.model(settings.model.as_deref())),
             effort: Mutex::new(settings.effort),
@@ -73,7 +76,7 @@ impl Services {
     }
 
     pub fn texts(&self) -> &'static Texts {
-        &ENGLISH
+        Texts::of(self.settings().prompt.language)
     }
 
     /// What a search that no one was asked about may look at.

@@ -10,6 +10,7 @@ use serde_json::Value;
 use tandem_model::Effort;
 use tandem_policy::{Mode, Rule};
 
+use crate::PromptSettings;
 use crate::hooks::Hook;
 
 /// Holds only what is in force: nothing that waits for trust.
@@ -37,6 +38,7 @@ pub struct Settings {
     pub are_hooks_off: bool,
     /// Resolved, and inside the project.
     pub plans_folder: Option<PathBuf>,
+    pub prompt: PromptSettings,
     pub save_before_commands: SaveBeforeCommands,
     pub attach_active_file: bool,
     /// After this long, a command with no timeout of its own moves to the background.
@@ -64,6 +66,7 @@ impl Default for Settings {
             hooks: Vec::new(),
             are_hooks_off: false,
             plans_folder: None,
+            prompt: PromptSettings::default(),
             save_before_commands: SaveBeforeCommands::Ask,
             attach_active_file: true,
             command_timeout: Duration::from_secs(120),

@@ -18,10 +18,12 @@ pub(crate) enum Timing {
 }
 
 /// Name, arguments, purpose and timing.
-const COMMANDS: [(&str, &str, &str, Timing); 21] = [
+const COMMANDS: [(&str, &str, &str, Timing); 23] = [
     ("mode", "[NAME]", "show or change what runs without asking", Timing::AtOnce),
     ("model", "[PROVIDER/ID]", "show or change the model", Timing::AtOnce),
     ("effort", "[LEVEL]", "show or change how hard the model thinks", Timing::AtOnce),
+    ("output-style", "[NAME]", "list or change the ways to write replies", Timing::BesideTurn),
+    ("init", "[WISHES]", "draft an AGENTS.md for this project", Timing::AfterTurn),
     ("context", "", "show what fills the model's window", Timing::BesideTurn),
     ("compact", "[INSTRUCTIONS]", "replace the history with a summary", Timing::AfterTurn),
     ("plan", "[TEXT|open]", "plan before anything changes, or show the plan", Timing::BesideTurn),
@@ -127,6 +129,7 @@ pub(crate) async fn arguments(services: &Services, start: &str) -> Vec<Completio
             .chain(Effort::ALL.map(Effort::name))
             .map(|word| plain(word.into()))
             .collect(),
+        ["/output-style"] => crate::prompt::styles::names(services).await,
         ["/model"] => services.ports.machine.models().into_iter().map(plain).collect(),
         ["/resume"] => {
             let listed = services.ports.store.list().unwrap_or_default().into_iter();

@@ -26,6 +26,7 @@ impl Command {
         }
         let then = match self.name.as_str() {
             "plan" => plan::command(services, &self.argument).await,
+            "init" => Ok(crate::prompt::init(services, &self.argument)),
             "goal" => {
                 let set = cancel.run_until_cancelled(goal::command::run(services, &self.argument));
                 set.await
@@ -82,6 +83,7 @@ impl Command {
             }
             ("context", _) => crate::compaction::context::show(services),
             ("compact", focus) => crate::turn::compact(services, focus, cancel).await,
+            ("output-style", name) => crate::prompt::styles::command(services, name).await,
             ("hooks", _) => Ok(hooks::list(services)),
             ("changes", _) => Ok(changes(services).await),
             ("keep", which) => {

@@ -10,6 +10,7 @@ use super::digest::without_middle;
 use super::meter::{Meter, weight, weight_of_block};
 use super::{Boundary, Notes, Prefix, Record};
 use crate::Todo;
+use crate::prompt::briefing::Briefing;
 
 const NOTE_START: &str = "<note>\n";
 const INTERRUPTED: &str = "Tandem was stopped before this call finished. It may or may not have \
@@ -32,6 +33,8 @@ pub struct History {
     pub notes: Option<Notes>,
     /// What the last compaction restored.
     pub restored_files: Vec<PathBuf>,
+    /// What notes have added to the prefix's briefing, each with the index of its message.
+    pub briefings: Vec<(usize, Briefing)>,
     pub todos: Vec<Todo>,
     /// While the model believes plan mode to be on: the prompts since it was last told so.
     pub planning: Option<u32>,
@@ -72,6 +75,10 @@ impl History {
                 self.add_note(&text);
             }
             Record::Note { text } => self.add_note(&text),
+            Record::Briefed { text, briefing } => {
+                self.add_note(&text);
+                self.briefings.push((self.messages.len() - 1, briefing));
+            }
             Record::Reply { blocks } => self.add_reply(blocks),
             Record::Result { result, .. } => {
                 if let Some(at) = self.unanswered.iter().position(|id| *id == result.id) {
@@ -98,6 +105,10 @@ impl History {
     pub fn can_cut_at(&self, index: usize) -> bool {
         let is_result = |block: &Block| matches!(block, Block::Result(_));
         self.messages.get(index).is_none_or(|message| !message.blocks.iter().any(is_result))
+    }
+
+    pub fn has_lost_start(&self) -> bool {
+        self.requests.first().is_some_and(|first| first.message.is_none())
     }
 
     fn trim(&mut self, before: usize, keep: usize) {
@@ -129,6 +140,7 @@ impl History {
         self.requests
             .iter_mut()
             .for_each(|request| request.message = request.message.and_then(moved));
+        self.briefings.retain_mut(|(at, _)| moved(*at).map(|now| *at = now).is_some());
         self.notes = notes.map(|notes| Notes { covers: moved(notes.covers).unwrap_or(1), ..notes });
         (self.prefix, self.planning, self.restored_files) = (None, None, files);
         self.is_last_open &= cut < all;

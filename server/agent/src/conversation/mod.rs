@@ -42,6 +42,7 @@ pub(crate) struct Conversation {
     pub rules: Vec<Rules>,
     pub plan_file: Option<PathBuf>,
     pub goal: Option<Goal>,
+    pub style: Option<String>,
     call_ids: HashSet<String>,
 }
 
@@ -98,6 +99,7 @@ impl Conversation {
             },
             Record::Rules(rules) => self.rules.push(rules.clone()),
             Record::PlanFile { path } => self.plan_file = Some(path.clone()),
+            Record::Style { name } => self.style = Some(name.clone()),
             Record::Goal { goal } => self.goal.clone_from(goal),
             _ => {}
         }

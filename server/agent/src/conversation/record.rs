@@ -8,6 +8,7 @@ use tandem_model::{Block, Image, ToolResult, ToolSpec, Usage};
 use crate::goal::Goal;
 use crate::permissions::Rules;
 use crate::ports::tracker::Content;
+use crate::prompt::briefing::{Basis, Briefing};
 use crate::{Ending, Todo};
 
 pub const FORMAT: u32 = 1;
@@ -33,6 +34,15 @@ pub enum Record {
     /// News for the model that the person did not write.
     Note {
         text: String,
+    },
+    /// A note with instructions, or with a change of style or language.
+    Briefed {
+        text: String,
+        briefing: Briefing,
+    },
+    /// The output style that the person chose for this conversation.
+    Style {
+        name: String,
     },
     /// News that begins a turn, in place of a prompt.
     Woken {
@@ -133,9 +143,14 @@ pub struct FileChange {
     pub unsure: bool,
 }
 
-/// What every request starts with. It is fixed until a compaction, across restarts too.
+/// What every request starts with. It is fixed until a compaction or a new `basis`, across restarts
+/// too.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prefix {
     pub system: Vec<String>,
     pub tools: Vec<ToolSpec>,
+    #[serde(default)]
+    pub basis: Basis,
+    #[serde(default)]
+    pub briefing: Briefing,
 }

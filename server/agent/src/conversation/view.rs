@@ -136,6 +136,6 @@ pub fn streamed(block: &Block) -> Option<Event> {
 }
 
 pub fn started(call: &ToolCall, workspace: &Workspace) -> Event {
-    let title = tools::title(call, workspace);
-    Event::ToolStarted { id: call.id.clone(), name: call.name.clone(), title }
+    let call = tools::unwrapped(call);
+    Event::ToolStarted { title: tools::title(&call, workspace), id: call.id, name: call.name }
 }

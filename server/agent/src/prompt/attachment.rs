@@ -143,7 +143,8 @@ impl Prompt {
             if template.wants_problems && !self.problems.is_empty() {
                 context.push(format!("Problems reported there:\n{}", self.problems.join("\n")));
             }
-            context.push(format!("/{} means: {}", template.name, template.instruction));
+            let instruction = (template.instruction)(services.texts());
+            context.push(format!("/{} means: {instruction}", template.name));
         }
         for Comment { place, text } in &self.comments {
             let label = place.label(services);

@@ -7,8 +7,6 @@ use crate::{Answer, Approval, ApprovalKind};
 
 const MOST_QUESTIONS: usize = 4;
 
-/// Ask the person up to 4 questions, when a choice is theirs to make and the code cannot settle it.
-/// They pick an option or answer in their own words.
 #[derive(Deserialize, JsonSchema)]
 pub struct AskUserQuestion {
     questions: Vec<Question>,

@@ -14,18 +14,12 @@ use crate::{Event, count, hooks, lock};
 const LIVE_INTERVAL: Duration = Duration::from_millis(40);
 pub const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
-/// Run a bash command, with no input and no terminal. The working directory persists between
-/// calls; variables do not. Long output is cut in the middle for you. A command that takes over 2
-/// minutes moves to the background.
 #[derive(Deserialize, JsonSchema)]
 pub struct Bash {
     command: String,
-    /// Kill it after this many ms, at most 600000
     timeout: Option<u64>,
-    /// Return at once. You are told when it ends
     #[serde(default)]
     run_in_background: bool,
-    /// Only after the sandbox got in the way. The person is asked
     #[serde(default, rename = "dangerouslyDisableSandbox")]
     leaves_sandbox: bool,
 }

@@ -11,14 +11,11 @@ use crate::workspace::{File, Proposal};
 const PLACES_LISTED: usize = 10;
 const CLOSEST_LINES_SHOWN: usize = 60;
 
-/// Replace text in a file. old_string must stand in the file exactly once: copy it without line
-/// numbers, and keep it as short as that allows.
 #[derive(Deserialize, JsonSchema)]
 pub struct Edit {
     file_path: String,
     old_string: String,
     new_string: String,
-    /// Replace every occurrence
     #[serde(default)]
     replace_all: bool,
 }

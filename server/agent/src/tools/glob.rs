@@ -9,12 +9,9 @@ use crate::count;
 
 const MOST_FILES: usize = 200;
 
-/// List files by name, such as src/**/*.ts. A pattern with no slash matches at any depth. Ignored
-/// files are left out.
 #[derive(Deserialize, JsonSchema)]
 pub struct Glob {
     pattern: String,
-    /// Folder to look in; the project by default
     path: Option<String>,
 }
 

@@ -13,22 +13,15 @@ const MOST_LINES: usize = 250;
 const MOST_BYTES: usize = 20_000;
 const MOST_CONTEXT: usize = 50;
 
-/// Search file contents with a regular expression (ripgrep syntax, one line at a time). Ignored
-/// files are left out.
 #[derive(Deserialize, JsonSchema)]
 pub struct Grep {
     pattern: String,
-    /// File or folder to search; the project by default
     path: Option<String>,
-    /// Only files like this, such as *.{c,h}
     glob: Option<String>,
-    /// content by default
     #[serde(default)]
     output_mode: OutputMode,
-    /// Ignore case
     #[serde(default, rename = "-i")]
     ignore_case: bool,
-    /// Lines of context around each match, which can save a Read
     #[serde(default, rename = "-C")]
     context: usize,
 }

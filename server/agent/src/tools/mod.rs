@@ -1,10 +1,12 @@
 //! The tools. Each turns its arguments into an [`Action`], which declares its effects and does
 //! nothing until the pipeline lets it.
 //!
-//! Doc comments on a tool's struct and fields are what the model reads.
+//! A new tool needs a line in `registry.rs`, and its words in each `prompt/texts/*/tools.md`.
 
 mod ask;
 mod bash;
+mod call_tool;
+mod declaration;
 mod edit;
 mod glob;
 mod grep;
@@ -27,9 +29,9 @@ use tandem_text::shorten;
 use crate::page::Page;
 use crate::turn::Turn;
 use crate::workspace::{File, Proposal, Version, Workspace};
-pub use registry::{
-    arguments, exists, is_edit, is_read_only, plan, specs, title, unknown_arguments,
-};
+pub use call_tool::unwrapped;
+pub use declaration::{lean_specs, specs};
+pub use registry::{arguments, exists, is_edit, is_read_only, plan, title, unknown_arguments};
 
 /// An error is advice to the model.
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {

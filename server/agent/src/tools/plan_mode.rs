@@ -11,14 +11,11 @@ use crate::permissions::Rules;
 use crate::workspace::File;
 use crate::{Answer, Approval, ApprovalKind, Event, lock, plan};
 
-/// Propose to plan before you change anything, when a task is large or has several good designs.
 #[derive(Deserialize, JsonSchema)]
 pub struct EnterPlanMode {}
 
-/// In plan mode only: ask the person to approve what you have written in the plan file.
 #[derive(Deserialize, JsonSchema)]
 pub struct ExitPlanMode {
-    /// Commands of the plan to run unasked once it is approved, such as npm test *
     #[serde(default)]
     allowed_commands: Vec<String>,
 }

@@ -12,14 +12,10 @@ use crate::{count, symbols};
 const SUGGESTIONS: usize = 3;
 const LEAST_SIMILARITY: f64 = 0.7;
 
-/// Read a text file. Each line comes as its number, a tab and its text. A long file comes in pages
-/// of up to 2000 lines.
 #[derive(Deserialize, JsonSchema)]
 pub struct Read {
     file_path: String,
-    /// First line, from 1
     offset: Option<usize>,
-    /// Number of lines
     limit: Option<usize>,
 }
 

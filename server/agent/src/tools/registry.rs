@@ -1,4 +1,4 @@
-//! The list of tools, their declarations, and the way from a call to a tool.
+//! The list of tools, their schemas, and the way from a call to a tool.
 
 use std::sync::LazyLock;
 
@@ -11,7 +11,8 @@ use tandem_model::{ToolCall, ToolSpec};
 use tandem_text::{printable, shorten};
 
 use super::{
-    Action, Context, Tool, ask, bash, edit, glob, grep, lsp, plan_mode, read, task, todo, write,
+    Action, Context, Tool, ask, bash, call_tool, edit, glob, grep, lsp, plan_mode, read, task,
+    todo, write,
 };
 use crate::workspace::Workspace;
 
@@ -30,6 +31,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<ask::AskUserQuestion>(),
         Entry::of::<plan_mode::EnterPlanMode>(),
         Entry::of::<plan_mode::ExitPlanMode>(),
+        Entry::of::<call_tool::CallTool>(),
     ]
 });
 
@@ -85,7 +87,7 @@ impl Entry {
 
 /// Schemas are sent with every request, and some providers refuse keywords that they do not know.
 fn simplify(schema: &mut Schema) {
-    for keyword in ["title", "format", "default", "minimum"] {
+    for keyword in ["title", "format", "default", "minimum", "additionalProperties"] {
         schema.remove(keyword);
     }
     if let Some(Value::Array(kinds)) = schema.get("type") {
@@ -93,9 +95,6 @@ fn simplify(schema: &mut Schema) {
     }
     if let Some(Value::Array(values)) = schema.get_mut("enum") {
         values.retain(|value| !value.is_null());
-    }
-    if let Some(Value::String(description)) = schema.get_mut("description") {
-        *description = description.replace('\n', " ");
     }
 }
 
@@ -107,8 +106,9 @@ pub fn exists(name: &str) -> bool {
     find(name).is_some()
 }
 
-pub fn specs(is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
-    TOOLS.iter().map(|entry| &entry.spec).filter(|spec| is_offered(&spec.name)).cloned().collect()
+/// Without their words.
+pub(super) fn bare_specs() -> impl Iterator<Item = &'static ToolSpec> {
+    TOOLS.iter().map(|entry| &entry.spec)
 }
 
 pub fn is_read_only(call: &ToolCall) -> bool {

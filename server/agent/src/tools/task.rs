@@ -6,11 +6,9 @@ use serde::Deserialize;
 use super::bash::{LONGEST_WAIT, Waited, report, watch};
 use super::{Action, Context, Tool};
 
-/// Get a background command's state, and its output since you last looked.
 #[derive(Deserialize, JsonSchema)]
 pub struct TaskOutput {
     task_id: String,
-    /// First wait up to this many ms for it to end
     #[serde(default)]
     wait: u64,
 }
@@ -31,7 +29,6 @@ impl Tool for TaskOutput {
     }
 }
 
-/// Kill a background command.
 #[derive(Deserialize, JsonSchema)]
 pub struct TaskStop {
     task_id: String,

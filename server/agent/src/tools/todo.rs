@@ -5,8 +5,6 @@ use super::{Action, Context, Outcome, Tool};
 use crate::conversation::Record;
 use crate::{Todo, TodoStatus};
 
-/// Set the to-do list that the person sees, for work of several steps. Send the whole list, beside
-/// your other calls rather than in a reply of its own.
 #[derive(Deserialize, JsonSchema)]
 pub struct TodoWrite {
     todos: Vec<Todo>,

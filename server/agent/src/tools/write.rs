@@ -6,8 +6,6 @@ use serde::Deserialize;
 use super::{Action, Context, Tool};
 use crate::workspace::Proposal;
 
-/// Create a file and its folders, or replace a file that you have read in full. For a change to
-/// part of a file, use Edit.
 #[derive(Deserialize, JsonSchema)]
 pub struct Write {
     file_path: String,

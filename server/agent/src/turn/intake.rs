@@ -6,7 +6,7 @@ use tandem_model::Model;
 use super::Turn;
 use crate::conversation::Record;
 use crate::hooks::{HookEvent, lifecycle};
-use crate::{Ending, Level, Prompt, Reason, plan};
+use crate::{Ending, Level, Prompt, Reason, plan, prompt};
 
 impl Turn {
     /// Up to the turn's first request.
@@ -38,6 +38,7 @@ impl Turn {
                     .into_iter()
                     .for_each(|why| self.notice(Level::Warning, why));
             }
+            prompt::keep_informed(self).await?;
             plan::keep_informed(self).await?;
         }
         session.seen.deliver();

@@ -108,11 +108,12 @@ pub(crate) fn run_helper(
     task: String,
 ) -> BoxFuture<'static, Result<String, String>> {
     async move {
-        let (log, tools) =
-            (helper.parent.log.clone(), tools::specs(|tool| helper.tools.contains(&tool)));
+        let log = helper.parent.log.clone();
+        let tools = tools::specs(services.texts(), |tool| helper.tools.contains(&tool));
         let project = format!("Project: {}", services.workspace.root().display());
         let mut conversation = Conversation::default();
-        conversation.apply(Record::Prefix(Prefix { system: vec![system.into(), project], tools }));
+        let system = vec![system.into(), project];
+        conversation.apply(Record::Prefix(Prefix { system, tools, ..Prefix::default() }));
         conversation.apply(Record::Woken { text: task });
         let session = Session::new(&services, log, conversation, Origin::Helper(Arc::new(helper)));
         let turn = Turn::new(&services, session, "", CancellationToken::new());

@@ -7,6 +7,7 @@ use super::Turn;
 use super::reply::{Failure, Streamed};
 use crate::compaction::{self, Budget, Cause, MOST_REFUSALS};
 use crate::conversation::{Prefix, Record};
+use crate::prompt::briefing::Basis;
 use crate::{Ending, Event, Level, Reason, lock, prompt};
 
 impl Turn {
@@ -63,9 +64,11 @@ impl Turn {
             .map_err(|error| Reason::ModelError.because(error.message))
     }
 
-    /// At the start, and after a compaction.
+    /// At the start, after a compaction, and when the model or the settings call for another.
     pub(super) async fn make_prefix(&self, model: &dyn Model) -> Result<(), Ending> {
-        if lock(&self.session.conversation).history.prefix.is_some() {
+        let basis = Basis::of(&self.services.settings().prompt, model);
+        let prefix = lock(&self.session.conversation).history.prefix.clone();
+        if prefix.is_some_and(|prefix| prefix.basis == basis || self.session.helper().is_some()) {
             return Ok(());
         }
         if !model.profile().calls_tools {
@@ -73,8 +76,9 @@ impl Turn {
                 format!("{} cannot call tools, so it can only answer in words.", model.name());
             self.notice(Level::Warning, text);
         }
-        let prefix = self.cancel.run_until_cancelled(prompt::prefix(&self.services, &self.session));
-        Ok(self.record(Record::Prefix(prefix.await.ok_or(Reason::Cancelled)?))?)
+        let prefix = self.cancel.run_until_cancelled(prompt::prefix(self, basis)).await;
+        let prefix = prefix.ok_or(Reason::Cancelled)?.map_err(|why| Reason::Failed.because(why))?;
+        Ok(self.record(Record::Prefix(prefix))?)
     }
 
     /// Whether there is anything but the person's one prompt to give up.

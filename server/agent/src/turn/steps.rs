@@ -5,7 +5,7 @@ use tandem_model::{Block, Stop};
 use super::Turn;
 use super::stopping::Holds;
 use crate::goal::Pursuit;
-use crate::{Ending, Level, Reason, lock};
+use crate::{Ending, Level, Reason, lock, tools};
 
 const CONTINUATIONS: u32 = 3;
 const CONTINUE: &str = "Your reply was cut off by the output limit, and none of its tool calls ran. \
@@ -54,7 +54,7 @@ impl Turn {
                     cuts = 0;
                     lock(&session.conversation).name_calls(&mut reply.blocks);
                     let calls: Vec<_> =
-                        reply.blocks.iter().filter_map(Block::call).cloned().collect();
+                        reply.blocks.iter().filter_map(Block::call).map(tools::unwrapped).collect();
                     self.keep(reply.blocks)?;
                     let ran = self.run_calls(&calls, early).await?;
                     self.may_go_on()?;

@@ -30,11 +30,14 @@ struct Known {
     will_be_whole: bool,
     /// Of the file on disk, when it was last looked at for news.
     stamp: Option<u64>,
+    /// The instructions for its folder have yet to be looked for.
+    is_newcomer: bool,
 }
 
 impl Known {
     fn new(version: Version, is_whole: bool) -> Self {
-        Self { version, shown: Vec::new(), is_whole, will_be_whole: false, stamp: None }
+        let shown = Vec::new();
+        Self { version, shown, is_whole, will_be_whole: false, stamp: None, is_newcomer: true }
     }
 
     fn move_to(&mut self, version: Version) {
@@ -105,6 +108,14 @@ impl Seen {
 
     pub fn paths(&self) -> Vec<PathBuf> {
         lock(&self.0).keys().cloned().collect()
+    }
+
+    /// The files that have come into view since the last call, or since a compaction.
+    pub fn take_newcomers(&self) -> Vec<PathBuf> {
+        let take = |(path, known): (&PathBuf, &mut Known)| {
+            std::mem::take(&mut known.is_newcomer).then(|| path.clone())
+        };
+        lock(&self.0).iter_mut().filter_map(take).collect()
     }
 
     /// What the model read is no longer in its history.

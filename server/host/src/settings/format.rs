@@ -7,17 +7,20 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use tandem_agent::hooks::{HookEvent, HookGroup};
-use tandem_agent::{SaveBeforeCommands, ServerConfig};
+use tandem_agent::{PromptLanguage, PromptProfile, SaveBeforeCommands, ServerConfig};
 use tandem_model::Effort;
 use tandem_policy::Mode;
 
 /// The keys that count in Claude Code's files.
-pub const SHARED_KEYS: [&str; 7] = [
+pub const SHARED_KEYS: [&str; 10] = [
     "permissions",
     "hooks",
     "disableAllHooks",
     "sandbox",
     "plansDirectory",
+    "language",
+    "outputStyle",
+    "claudeMdExcludes",
     "allowManagedPermissionRulesOnly",
     "allowManagedHooksOnly",
 ];
@@ -48,6 +51,22 @@ pub struct Layer {
     pub sandbox: Sandbox,
     /// Where plans are kept. It must lie inside the project.
     pub plans_directory: Option<PathBuf>,
+    /// The language of replies, such as "Japanese".
+    pub language: Option<String>,
+    /// The language of Tandem's own prompts and tool descriptions.
+    pub prompt_language: Option<PromptLanguage>,
+    /// How replies are written. /output-style lists the names.
+    pub output_style: Option<String>,
+    /// The size of the system prompt and the tool list. auto is lean up to a window of 32,768 tokens.
+    pub profile: Option<PromptProfile>,
+    /// In place of Tandem's system prompt.
+    pub system_prompt: Option<String>,
+    pub system_prompt_file: Option<PathBuf>,
+    /// Added to the system prompt.
+    pub append_system_prompt: Option<String>,
+    pub append_system_prompt_file: Option<PathBuf>,
+    /// Globs for the absolute paths of a project's instruction files that are not to be loaded.
+    pub claude_md_excludes: Vec<String>,
     pub save_before_commands: Option<SaveBeforeCommands>,
     /// Send the current file's name and selection with each prompt.
     pub attach_active_file: Option<bool>,

@@ -14,7 +14,7 @@ use crate::trust::{Entry, Gate};
 
 /// Who may set a value.
 #[derive(Clone, Copy, PartialEq)]
-enum By {
+pub(super) enum By {
     Anyone,
     /// A project only once it is trusted.
     Trusted,
@@ -30,9 +30,9 @@ pub struct Merged {
 }
 
 /// One source, on its way in.
-struct Intake<'a, 'g> {
-    origin: &'a Origin,
-    parsed: &'a Parsed,
+pub(super) struct Intake<'a, 'g> {
+    pub origin: &'a Origin,
+    pub parsed: &'a Parsed,
     root: &'a Path,
     gate: &'a mut Gate<'g>,
     warnings: &'a mut Vec<(Option<PathBuf>, String)>,
@@ -50,6 +50,7 @@ pub fn merge(
     for &(origin, parsed) in sources {
         let mut intake = Intake { origin, parsed, root, gate, warnings: &mut warnings };
         intake.values(&mut settings, &users);
+        intake.prompt(&mut settings.prompt);
         intake.hook_limits(&mut limits);
         if origin.source.rank == Rank::User {
             users = settings.clone();
@@ -143,7 +144,7 @@ impl Intake<'_, '_> {
         }
     }
 
-    fn set<T: Clone, S: From<T>>(
+    pub fn set<T: Clone, S: From<T>>(
         &mut self,
         slot: &mut S,
         key: &str,
@@ -236,7 +237,7 @@ impl Intake<'_, '_> {
         !self.origin.is_projects() || self.gate.admit(entry)
     }
 
-    fn warn(&mut self, key: &str, cause: &str) {
+    pub fn warn(&mut self, key: &str, cause: &str) {
         let text = self.parsed.document.problem(key, cause);
         self.warnings.push((self.origin.source.file.clone(), text));
     }

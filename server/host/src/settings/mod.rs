@@ -7,6 +7,7 @@ mod format;
 mod merge;
 mod origin;
 mod parsed;
+mod prompt;
 mod save;
 mod state;
 

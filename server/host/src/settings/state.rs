@@ -10,6 +10,7 @@ use tandem_agent::{Level, Settings};
 use super::merge::{Merged, merge};
 use super::origin::{Origin, real};
 use super::parsed::Parsed;
+use super::prompt::own_folders;
 use crate::disk;
 use crate::git::{Repository, with_submodules};
 use crate::trust::{Gate, Ledger, Seen, admit_programs};
@@ -76,6 +77,7 @@ impl State {
             admit_programs(&mut gate, &repository);
         }
         settings.trust = gate.trust();
+        settings.prompt.own_folders = own_folders(self.sources.iter().map(|source| &source.origin));
         settings.broken = self.sources.iter().find_map(|source| source.broken.clone());
         (self.seen, self.settings) = (gate.seen, Arc::new(settings.clone()));
 

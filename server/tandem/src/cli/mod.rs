@@ -3,6 +3,7 @@
 mod ask;
 mod display;
 mod summary;
+mod system_prompt;
 
 use std::io::{IsTerminal, Write};
 use std::pin::pin;
@@ -48,6 +49,8 @@ pub struct Options {
     /// Trust this folder for this run: its hooks, allow rules and language servers
     #[arg(long)]
     trust: bool,
+    #[command(flatten)]
+    system_prompt: system_prompt::SystemPrompt,
     /// Run the Setup hooks before the prompt
     #[arg(long)]
     init: bool,
@@ -111,7 +114,8 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
         (Places::find()?, std::env::current_dir().context("the working directory")?);
     let permissions =
         json!({"defaultMode": options.mode, "allow": options.allow, "deny": options.deny});
-    let values = json!({"model": options.model, "permissions": permissions});
+    let mut values = json!({"model": options.model, "permissions": permissions});
+    options.system_prompt.add_to(&mut values);
     let processes = Arc::new(Processes::default());
     let started = wiring::start(Parts {
         places,

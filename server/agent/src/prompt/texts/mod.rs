@@ -1,4 +1,9 @@
-//! The prompts, a file for each. `{name}` stands for something that is filled in.
+//! The prompts, a file for each in each language. `{name}` stands for something that is filled in.
+
+#[cfg(test)]
+mod tests;
+
+use super::PromptLanguage;
 
 macro_rules! texts {
     ($($name:ident),* $(,)?) => {
@@ -6,14 +11,47 @@ macro_rules! texts {
             $(pub $name: &'static str),*
         }
 
-        pub const ENGLISH: Texts = Texts {
+        const ENGLISH: Texts = Texts {
             $($name: include_str!(concat!("en/", stringify!($name), ".md")).trim_ascii_end()),*
         };
+
+        const CHINESE: Texts = Texts {
+            $($name: include_str!(concat!("zh/", stringify!($name), ".md")).trim_ascii_end()),*
+        };
+
+        #[cfg(test)]
+        const PAIRS: &[(&str, &str, &str)] = &[$((stringify!($name), ENGLISH.$name, CHINESE.$name)),*];
     };
 }
 
 texts!(
     system,
+    coding,
+    lean_system,
+    tools,
+    lean_tools,
+    project,
+    project_folder,
+    project_git,
+    project_no_git,
+    instructions,
+    instructions_scoped,
+    instructions_cut,
+    init,
+    language,
+    language_ended,
+    style,
+    style_ended,
+    style_default,
+    style_concise,
+    style_explanatory,
+    style_learning,
+    style_proactive,
+    template_fix,
+    template_edit,
+    template_explain,
+    template_tests,
+    template_document,
     auto_judge,
     hook_judge,
     hook_checker,
@@ -31,3 +69,25 @@ texts!(
     compacted,
     compacted_gap,
 );
+
+impl Texts {
+    pub fn of(language: PromptLanguage) -> &'static Self {
+        match language {
+            PromptLanguage::En => &ENGLISH,
+            PromptLanguage::Zh => &CHINESE,
+        }
+    }
+}
+
+/// In one pass, so that braces in a value stay as they are.
+pub fn fill<const N: usize>(text: &str, values: [(&str, &str); N]) -> String {
+    let mut pieces = text.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let known = piece.split_once('}').and_then(|(name, rest)| {
+            values.iter().find(|(own, _)| *own == name).map(|(_, value)| [*value, rest])
+        });
+        filled.extend(known.unwrap_or(["{", piece]));
+    }
+    filled
+}

@@ -20,17 +20,11 @@ const ANSWER_LIMIT: Duration = Duration::from_secs(40);
 const MOST_SYMBOLS_READ: usize = 5;
 const LONGEST_HOVER: usize = 4000;
 
-/// Code intelligence. outline lists a file's symbols, read gives one symbol's source, and symbols
-/// searches the project by name. rename changes every use, across files. quick_fixes lists the
-/// fixes for a line; call it again with fix to apply one.
 #[derive(Deserialize, JsonSchema)]
 pub struct Lsp {
     operation: Operation,
-    /// Optional for read, symbols and diagnostics
     file_path: Option<String>,
-    /// A name as it stands in the code
     symbol: Option<String>,
-    /// A line that has the symbol, from 1; by default its definition or first use
     line: Option<usize>,
     new_name: Option<String>,
     fix: Option<usize>,

@@ -1,0 +1,94 @@
+//! The start of every request: the system prompt, the project, its instructions and the tools.
+
+use tandem_text::shorten;
+
+use super::briefing::{Basis, Briefing};
+use super::instructions::{self, Reach};
+use super::texts::fill;
+use super::{GivenText, manner};
+use crate::conversation::Prefix;
+use crate::services::Services;
+use crate::tools;
+use crate::turn::Turn;
+
+/// In bytes.
+struct Room {
+    listing: usize,
+    git: usize,
+}
+
+const FULL: Room = Room { listing: 600, git: 2000 };
+const LEAN: Room = Room { listing: 150, git: 150 };
+
+/// Fails if a system prompt's file cannot be read.
+pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
+    let (services, texts) = (&turn.services, turn.services.texts());
+    let (project, (instructions, files), manner) = tokio::join!(
+        project(services, if basis.is_lean { LEAN } else { FULL }),
+        instructions::at_start(turn),
+        manner::at_start(turn)
+    );
+    let mut system = match &basis.replacement {
+        Some(given) => read(services, given).await?,
+        None if basis.is_lean => texts.lean_system.to_owned(),
+        None if manner.is_for_coding => fill(texts.system, [("coding", texts.coding)]),
+        None => texts.system.replace("{coding}\n", ""),
+    };
+    if let Some(given) = &basis.addition {
+        system = format!("{system}\n\n{}", read(services, given).await?);
+    }
+    let particular = [project, instructions, manner.text];
+    let particular: Vec<_> = particular.into_iter().filter(|part| !part.is_empty()).collect();
+    let mut system = vec![system.trim().to_owned(), particular.join("\n\n")];
+    // Providers refuse an empty block.
+    system.retain(|block| !block.is_empty());
+    let policy = services.policy();
+    let is_offered = |tool: &str| policy.offers(tool);
+    let specs = if basis.is_lean { tools::lean_specs } else { tools::specs };
+    Ok(Prefix {
+        system,
+        tools: specs(texts, is_offered),
+        basis,
+        briefing: Briefing { manner: Some(manner.manner), files },
+    })
+}
+
+async fn read(services: &Services, given: &GivenText) -> Result<String, String> {
+    let (path, reach) = match given {
+        GivenText::Text(text) => return Ok(text.clone()),
+        GivenText::File { path, is_projects: true } => (path, Reach::Project(None)),
+        GivenText::File { path, .. } => (path, Reach::Anywhere),
+    };
+    let read = reach.read(services, path.as_ref()).await;
+    let found = read.and_then(|found| found.ok_or("there is no such file".to_owned()));
+    found
+        .map(|(_, text)| text)
+        .map_err(|why| format!("Cannot use the system prompt {path}: {why}."))
+}
+
+async fn project(services: &Services, room: Room) -> String {
+    let Services { workspace, ports, .. } = services;
+    let (root, texts, screen) = (workspace.root(), services.texts(), services.screen());
+    let (git, names) = tokio::join!(ports.machine.git_snapshot(&root), ports.disk.list(&root));
+    // Saves the round in which a model looks around.
+    let mut names = names.unwrap_or_default();
+    names.retain(|name| !name.starts_with('.') && !screen.hides(&root.join(name)));
+    names.sort_by_key(|name| (!name.ends_with('/'), name.clone()));
+    let mut lines = vec![fill(
+        texts.project,
+        [
+            ("root", &root.to_string_lossy()),
+            ("names", &shorten(&names.join(" "), room.listing)),
+            ("platform", &ports.machine.platform()),
+            ("date", &ports.machine.today()),
+        ],
+    )];
+    for other in workspace.roots().iter().skip(1) {
+        lines.push(fill(texts.project_folder, [("folder", &other.to_string_lossy())]));
+    }
+    lines.push(match git {
+        Some(git) => fill(texts.project_git, [("git", &shorten(&git, room.git))]),
+        None => texts.project_no_git.to_owned(),
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,50 @@
+//! The way to the tools that a lean prefix leaves out. A call by their own name works too, but a
+//! server that holds its model to a grammar lets it name only what is declared.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use tandem_model::ToolCall;
+
+use super::{Action, Context, Outcome, Tool, arguments, specs};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct CallTool {
+    name: String,
+    #[expect(dead_code, reason = "a call that has them is unwrapped before it gets here")]
+    arguments: Option<Map<String, Value>>,
+}
+
+/// The call that is meant, so that rules and hooks see the real tool.
+pub fn unwrapped(call: &ToolCall) -> ToolCall {
+    let inner = || {
+        let outer = arguments(call).ok()?;
+        let (name, inner) = (outer.get("name")?.as_str()?, outer.get("arguments")?);
+        // Small models write them as a string.
+        let arguments = inner.as_str().map_or_else(|| inner.to_string(), str::to_owned);
+        Some(ToolCall { name: name.to_owned(), arguments, ..call.clone() })
+    };
+    (call.name == CallTool::NAME).then(inner).flatten().unwrap_or_else(|| call.clone())
+}
+
+impl Tool for CallTool {
+    const NAME: &str = "CallTool";
+
+    async fn plan(self, cx: Context) -> Result<Action, String> {
+        let (policy, name) = (cx.turn.services.policy(), self.name);
+        let all = specs(cx.turn.services.texts(), |tool| policy.offers(tool));
+        let Some(spec) = all.iter().find(|spec| spec.name == name) else {
+            let names: Vec<_> = all.iter().map(|spec| spec.name.as_str()).collect();
+            return Err(format!(
+                "There is no tool called {name}. There are: {}.",
+                names.join(", ")
+            ));
+        };
+        let (about, schema) = (&spec.description, &spec.schema);
+        let manual = format!("{about}\nIt has not run. Call again with arguments like: {schema}");
+        Ok(Action::run(
+            [],
+            async move { Ok(Outcome::success(manual, format!("looked up {name}"))) },
+        ))
+    }
+}
