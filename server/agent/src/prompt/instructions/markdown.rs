@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
+/// And without spaces at the ends of lines, so that copies of a text are equal.
 pub fn without_comments(text: &str) -> String {
+    let text = &text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n");
     let (mut kept, mut from) = (String::new(), 0);
     for start in outside_code(text, "<!--") {
         if start < from {
@@ -41,7 +43,7 @@ fn path(text: &str) -> String {
         is_space || "#|<]，。；：、！？（）".contains(c)
     };
     let word = line.split(ends).next().unwrap_or_default();
-    word.trim_end_matches(|c| ".,;:!?)*_\"'".contains(c)).replace("\\ ", " ")
+    word.trim_end_matches(|c| ".,;:!?)*_\"'”’".contains(c)).replace("\\ ", " ")
 }
 
 fn outside_code<'a>(text: &'a str, mark: &'a str) -> impl Iterator<Item = usize> {
@@ -71,7 +73,7 @@ mod tests {
     #[test]
     fn strips_comments_but_not_from_code() {
         let text =
-            "<!-- a\n\n<!-- b -->\nOne<!-- c --> `<!-- d -->`\n```\n<!-- e -->\n```\n<!-- open";
+            "<!-- a\n\n<!-- b --> \nOne<!-- c --> `<!-- d -->`\n```\n<!-- e -->\n```\n<!-- open";
         assert_eq!(without_comments(text), "One `<!-- d -->`\n```\n<!-- e -->\n```\n<!-- open");
     }
 }
