@@ -29,7 +29,7 @@ enum Command {
         stdio: bool,
     },
     /// Work on one prompt, with no editor
-    Run(cli::Options),
+    Run(Box<cli::Options>),
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
     /// Print the JSON Schema of the settings files
@@ -55,7 +55,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         // An editor is answered on one thread while the agent works on another.
         Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
-        Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(options)),
+        Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(*options)),
         Command::Protocol => print(&lsp::schema()),
         Command::Schema => print(&tandem_host::settings::schema()),
         #[cfg(target_os = "linux")]
