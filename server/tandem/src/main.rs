@@ -30,7 +30,7 @@ enum Command {
         stdio: bool,
     },
     /// Work on one prompt, with no editor
-    Run(cli::Options),
+    Run(Box<cli::Options>),
     /// List models with their limits and prices
     Models(models::Options),
     /// Print the JSON Schema of what plugins send and receive
@@ -58,7 +58,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         // An editor is answered on one thread while the agent works on another.
         Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
-        Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(options)),
+        Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(*options)),
         Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
         Command::Protocol => print(&lsp::schema()),
         Command::Schema => print(&tandem_host::settings::schema()),

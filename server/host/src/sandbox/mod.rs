@@ -23,6 +23,7 @@ use tokio::process::Command;
 use crate::places::create_private_folder;
 use crate::settings::SettingsFiles;
 use placeholders::Placeholder;
+pub use placeholders::is_placeholder;
 
 pub struct Sandbox {
     root: PathBuf,
@@ -43,6 +44,9 @@ pub struct Props {
 
 impl Sandbox {
     pub fn new(root: &Path, settings: Arc<SettingsFiles>) -> Self {
+        if settings.current().sandbox.is_enabled {
+            placeholders::sweep(root);
+        }
         let (program, scratch, running) = Default::default();
         Self { root: root.to_owned(), settings, program, scratch, running }
     }
@@ -79,17 +83,28 @@ impl Sandbox {
             let profile = store(seatbelt::profile(&confinement, &temporary)?.as_bytes())?;
             command.arg("-f").arg(profile).env("TMPDIR", temporary);
         } else {
+            confinement.readable.retain(|path| !self.has_own(path, &temporary));
             let needed = [folder.to_owned(), self.root.clone()];
             let (mounts, placeholders) = mounts::plan(&confinement, &needed, &fillings)?;
             let arguments: Vec<OsString> =
                 bubblewrap::arguments(&mounts, &temporary, folder, store)?;
-            command.args(arguments).env("TMPDIR", "/tmp");
+            command.args(arguments).env("TMPDIR", mounts.temporary());
             props.placeholders = Mutex::new(placeholders);
         }
         let (props, mut running) = (Arc::new(props), lock(&self.running));
         running.retain(|props| props.strong_count() > 0);
         running.push(Arc::downgrade(&props));
         Ok((command, props))
+    }
+
+    /// Whether `path` means what sandboxed commands have put in their `/tmp`, and not the real one.
+    /// An empty file there may be only what an earlier mount covered.
+    fn has_own(&self, path: &Path, temporary: &Path) -> bool {
+        let Ok(inside) = path.strip_prefix("/tmp") else { return false };
+        match inside.as_os_str().is_empty() {
+            true => self.root != path && self.settings.current().sandbox.is_enabled,
+            false => temporary.join(inside).metadata().is_ok_and(|f| f.is_file() && f.len() > 0),
+        }
     }
 
     fn scratch(&self) -> io::Result<PathBuf> {
