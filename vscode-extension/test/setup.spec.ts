@@ -59,6 +59,10 @@ test('the server is told whether VS Code trusts the folder, if it has an opinion
   const told = () => /"tandem":(\{.*?\})/.exec(host.read('../heard'))?.[1];
   const reload = () => code.reload().then(() => code.isReady());
 
+  // VS Code offers to restart whenever it notices that the trust setting has changed.
+  const offer = page.locator('.monaco-dialog-box', { hasText: /restart|reload/i });
+  await page.addLocatorHandler(offer, () => offer.getByRole('button', { name: 'Cancel' }).click());
+
   host.wrapServer('tee ../heard |');
   await reload();
   expect(told()).toBe('{"protocol":1}');
@@ -67,6 +71,8 @@ test('the server is told whether VS Code trusts the folder, if it has an opinion
     'security.workspace.trust.enabled': true,
     'security.workspace.trust.startupPrompt': 'never',
   });
+  // A window starts from its cached settings, so only the second is sure to have this one.
+  await reload();
   await reload();
   expect(told()).toBe('{"protocol":1,"trusted":false}');
   await code.run('Workspaces: Manage Workspace Trust');
