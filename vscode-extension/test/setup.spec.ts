@@ -71,11 +71,9 @@ test('the server is told whether VS Code trusts the folder, if it has an opinion
     'security.workspace.trust.enabled': true,
     'security.workspace.trust.startupPrompt': 'never',
   });
-  // A window starts from its cached settings, so only the second is sure to have this one.
-  await reload();
   await reload();
   expect(told()).toBe('{"protocol":1,"trusted":false}');
-  await code.run('Workspaces: Manage Workspace Trust');
+  await page.locator('.statusbar').getByText('Restricted Mode').click();
   await page
     .getByRole('button', { name: /^Trust\b/ })
     .first()
