@@ -59,6 +59,10 @@ test('the server is told whether VS Code trusts the folder, if it has an opinion
   const told = () => /"tandem":(\{.*?\})/.exec(host.read('../heard'))?.[1];
   const reload = () => code.reload().then(() => code.isReady());
 
+  // VS Code offers to restart whenever it notices that the trust setting has changed.
+  const offer = page.locator('.monaco-dialog-box', { hasText: /restart|reload/i });
+  await page.addLocatorHandler(offer, () => offer.getByRole('button', { name: 'Cancel' }).click());
+
   host.wrapServer('tee ../heard |');
   await reload();
   expect(told()).toBe('{"protocol":1}');
@@ -69,7 +73,7 @@ test('the server is told whether VS Code trusts the folder, if it has an opinion
   });
   await reload();
   expect(told()).toBe('{"protocol":1,"trusted":false}');
-  await code.run('Workspaces: Manage Workspace Trust');
+  await page.locator('.statusbar').getByText('Restricted Mode').click();
   await page
     .getByRole('button', { name: /^Trust\b/ })
     .first()
