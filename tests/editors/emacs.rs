@@ -32,7 +32,7 @@ fn edits_an_unsaved_buffer_beside_the_persons_own_server() {
     project.model.script([
         Reply::read("a.py"),
         Reply::edit("a.py", "int = 1", "int = 'two'"),
-        Reply::bash("cat a.py"),
+        Reply::bash("tee copy <a.py"),
         done(),
     ]);
     let emacs = emacs(&project, "a.py");
@@ -46,7 +46,7 @@ fn edits_an_unsaved_buffer_beside_the_persons_own_server() {
 
     emacs.type_line("# typed since");
     code_action(&emacs, "Allow");
-    emacs.wait_for("│ Agent: Run: cat a.py");
+    emacs.wait_for("│ Agent: Run: tee copy <a.py");
     emacs.press(&["C-c", "a", "y"]);
     emacs.wait_for("│ Agent: Save a.py before running");
     assert_eq!(project.read("a.py"), "s = 'é😀'; n: int = 1\n");

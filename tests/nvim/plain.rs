@@ -32,7 +32,7 @@ fn an_edit_is_approved_by_code_action_and_the_persons_save_lets_the_command_run(
     project.model.script([
         Reply::read("a.txt"),
         Reply::edit("a.txt", "two", "TWO"),
-        Reply::bash("cat a.txt"),
+        Reply::bash("tee copy <a.txt"),
         done(),
     ]);
     let nvim = open(&project);
@@ -41,7 +41,7 @@ fn an_edit_is_approved_by_code_action_and_the_persons_save_lets_the_command_run(
     nvim.code_action("Agent: Allow");
     nvim.until_text("a.txt", "TWO");
     nvim.until(
-        "(vim.tbl_get(vim.diagnostic.get(0), 1, 'message') or ''):find('cat a') ~= nil",
+        "(vim.tbl_get(vim.diagnostic.get(0), 1, 'message') or ''):find('tee copy') ~= nil",
         true,
     );
     assert_eq!(project.read("a.txt"), "one\ntwo\n");

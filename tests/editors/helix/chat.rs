@@ -7,7 +7,11 @@ use crate::scene::{DONE, assert_has, done, project};
 #[test]
 fn the_chat_shows_earlier_prompts_and_takes_new_ones_unsaved() {
     let project = project(&[("a.txt", "one\n")]);
-    project.model.script([Reply::text("First answer."), Reply::bash("echo pr\"\"inted"), done()]);
+    project.model.script([
+        Reply::text("First answer."),
+        Reply::bash("echo pr\"\"inted | tee log"),
+        done(),
+    ]);
     let helix = Helix::open(&project, "a.txt");
     helix.prompt("first question");
     helix.see("Agent: First answer.");
