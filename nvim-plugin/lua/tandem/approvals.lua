@@ -1,10 +1,13 @@
---- The approvals that are pending, and the person's answers to them.
+--- The approvals that the agent waits for, and the person's answers to them.
 local chat = require('tandem.ui.chat')
+local comments = require('tandem.review.comments')
 local diff = require('tandem.ui.diff')
 local message = require('tandem.ui.message')
+local prompt = require('tandem.prompt')
 local proposal = require('tandem.review.proposal')
 local server = require('tandem.server')
 local status = require('tandem.status')
+local trust = require('tandem.trust')
 
 local M = {}
 
@@ -33,8 +36,21 @@ local function with_current(action)
     action(approval)
   elseif status.now.unreviewed > 0 then
     message.error('Nothing is waiting. For changes, use :Agent keep or :Agent revert')
+  elseif trust.pending then
+    message.error('Nothing is waiting. To answer about the folder, use :Agent trust')
   else
     message.error('Nothing is waiting for an answer.')
+  end
+end
+
+--- @param approval tandem.Approval
+--- @param comment string?
+local function deny(approval, comment)
+  -- A plan goes back with the comments on its lines, and only a prompt can carry those.
+  if approval.plan and comments.any() then
+    prompt.send(comment or '')
+  else
+    server.execute('tandem.reject', { approval.id, comment })
   end
 end
 
@@ -138,7 +154,7 @@ end
 --- @param comment string?
 function M.reject(comment)
   with_current(function(approval)
-    server.execute('tandem.reject', { approval.id, comment })
+    deny(approval, comment)
   end)
 end
 
@@ -156,15 +172,15 @@ end
 --- Offers the answers in a list.
 function M.pick()
   with_current(function(approval)
-    local deny = { label = 'Deny' }
-    vim.ui.select(vim.list_extend(vim.list_slice(approval.choices), { deny }), {
+    local no = { label = approval.plan and 'Send back' or 'Deny' }
+    vim.ui.select(vim.list_extend(vim.list_slice(approval.choices), { no }), {
       prompt = approval.title,
       format_item = function(choice)
         return choice.label
       end,
     }, function(choice)
-      if choice == deny then
-        server.execute('tandem.reject', { approval.id })
+      if choice == no then
+        deny(approval)
       elseif choice then
         server.execute('tandem.approve', { approval.id, choice.id })
       end

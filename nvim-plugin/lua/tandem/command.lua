@@ -12,6 +12,7 @@ local prompt = require('tandem.prompt')
 local proposal = require('tandem.review.proposal')
 local review = require('tandem.review')
 local server = require('tandem.server')
+local trust = require('tandem.trust')
 
 local M = {}
 
@@ -87,9 +88,11 @@ local SUBCOMMANDS = {
   },
   answer = { words = 'required', run = approvals.answer },
   cancel = bare(server.execute, 'tandem.cancel'),
+  choose = bare(approvals.pick),
   comment = { words = 'optional', takes_range = true, run = comments.add },
   diff = bare(approvals.show_diff),
   edit = { words = 'optional', takes_range = true, run = prompt.edit },
+  effort = picking('/effort', { 'How hard the model thinks' }),
   keep = deciding('keep'),
   mode = picking('/mode', { 'What may run without asking' }),
   model = picking('/model', { 'Model' }, '^[%w_-]+/%S+$'),
@@ -105,6 +108,7 @@ local SUBCOMMANDS = {
   rewind = picking('/rewind', { 'Go back to before', 'What to take back' }, '^%d+$'),
   send = bare(prompt.submit, false),
   toggle = bare(chat.toggle),
+  trust = { choices = one_of('yes', 'no'), run = trust.answer },
   uncomment = {
     takes_range = true,
     run = function(_, lines)

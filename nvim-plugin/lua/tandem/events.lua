@@ -4,9 +4,11 @@ local changes = require('tandem.review.changes')
 local chat = require('tandem.ui.chat')
 local composer = require('tandem.ui.composer')
 local conversation = require('tandem.ui.conversation')
+local file = require('tandem.ui.file')
 local message = require('tandem.ui.message')
 local review = require('tandem.review')
 local status = require('tandem.status')
+local trust = require('tandem.trust')
 
 local M = {}
 
@@ -26,6 +28,12 @@ local state = 'off'
 
 --- @type tandem.Status?, tandem.Status? What this server reported first, and last.
 local first, reported
+
+--- @type string?
+local activity
+
+--- @type tandem.Task[] Those that are running.
+local tasks = {}
 
 --- How many of the coming events are history.
 local replayed = 0
@@ -50,7 +58,7 @@ local EFFECTS = {
     state = state == 'off' and 'idle' or state
   end,
   conversation = function(event)
-    replayed = event.replayed or 0
+    replayed, tasks = event.replayed or 0, {}
   end,
   turnStarted = function()
     state = 'working'
@@ -64,6 +72,14 @@ local EFFECTS = {
   approval = approvals.add,
   approvalEnded = function(event)
     approvals.remove(event.id)
+    trust.withdraw(event.id)
+  end,
+  trust = trust.ask,
+  open = file.open,
+  tasks = function(event)
+    tasks = vim.tbl_filter(function(task)
+      return task.running
+    end, event.tasks)
   end,
   changes = review.on_changes,
   notice = function(event)
@@ -81,16 +97,31 @@ local EFFECTS = {
 
 local function update_status()
   local hunks, files = changes.count()
-  conversation.show_unreviewed(state == 'idle' and hunks or 0, files)
-  if status.set(reported, approvals.any() and 'waiting' or state, hunks) then
+  conversation.keep('trust', trust.pending)
+  conversation.keep('goal', reported and reported.goal)
+  conversation.keep('tasks', tasks[1] and tasks)
+  local reminds = state == 'idle' and hunks > 0
+  conversation.keep('unreviewed', reminds and { hunks = hunks, files = files } or nil, true)
+  local has_changed = status.set(reported, {
+    state = approvals.any() and 'waiting' or state,
+    activity = activity,
+    unreviewed = hunks,
+    tasks = #tasks,
+    untrusted = trust.pending ~= nil,
+  })
+  if has_changed then
     chat.refresh()
     vim.cmd('redrawstatus!')
     announce('TandemStatus', status.now)
   end
 end
 
---- @param event { type: string, id: any }
+--- @param event { type: string, id: any, kind: string?, text: string? }
 function M.dispatch(event)
+  if event.type == 'approval' and event.kind == 'trust' then
+    event.type = 'trust'
+  end
+  activity = event.type == 'activity' and event.text or nil
   conversation.show(event)
   local is_history = replayed > 0
   if is_history then
@@ -107,7 +138,7 @@ function M.dispatch(event)
     conversation.show(after_replay)
     after_replay = nil
   end
-  if replayed == 0 and (is_history or EFFECTS[event.type]) then
+  if replayed == 0 and (is_history or EFFECTS[event.type] or activity ~= status.now.activity) then
     update_status()
   end
 end
@@ -138,6 +169,7 @@ function M.server_stopped(why)
       or nil
   end
   state, first, reported = 'off', nil, nil
+  activity, tasks, trust.pending = nil, {}, nil
   changes.forget()
   update_status()
   return commands

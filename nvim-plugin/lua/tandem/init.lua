@@ -10,7 +10,7 @@ function M.setup(options)
   end
 end
 
---- For a statusline: the state, the hunks to review, the context used and the cost.
+--- For a statusline: the state, the hunks to review, the goal, the context used and the cost.
 --- @return string # Plain text. Empty until there is something to say.
 function M.statusline()
   return require('tandem.status').line()

@@ -6,19 +6,34 @@
 
 --- @class tandem.Approval
 --- @field id integer
+--- @field kind string
 --- @field title string
 --- @field detail? string
 --- @field diff? string
+--- @field plan? string
 --- @field choices tandem.Choice[]
 --- @field freeText boolean
 
 --- @class tandem.Status
 --- @field mode string
 --- @field model? string
+--- @field effort? string
 --- @field conversation? string
 --- @field contextTokens integer
 --- @field contextWindow integer
 --- @field costUsd? number
+--- @field goal? tandem.Goal
+
+--- @class tandem.Goal
+--- @field condition string
+--- @field paused boolean
+--- @field turns integer
+--- @field reason? string
+
+--- @class tandem.Task
+--- @field id string
+--- @field command string
+--- @field running boolean
 
 --- @class tandem.ToolStarted
 --- @field id string

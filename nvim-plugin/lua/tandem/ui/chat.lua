@@ -14,20 +14,25 @@ local function facts()
     return {}
   end
   local list = now.mode ~= 'default' and { now.mode } or {}
-  table.insert(list, ((now.model or 'no model'):gsub('^[^/]*/', '')))
+  vim.list_extend(list, status.standing(true))
+  local model = (now.model or 'no model'):gsub('^[^/]*/', '')
+  table.insert(list, now.effort and ('%s %s'):format(model, now.effort) or model)
   return vim.list_extend(list, status.usage())
 end
 
 --- @param width integer
 --- @return string
 local function winbar(width)
-  local activity = status.activity()
-  local room, shown = width - #' Agent   ' - #(activity or ''), facts()
-  while #shown > 1 and vim.fn.strdisplaywidth(table.concat(shown, ' · ')) > room do
+  local activity = status.activity() or ''
+  local room, shown = width - #' Agent   ' - vim.fn.strdisplaywidth(activity), facts()
+  while
+    #shown > (activity == '' and 1 or 0)
+    and vim.fn.strdisplaywidth(table.concat(shown, ' · ')) > room
+  do
     table.remove(shown)
   end
   return (' Agent %%#TandemWarning#%s%%#TandemMuted# %%=%%<%s '):format(
-    activity or '',
+    pane.escape(activity),
     pane.escape(table.concat(shown, ' · '))
   )
 end
@@ -55,7 +60,7 @@ end
 function M.open(on_open)
   pane.when_unlocked(function()
     local buf = transcript.buffer()
-    local width = math.min(math.floor(vim.o.columns * 0.45), 90)
+    local width = transcript.width()
     local win = pane.window(buf)
       or pane.open(buf, { split = 'right', width = width }, {
         winfixwidth = true,

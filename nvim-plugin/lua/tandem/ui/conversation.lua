@@ -1,4 +1,5 @@
 --- Turns events into blocks of the transcript.
+local cards = require('tandem.ui.cards')
 local format = require('tandem.ui.format')
 local reply = require('tandem.ui.reply')
 local transcript = require('tandem.ui.transcript')
@@ -21,9 +22,9 @@ local OUTPUT_BYTES = 4000
 --- @field approvals table<integer, tandem.Block>
 --- @field held { text: string, block: tandem.Block }[]
 --- @field todos? tandem.Block
---- @field unreviewed? { block: tandem.Block, counts: integer[] }
+--- @field kept table<string, { block: tandem.Block, data: table }?>
 --- @field last_tool? tandem.Block
-local live = { tools = {}, approvals = {}, held = {} }
+local live = { tools = {}, approvals = {}, held = {}, kept = {} }
 
 --- @param lines tandem.Line[]
 --- @return tandem.Block
@@ -63,7 +64,7 @@ local on = {}
 function on.conversation()
   reply.finish(true)
   transcript.clear()
-  live = { tools = {}, approvals = {}, held = {} }
+  live = { tools = {}, approvals = {}, held = {}, kept = {} }
 end
 
 function on.user(event)
@@ -128,7 +129,7 @@ end
 
 function on.approval(approval)
   erase(live.approvals[approval.id])
-  live.approvals[approval.id] = paragraph(format.approval(approval))
+  live.approvals[approval.id] = paragraph(cards.approval(approval))
 end
 
 function on.approvalEnded(event)
@@ -142,7 +143,7 @@ function on.todos(event)
 end
 
 function on.notice(event)
-  paragraph(format.notice(event.level, event.text))
+  paragraph(format.notice(event.level, event.text, transcript.width()))
 end
 
 function on.turnEnded(event)
@@ -163,18 +164,21 @@ function M.show(event)
   end
 end
 
---- Keeps a reminder of the unreviewed changes, if there are any, at the end of the chat.
---- @param hunks integer
---- @param files integer
-function M.show_unreviewed(hunks, files)
-  local old, counts = live.unreviewed, { hunks, files }
-  if old and old.block == transcript.last() and vim.deep_equal(old.counts, counts) then
+--- Shows one card for something that lasts. It moves to the end of the chat when that changes.
+--- @param card 'trust'|'goal'|'tasks'|'unreviewed'
+--- @param data table? Absent to remove the card.
+--- @param stays_last? boolean
+function M.keep(card, data, stays_last)
+  local old = live.kept[card]
+  if
+    old
+    and vim.deep_equal(old.data, data)
+    and (not stays_last or old.block == transcript.last())
+  then
     return
   end
   erase(old and old.block)
-  live.unreviewed = hunks > 0
-      and { block = paragraph(format.unreviewed(hunks, files)), counts = counts }
-    or nil
+  live.kept[card] = data and { block = paragraph(cards[card](data)), data = data }
 end
 
 --- The events with which a server that has died would have ended what it left open.

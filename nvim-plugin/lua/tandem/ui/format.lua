@@ -1,4 +1,5 @@
 --- What each thing in the chat looks like. Data in, lines out.
+local columns = require('tandem.ui.columns')
 local text = require('tandem.buffer.text')
 
 local M = {}
@@ -7,7 +8,7 @@ local M = {}
 local LIVE_LINES, FOLDED_LINES = 8, 2
 
 --- Matches the start of a line that its wrapped part should line up after.
-M.HANGING = [=[\v^(  :Agent .{11}|\s*(- \[.\]|[-*>?!·│…✓✗]|\d+\.) )]=]
+M.HANGING = [=[\v^(  :Agent .{11}|.{2}[█░]+  |\s*(- \[.\]|[-*>?!·│…✓✗◎]|\d+\.) )]=]
 
 local TODO_MARKS = {
   pending = { '[ ] ' },
@@ -56,13 +57,7 @@ local function quoted(line, group)
   return { { '  │ ', 'TandemMuted' }, { line, group } }
 end
 
---- @param command string
---- @param label string
---- @return tandem.Line
-local function offered(command, label)
-  local padding = (' '):rep(math.max(1, 11 - vim.fn.strchars(command)))
-  return { { '  :Agent ' .. command, 'TandemInfo' }, { padding .. label } }
-end
+M.first_line, M.marked, M.quoted = first_line, marked, quoted
 
 --- @param diff string
 --- @return string[] # Without the two lines that name the file, if there is only one.
@@ -134,51 +129,6 @@ function M.tool(call, output, result, is_open)
   return lines
 end
 
---- @param approval tandem.Approval
---- @return tandem.Line[]
-function M.approval(approval)
-  local lines = marked('? ', approval.title, 'TandemWarning', '  ')
-  for _, line in ipairs(approval.detail and split(approval.detail) or {}) do
-    table.insert(lines, quoted(line))
-  end
-  local function offer(command, label)
-    table.insert(lines, offered(command, label))
-  end
-  for index, choice in ipairs(approval.choices) do
-    offer(index == 1 and 'accept' or 'accept ' .. index, first_line(choice.label))
-  end
-  if approval.freeText then
-    offer('answer: …', 'In your own words')
-  end
-  offer('reject', 'Deny')
-  offer('reject: …', 'Deny, and say why')
-  local more = approval.diff and 'or gra, or :Agent next, accept hunk, review'
-    or 'or choose with gra'
-  table.insert(lines, { { '  ' .. more, 'TandemMuted' } })
-  return lines
-end
-
---- @param hunks integer
---- @param files integer
---- @return tandem.Line[]
-function M.unreviewed(hunks, files)
-  local function count(number, noun)
-    return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
-  end
-  return {
-    {
-      {
-        ('± %s to review in %s'):format(count(hunks, 'change'), count(files, 'file')),
-        'TandemWarning',
-      },
-    },
-    offered('next', 'Go to a hunk'),
-    offered('keep', 'Hunk, file, all'),
-    offered('revert', 'Hunk, file, all'),
-    offered('review', 'Side by side'),
-  }
-end
-
 --- @param todos tandem.Todo[]
 --- @return tandem.Line[]
 function M.todos(todos)
@@ -190,8 +140,12 @@ end
 
 --- @param level string
 --- @param body string
+--- @param width? integer Of the window that its columns should fit.
 --- @return tandem.Line[]
-function M.notice(level, body)
+function M.notice(level, body, width)
+  if width and body:find('\n') then
+    body = table.concat(columns.fit(split(body), width - 2), '\n')
+  end
   return marked(level == 'info' and '· ' or '! ', body, LEVELS[level], '  ')
 end
 
@@ -199,7 +153,7 @@ end
 --- @param detail string?
 --- @return tandem.Line[]
 function M.ending(reason, detail)
-  local level = reason == 'cancelled' and 'warning' or 'error'
+  local level = (reason == 'cancelled' or reason == 'stopped') and 'warning' or 'error'
   return M.notice(level, detail or ENDINGS[reason] or ('Stopped: %s.'):format(reason))
 end
 

@@ -67,6 +67,12 @@ function M.windows()
   return buffer and vim.fn.win_findbuf(buffer) or {}
 end
 
+--- @return integer # Of the chat's window, or of the one that it would get.
+function M.width()
+  local win = M.windows()[1]
+  return win and api.nvim_win_get_width(win) or math.min(math.floor(vim.o.columns * 0.45), 90)
+end
+
 --- @param open boolean?
 local function fold_at_cursor(open)
   local row = vim.fn.line('.') - 1

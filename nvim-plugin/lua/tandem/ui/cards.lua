@@ -1,0 +1,139 @@
+--- The parts of the chat that say what the person can do now. Data in, lines out.
+local format = require('tandem.ui.format')
+local text = require('tandem.buffer.text')
+
+local M = {}
+
+local first_line, marked, quoted = format.first_line, format.marked, format.quoted
+
+--- @param command string
+--- @param label string
+--- @return tandem.Line
+local function offered(command, label)
+  local padding = (' '):rep(math.max(1, 11 - vim.fn.strchars(command)))
+  return { { '  :Agent ' .. command, 'TandemInfo' }, { padding .. first_line(label) } }
+end
+
+--- @param words string
+--- @return tandem.Line
+local function hint(words)
+  return { { '  ' .. first_line(words), 'TandemMuted' } }
+end
+
+--- @param number integer
+--- @param noun string
+--- @return string
+local function count(number, noun)
+  return ('%d %s%s'):format(number, noun, number == 1 and '' or 's')
+end
+
+--- @param approval tandem.Approval
+--- @param group string
+--- @return tandem.Line[]
+local function question(approval, group)
+  local lines = marked('? ', approval.title, group, '  ')
+  for _, line in ipairs(approval.detail and text.lines(approval.detail) or {}) do
+    table.insert(lines, quoted(line))
+  end
+  return lines
+end
+
+--- @param choices tandem.Choice[]
+--- @return string? # The words that two or more "Always allow" choices all start with.
+local function shared_words(choices)
+  local shared, found = nil, 0
+  for _, choice in ipairs(choices) do
+    if vim.startswith(choice.label, 'Always allow ') then
+      shared, found = shared or choice.label, found + 1
+      while not vim.startswith(choice.label, shared) do
+        shared = shared:match('^(.* ).')
+      end
+    end
+  end
+  return found > 1 and shared or nil
+end
+
+--- @param approval tandem.Approval
+--- @return tandem.Line[]
+function M.approval(approval)
+  local lines, always = question(approval, 'TandemWarning'), {}
+  -- A question's options are the model's words, and stay as they are.
+  local is_verbatim = approval.kind == 'question'
+  local shared = not is_verbatim and shared_words(approval.choices)
+  for index, choice in ipairs(approval.choices) do
+    local command, label = index == 1 and 'accept' or 'accept ' .. index, choice.label
+    if shared and vim.startswith(label, shared) then
+      table.insert(always, offered(command, label:sub(#shared + 1)))
+    else
+      table.insert(lines, offered(command, is_verbatim and label or (label:gsub('^Allow: ', ''))))
+    end
+  end
+  if approval.freeText then
+    table.insert(lines, offered('answer: …', 'In your own words'))
+  end
+  local deny = approval.plan and 'Send back' or 'Deny'
+  table.insert(lines, offered('reject', deny))
+  table.insert(lines, offered('reject: …', deny .. ', and say why'))
+  if shared then
+    table.insert(lines, hint(vim.trim(shared)))
+    vim.list_extend(lines, always)
+  end
+  if approval.plan then
+    table.insert(lines, offered('comment: …', 'On a line of the plan'))
+    table.insert(lines, offered('/plan open', 'Edit it, saved or not'))
+  end
+  local more = approval.diff and 'or gra, or :Agent next, accept hunk, review'
+  table.insert(lines, hint(more or 'or choose with gra'))
+  return lines
+end
+
+--- @param approval tandem.Approval
+--- @return tandem.Line[]
+function M.trust(approval)
+  return vim.list_extend(question(approval, 'TandemInfo'), {
+    offered('trust yes', 'Trust this folder'),
+    offered('trust no', 'Not now'),
+  })
+end
+
+--- @param goal tandem.Goal
+--- @return tandem.Line[]
+function M.goal(goal)
+  local title = (goal.paused and 'Goal paused: ' or 'Goal: ') .. first_line(goal.condition)
+  local lines = marked('◎ ', title, goal.paused and 'TandemWarning' or 'TandemInfo')
+  if goal.reason then
+    table.insert(lines, hint(('After %s: %s'):format(count(goal.turns, 'turn'), goal.reason)))
+  end
+  table.insert(
+    lines,
+    hint((':Agent /goal %s, or clear'):format(goal.paused and 'resume' or 'pause'))
+  )
+  return lines
+end
+
+--- @param tasks tandem.Task[] Those that are running.
+--- @return tandem.Line[]
+function M.tasks(tasks)
+  local lines = marked('… ', count(#tasks, 'command') .. ' in the background', 'TandemInfo')
+  for _, task in ipairs(tasks) do
+    table.insert(lines, offered('/stop ' .. task.id, task.command))
+  end
+  return lines
+end
+
+--- @param counts { hunks: integer, files: integer }
+--- @return tandem.Line[]
+function M.unreviewed(counts)
+  local title = ('%s to review in %s'):format(
+    count(counts.hunks, 'change'),
+    count(counts.files, 'file')
+  )
+  return vim.list_extend(marked('± ', title, 'TandemWarning'), {
+    offered('next', 'Go to a hunk'),
+    offered('keep', 'Hunk, file, all'),
+    offered('revert', 'Hunk, file, all'),
+    offered('review', 'Side by side'),
+  })
+end
+
+return M
