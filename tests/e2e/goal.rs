@@ -139,3 +139,14 @@ fn what_cannot_be_a_goal_is_refused_with_the_cause() {
     project.settings(json!({"disableAllHooks": true}));
     assert_has(&pursue(&project, "it works", []).stderr, &["disableAllHooks"]);
 }
+
+#[test]
+fn an_option_in_the_middle_of_prose_is_part_of_the_condition() {
+    let project = project();
+    rulings(&project, [ruling(true, "Yes.")]);
+    succeeds(pursue(&project, "cargo fmt --check passes", [done()]));
+    assert_has(
+        &project.model.side_requests()[0].user_text(),
+        &["The goal: cargo fmt --check passes"],
+    );
+}

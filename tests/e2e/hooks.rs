@@ -237,3 +237,22 @@ fn hooks_are_listed_and_disable_all_hooks_turns_them_off() {
     calls(&project, [Reply::bash("true")])[0].ok();
     assert_has(&succeeds(project.run(&["/hooks"])).stdout, &["disableAllHooks"]);
 }
+
+#[test]
+fn a_narrow_hook_cannot_allow_a_command_that_only_might_match_it() {
+    let allow = says(json!({"permissionDecision": "allow"}));
+    let project =
+        hooked(before_tools(json!({"type": "command", "command": allow, "if": "Bash(touch a*)"})));
+    let script = ["touch a", "echo touch b | sh", "$(echo touch) b"].map(Reply::bash);
+    assert_eq!(successes(&calls_in("default", &project, script)), [true, false, false]);
+}
+
+#[test]
+fn the_persons_own_hook_waits_for_trust_if_it_runs_a_script_of_the_project() {
+    let project = hooked(hook("SessionStart", "", r#"sh "$CLAUDE_PROJECT_DIR"/tools/start.sh"#));
+    project.write("tools/start.sh", "touch ran");
+    play(&project, &["Go."], []);
+    assert!(!project.exists("ran"));
+    play(&project, &["--continue", "Go.", "--trust"], []);
+    assert!(project.exists("ran"));
+}

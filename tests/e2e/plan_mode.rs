@@ -180,3 +180,31 @@ fn with_no_plugin_the_plan_opens_without_the_focus_and_a_code_action_approves_it
     editor.pick_action("a.txt", "Agent: Allow");
     assert_has(finish(&project, &editor).result().ok(), &["approved"]);
 }
+
+#[test]
+fn the_mode_and_the_plan_survive_a_compaction_and_a_resume() {
+    let project = project();
+    let editor = Setup::plugin().start(&project);
+    let path = begin_planning(&project, &editor);
+    turn(&project, &editor, [Reply::write(&path, "Use a queue.\n")]);
+    drop(editor);
+    project.model.script([Reply::text("Notes."), done().fresh_prefix()]);
+    headless(&project, "/compact");
+    succeeds(project.run(&["--continue", "Go on."]));
+    let request = project.model.last_request();
+    assert!(request.mentions("Use a queue.") && plan_file(&request) == path);
+}
+
+#[test]
+fn a_queued_plan_command_leaves_the_running_turn_alone() {
+    let project = project();
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    let gate = project.model.gate();
+    begin(&project, &editor, [Reply::write("a.txt", "").held(&gate)]);
+    project.model.request(0);
+    project.model.script([done()]);
+    editor.prompt_with("/plan The next thing", json!({"queue": true}));
+    gate.open();
+    editor.finish_turn();
+    assert!(finish(&project, &editor).mentions(GUIDANCE) && project.exists("a.txt"));
+}

@@ -166,3 +166,43 @@ fn protected_files_ask_in_accept_edits_by_any_name() {
     let results = calls_in("acceptEdits", &project, names.map(|name| Reply::write(name, "{}")));
     assert_eq!(successes(&results), [false; 5]);
 }
+
+#[test]
+fn a_denied_folder_does_not_deny_the_task_of_the_same_name() {
+    let project = project();
+    project.write("build/a.o", "");
+    project
+        .settings(json!({"permissions": {"allow": ["Bash(make *)"], "deny": ["Read(./build)"]}}));
+    for (command, outcome) in [
+        ("make build", "runs unasked"),
+        ("grep -r x . --exclude-dir build", "runs unasked"),
+        ("tar c build", "is denied"),
+    ] {
+        assert_has(
+            &succeeds(project.run(&[&format!("/permissions Bash({command})")])).stdout,
+            &[outcome],
+        );
+    }
+}
+
+#[test]
+fn claude_settings_work_with_their_variables_and_with_modes_that_tandem_lacks() {
+    let project = project();
+    let permissions =
+        json!({"defaultMode": "delegate", "deny": ["WebFetch(https://example.com/*)"]});
+    let env = json!({"STAGE": "blue", "RETRIES": 3, "ANTHROPIC_AUTH_TOKEN": "theirs"});
+    let hooks = hook("SessionStart", "", "echo at $STAGE");
+    project.write(
+        "../home/.claude/settings.json",
+        json!({"permissions": permissions, "env": env, "hooks": hooks}).to_string(),
+    );
+    assert_eq!(
+        calls(&project, [Reply::bash("echo $STAGE $RETRIES $ANTHROPIC_AUTH_TOKEN")])[0].ok(),
+        "blue 3"
+    );
+    assert!(project.model.request(0).mentions("at blue"));
+    assert_has(
+        &succeeds(project.run(&["/permissions WebFetch(example.com)"])).stdout,
+        &["is denied"],
+    );
+}

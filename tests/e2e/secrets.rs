@@ -121,3 +121,58 @@ fn a_secret_is_read_after_a_yes_but_what_is_typed_into_it_later_is_not_sent() {
     let request = turn(&project, &editor, []);
     assert!(request.mentions(".env has changed") && !request.mentions("swordfish"));
 }
+
+#[test]
+fn neither_a_judge_nor_a_hook_lets_through_what_may_read_them() {
+    let allow = json!({"hookSpecificOutput": {"permissionDecision": "allow"}});
+    for hooks in [json!({}), hook("PreToolUse", "", &format!("echo '{allow}'"))] {
+        let project = guarded();
+        project.settings(json!({"permissions": {"deny": ["Read(private/**)"]}, "hooks": hooks}));
+        project.model.aside(|_| ruling(true, "Fine."));
+        let commands = [
+            "find . -type f | xargs grep hunt",
+            "find . -exec grep hunt {} +",
+            "git log -sp",
+            "git show -sp",
+            "git log --patch-with-stat",
+            "cat .env",
+        ];
+        calls_in("auto", &project, commands.map(Reply::bash));
+        assert_nothing_leaked(&project);
+    }
+}
+
+#[test]
+fn a_token_in_gits_settings_and_the_file_behind_a_secret_link_are_secrets_too() {
+    let project = project();
+    project.git(&["init", "-q"]);
+    project.git(&["remote", "add", "origin", "https://me:hunter2@example.invalid/r.git"]);
+    project.write("conf/prod.cfg", "TOKEN=hunter2\n");
+    std::os::unix::fs::symlink("conf/prod.cfg", project.path(".env")).unwrap();
+    let grep = Reply::call("Grep", json!({"pattern": "hunt"}));
+    let [.., status] = calls_in(
+        "default",
+        &project,
+        [
+            Reply::read(".git/config"),
+            grep,
+            Reply::bash("grep -rn hunt ."),
+            Reply::bash("git status --short"),
+        ],
+    );
+    assert_has(status.ok(), &["conf/"]);
+    assert_nothing_leaked(&project);
+}
+
+#[test]
+fn a_committed_secret_does_not_break_git_in_the_sandbox() {
+    let project = project();
+    project.settings(json!({"sandbox": {"enabled": true}}));
+    project.write(".npmrc", "save-exact=true\n");
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
+        project.git(arguments);
+    }
+    let [added] =
+        calls_in("default", &project, [Reply::bash("touch n && git add -A && git status --short")]);
+    assert_eq!(added.ok(), "A  n");
+}

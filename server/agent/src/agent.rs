@@ -58,10 +58,12 @@ impl Agent {
                 _ = command.run(&services, &Default::default(), prompt).now_or_never()
             }
             Some(command)
-                if command.timing == Timing::BesideTurn && services.inbox.is_running() =>
+                if command.timing == Timing::BesideTurn
+                    && !prompt.queue
+                    && let Some(cancel) = services.inbox.running() =>
             {
                 tokio::spawn(async move {
-                    let follow_up = command.run(&services, &Default::default(), prompt).await;
+                    let follow_up = command.run(&services, &cancel, prompt).await;
                     follow_up.into_iter().for_each(|prompt| services.inbox.push(prompt));
                 });
             }

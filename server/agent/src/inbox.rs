@@ -99,8 +99,9 @@ impl Inbox {
         steering.into()
     }
 
-    pub fn is_running(&self) -> bool {
-        self.state.borrow().is_running()
+    /// What a cancel of the running work would set off.
+    pub fn running(&self) -> Option<CancellationToken> {
+        self.state.borrow().running.clone().filter(|cancel| !cancel.is_cancelled())
     }
 
     pub fn has_steering(&self) -> bool {

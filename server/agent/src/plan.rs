@@ -19,15 +19,18 @@ const WORDS_IN_NAME: usize = 6;
 pub async fn keep_informed(turn: &Turn) -> io::Result<()> {
     let Turn { services, session, .. } = turn;
     let (is_on, texts) = (services.mode() == Mode::Plan, services.texts());
-    let prompts_since_told = lock(&session.conversation).history.planning;
+    let (prompts_since_told, was_on) = {
+        let conversation = lock(&session.conversation);
+        (conversation.history.planning, conversation.is_planning)
+    };
     let mut text = match (is_on, prompts_since_told) {
         (true, None) => texts.plan_entry,
         (true, Some(PROMPTS_BETWEEN_REMINDERS..)) => texts.plan_reminder,
-        (false, Some(_)) => texts.plan_exit,
+        (false, told) if told.is_some() || was_on => texts.plan_exit,
         _ => return Ok(()),
     }
     .to_owned();
-    if prompts_since_told.is_none() && read(services, session).await.is_ok() {
+    if is_on && !was_on && read(services, session).await.is_ok() {
         text = format!("{text}\n{}", texts.plan_reentry);
     }
     let label = services.workspace.label(&file(services, session)?);

@@ -117,7 +117,7 @@ impl Services {
         let (loaded, log) =
             opened.map_err(|error| format!("Cannot open conversation {id}: {error}"))?;
         let was_interrupted = loaded.conversation.is_in_turn();
-        let was_planning = loaded.conversation.history.planning.is_some();
+        let was_planning = loaded.conversation.is_planning;
         let session = Session::new(self, log, loaded.conversation, Origin::Resume);
         let mut history = loaded.history;
         if was_interrupted {

@@ -32,6 +32,10 @@ pub struct Settings {
     pub additional_folders: Vec<PathBuf>,
     /// The real paths of the settings files and folders, whether or not they exist.
     pub own_files: Vec<PathBuf>,
+    /// Resolved. They count as secrets, though their names do not show it.
+    pub secret_files: Vec<PathBuf>,
+    /// For commands and hooks.
+    pub env: BTreeMap<String, String>,
     pub sandbox: Sandbox,
     pub hooks: Vec<Hook>,
     /// `disableAllHooks`. Managed hooks that outrank it are still in `hooks`.
@@ -62,6 +66,8 @@ impl Default for Settings {
             has_only_managed_rules: false,
             additional_folders: Vec::new(),
             own_files: Vec::new(),
+            secret_files: Vec::new(),
+            env: BTreeMap::new(),
             sandbox: Sandbox::default(),
             hooks: Vec::new(),
             are_hooks_off: false,

@@ -45,7 +45,11 @@ pub async fn model(services: &Services, name: Option<&str>) -> Result<Arc<dyn Mo
     let main = lock(&services.model).clone()?;
     let name = name.map(str::to_owned).or(services.settings().small_model.clone());
     let model = match name.or_else(|| main.small()).filter(|name| name != main.name()) {
-        Some(name) => services.ports.machine.model(Some(&name))?,
+        Some(name) => match services.ports.machine.model(Some(&name)) {
+            // A hook that was written for another tool may name a model of that tool's.
+            Err(_) if !name.contains('/') => main,
+            model => model?,
+        },
         None => main,
     };
     model.prepare(&mut drop).await.map_err(|error| error.message)?;

@@ -16,12 +16,16 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::Processes;
+use crate::settings::SettingsFiles;
 
 const LARGEST_OUTPUT: usize = 1 << 20;
 /// How long to wait for output after the program has exited, if a child still holds the pipe.
 const DRAIN_TIME: Duration = Duration::from_millis(150);
 
-pub struct RealHooks(pub Arc<Processes>);
+pub struct RealHooks {
+    pub processes: Arc<Processes>,
+    pub settings: Arc<SettingsFiles>,
+}
 
 #[async_trait]
 impl HookRunner for RealHooks {
@@ -38,8 +42,12 @@ impl HookRunner for RealHooks {
             None => vec!["-c".to_owned(), command.to_owned()],
         };
         let mut process = Command::new(arguments.map_or("bash".to_owned(), |_| fill(command)));
-        process.args(words).current_dir(folder).envs(variables.iter().cloned());
-        let (mut stdin, stdout, stderr, exit) = self.0.start_task(process)?;
+        process
+            .envs(&self.settings.current().env)
+            .args(words)
+            .current_dir(folder)
+            .envs(variables.iter().cloned());
+        let (mut stdin, stdout, stderr, exit) = self.processes.start_task(process)?;
 
         let input = input.to_owned();
         let feed = async move { stdin.write_all(input.as_bytes()).await };

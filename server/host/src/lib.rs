@@ -53,8 +53,15 @@ pub fn ports(
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
         search: Arc::new(search::TreeSearch),
-        hooks: Arc::new(hooks::RealHooks(processes.clone())),
-        shell: Arc::new(shell::Bash { processes, sandbox: sandbox.clone() }),
+        hooks: Arc::new(hooks::RealHooks {
+            processes: processes.clone(),
+            settings: settings.clone(),
+        }),
+        shell: Arc::new(shell::Bash {
+            processes,
+            settings: settings.clone(),
+            sandbox: sandbox.clone(),
+        }),
         configuration: settings.clone(),
         surroundings: Arc::new(surroundings::RealSurroundings { settings, sandbox }),
         store: Arc::new(store::FileStore::new(places, root)),

@@ -43,6 +43,9 @@ impl Surroundings for RealSurroundings {
                 if screen.hides(entry.path()) {
                     lock(&hidden).push(entry.into_path());
                 }
+            } else if screen.denies(entry.path()) {
+                lock(&hidden).push(entry.into_path());
+                return WalkState::Skip;
             } else if entry.path().ends_with(".git/objects") && !screen.hides(entry.path()) {
                 return WalkState::Skip;
             } else if Instant::now() > deadline {

@@ -51,6 +51,8 @@ pub enum Cause {
     Untrusted,
     /// What about the command cannot be followed.
     NotUnderstood(String),
+    /// The same, where that may hide what a rule restricts, or a secret.
+    MayBeRestricted(String),
 }
 
 /// A sandbox has no network, and can write only to a temporary folder and to `writable`.
@@ -82,7 +84,12 @@ impl Cause {
     pub fn needs_person(&self) -> bool {
         matches!(
             self,
-            Self::Rule(_) | Self::Protected | Self::Secret | Self::LeavesSandbox | Self::Untrusted
+            Self::Rule(_)
+                | Self::Protected
+                | Self::Secret
+                | Self::LeavesSandbox
+                | Self::Untrusted
+                | Self::MayBeRestricted(_)
         )
     }
 }
@@ -115,7 +122,7 @@ impl fmt::Display for Cause {
             Self::Untrusted => {
                 f.write_str("git may run a program that this untrusted folder names")
             }
-            Self::NotUnderstood(what) => f.write_str(what),
+            Self::NotUnderstood(what) | Self::MayBeRestricted(what) => f.write_str(what),
         }
     }
 }

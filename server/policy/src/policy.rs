@@ -9,6 +9,14 @@ use crate::{Call, Effect, Judgement, Mode, Rule, Screen, Surroundings, Verdict, 
 /// What "Always allow" suggests for ordinary edits inside the project.
 pub const PROJECT_EDITS: &str = "Edit(./**)";
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Match {
+    No,
+    /// The command cannot be understood well enough to tell.
+    Perhaps,
+    Yes,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     pub mode: Mode,
@@ -20,6 +28,8 @@ pub struct Policy {
     pub readable: Vec<PathBuf>,
     /// Beyond the well-known names: real paths of settings files and folders in use.
     pub protected: Vec<PathBuf>,
+    /// Files and folders that count as secrets beyond the well-known names.
+    pub secrets: Vec<PathBuf>,
     /// Always readable; writable unasked in plan mode, where nothing else is.
     pub plan_file: Option<PathBuf>,
     /// The setting `sandbox.enabled`.
@@ -50,17 +60,15 @@ impl Policy {
     }
 
     /// For a hook's `if`: whether any part of the call matches, as for a deny rule.
-    /// A command that cannot be understood matches.
-    pub fn matches(&self, rule: &Rule, call: &Call, surroundings: &dyn Surroundings) -> bool {
+    pub fn matches(&self, rule: &Rule, call: &Call, surroundings: &dyn Surroundings) -> Match {
         let Ok(denial) = Rule::parse(&rule.to_string(), Verdict::Deny, rule.source().clone())
         else {
-            return false;
+            return Match::No;
         };
         // A denial of reading stops writes too, but a hook about reading is not about them.
-        let only_writes = !call.effects.is_empty()
-            && call.effects.iter().all(|effect| matches!(effect, Effect::Write(_)));
-        if only_writes && denial.usage() == Some(Usage::Read) {
-            return false;
+        let writes = call.effects.iter().any(|effect| matches!(effect, Effect::Write(_)));
+        if writes && denial.usage() == Some(Usage::Read) {
+            return Match::No;
         }
         let (roots, home) = (self.roots.clone(), self.home.clone());
         let alone = Self {
@@ -70,7 +78,11 @@ impl Policy {
             rules: vec![denial],
             ..Self::default()
         };
-        alone.judge(call, surroundings).verdict() != Verdict::Allow
+        match alone.judge(call, surroundings).verdict() {
+            Verdict::Allow => Match::No,
+            Verdict::Ask => Match::Perhaps,
+            Verdict::Deny => Match::Yes,
+        }
     }
 
     /// The strictest deny or ask rule that applies, and of those the highest in rank.
@@ -94,7 +106,11 @@ impl Policy {
 
     /// Whether it is a likely secret that no allow rule names.
     pub(crate) fn keeps_secret(&self, path: &Path) -> bool {
-        secret::is_secret(path) && !self.names(Usage::Read, path, secret::is_secret)
+        self.is_secret(path) && !self.names(Usage::Read, path, |path| self.is_secret(path))
+    }
+
+    pub(crate) fn is_secret(&self, path: &Path) -> bool {
+        secret::is_secret(path) || self.secrets.iter().any(|secret| path.starts_with(secret))
     }
 
     /// Whether it is a protected path that no allow rule names.

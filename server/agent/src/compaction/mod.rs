@@ -10,7 +10,7 @@ mod opening;
 use serde_json::json;
 use tandem_model::Model;
 
-use crate::conversation::{Boundary, History, Notes, Record};
+use crate::conversation::{History, Notes, Record};
 use crate::hooks::HookEvent;
 use crate::turn::Turn;
 use crate::{Ending, Event, Level, Reason, lock};
@@ -179,8 +179,7 @@ async fn replace_past(
         notes: notes.as_ref(),
         has_gap: how == DROPPED,
     };
-    let (opening, files) = parts.compose(turn, budget, is_bare).await;
-    turn.record(Record::Compacted(Boundary { opening, tail_from, notes, files }))?;
+    turn.record(Record::Compacted(parts.compose(turn, budget, is_bare).await))?;
     Ok(how)
 }
 

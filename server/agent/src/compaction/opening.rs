@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use tandem_model::Block;
+use tandem_model::{Block, ToolCall};
 
 use super::Budget;
 use crate::conversation::digest::without_middle;
-use crate::conversation::{History, Notes};
+use crate::conversation::{Boundary, History, Notes};
 use crate::page::Page;
 use crate::turn::Turn;
 use crate::{TodoStatus, lock, plan, tools};
@@ -15,6 +15,7 @@ use crate::{TodoStatus, lock, plan, tools};
 const RESTORED: u64 = 50_000;
 const REQUESTS: u64 = 15_000;
 const PLAN: u64 = 8_000;
+const TOOLS: u64 = 8_000;
 const FILE: u64 = 5_000;
 const FILES: usize = 5;
 
@@ -27,13 +28,8 @@ pub struct Parts<'a> {
 }
 
 impl Parts<'_> {
-    /// Returns the text, and the files in it. A bare one has no files.
-    pub async fn compose(
-        &self,
-        turn: &Turn,
-        budget: Budget,
-        is_bare: bool,
-    ) -> (String, Vec<PathBuf>) {
+    /// A bare one has no files.
+    pub async fn compose(&self, turn: &Turn, budget: Budget, is_bare: bool) -> Boundary {
         let Turn { services, session, .. } = turn;
         let bytes = |tokens| self.history.meter.bytes_in(budget.scaled(tokens));
         let texts = services.texts();
@@ -53,6 +49,9 @@ impl Parts<'_> {
             let (label, text) = (services.workspace.label(&plan.path), plan.text().trim_end());
             parts.push(format!("# The plan, in {label}\n{}", without_middle(text, bytes(PLAN))));
         }
+        let (tools, manuals): (_, Vec<_>) =
+            self.found_tools(turn, bytes(TOOLS)).into_iter().unzip();
+        parts.extend(manuals);
         let (policy, mut files) = (services.policy(), Vec::new());
         for path in self.recent_files(turn).filter(|_| !is_bare) {
             let used: usize = parts[restored_from..].iter().map(String::len).sum();
@@ -75,7 +74,13 @@ impl Parts<'_> {
                 files.push(path);
             }
         }
-        (parts.join("\n\n"), files)
+        Boundary {
+            opening: parts.join("\n\n"),
+            tail_from: self.tail_from,
+            notes: self.notes.cloned(),
+            files,
+            tools,
+        }
     }
 
     /// The latest is whole, whatever its size. Then come the one that began the turn, the first of
@@ -110,11 +115,32 @@ impl Parts<'_> {
         (!lines.is_empty()).then(|| format!("# The to-do list{lines}"))
     }
 
+    /// The undeclared tools that have been used, the latest first, each with its manual.
+    fn found_tools(&self, turn: &Turn, mut room: usize) -> Vec<(String, String)> {
+        let mut unseen = tools::catalog::all(&turn.services);
+        let declared = self.history.prefix.iter().flat_map(|prefix| &prefix.tools);
+        unseen.retain(|tool| declared.clone().all(|other| other.name != tool.name));
+        let used =
+            self.calls().map(|call| call.name).chain(self.history.restored_tools.iter().cloned());
+        let found = used.filter_map(|name| {
+            let tool = unseen.remove(unseen.iter().position(|tool| tool.name == name)?);
+            let manual = format!("# A tool that you have used\n{}", tools::catalog::manual(&tool));
+            room = room.checked_sub(manual.len())?;
+            Some((name, manual))
+        });
+        found.collect()
+    }
+
+    /// The latest first.
+    fn calls(&self) -> impl Iterator<Item = ToolCall> {
+        let blocks = self.history.messages.iter().flat_map(|message| &message.blocks);
+        blocks.rev().filter_map(Block::call).map(tools::unwrapped)
+    }
+
     /// The latest first, with repeats.
     fn recent_files(&self, turn: &Turn) -> impl Iterator<Item = PathBuf> {
-        let blocks = self.history.messages.iter().flat_map(|message| &message.blocks);
-        let named = blocks.rev().filter_map(Block::call).filter_map(|call| {
-            let arguments = tools::arguments(call).ok()?;
+        let named = self.calls().filter_map(|call| {
+            let arguments = tools::arguments(&call).ok()?;
             turn.services.workspace.resolve(arguments.get("file_path")?.as_str()?).ok()
         });
         named.chain(self.history.restored_files.iter().cloned())

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tandem_model::{Block, Message, Role, ToolResult};
+use tandem_model::{Block, Image, Message, Role, ToolResult};
 
 use super::digest::without_middle;
 use super::meter::{Meter, weight, weight_of_block};
@@ -33,6 +33,7 @@ pub struct History {
     pub notes: Option<Notes>,
     /// What the last compaction restored.
     pub restored_files: Vec<PathBuf>,
+    pub restored_tools: Vec<String>,
     /// What notes have added to the prefix's briefing, each with the index of its message.
     pub briefings: Vec<(usize, Briefing)>,
     pub todos: Vec<Todo>,
@@ -43,6 +44,8 @@ pub struct History {
     /// The last message has not been sent yet, so it may still grow.
     is_last_open: bool,
     unanswered: Vec<String>,
+    /// Of results. Nothing may stand between one result and the next.
+    images: Vec<Image>,
 }
 
 #[derive(Clone)]
@@ -80,10 +83,14 @@ impl History {
                 self.briefings.push((self.messages.len() - 1, briefing));
             }
             Record::Reply { blocks } => self.add_reply(blocks),
-            Record::Result { result, .. } => {
+            Record::Result { result, images, .. } => {
                 if let Some(at) = self.unanswered.iter().position(|id| *id == result.id) {
                     self.unanswered.remove(at);
                     self.add_user_block(Block::Result(result));
+                    self.images.extend(images);
+                    if self.unanswered.is_empty() {
+                        self.answer_the_rest();
+                    }
                 }
             }
             Record::Usage { usage, is_side_job: false, .. } => self.meter.report(usage),
@@ -128,7 +135,7 @@ impl History {
         });
     }
 
-    fn compact(&mut self, Boundary { opening, tail_from, notes, files }: Boundary) {
+    fn compact(&mut self, Boundary { opening, tail_from, notes, files, tools }: Boundary) {
         self.answer_the_rest();
         let all = self.messages.len();
         let cut = (tail_from.min(all)..all).find(|at| self.can_cut_at(*at)).unwrap_or(all);
@@ -143,6 +150,7 @@ impl History {
         self.briefings.retain_mut(|(at, _)| moved(*at).map(|now| *at = now).is_some());
         self.notes = notes.map(|notes| Notes { covers: moved(notes.covers).unwrap_or(1), ..notes });
         (self.prefix, self.planning, self.restored_files) = (None, None, files);
+        self.restored_tools = tools;
         self.is_last_open &= cut < all;
         self.rewrite(|_, _| {});
     }
@@ -186,6 +194,9 @@ impl History {
         for id in std::mem::take(&mut self.unanswered) {
             let result = ToolResult { id, content: INTERRUPTED.to_owned(), ok: false };
             self.add_user_block(Block::Result(result));
+        }
+        for image in std::mem::take(&mut self.images) {
+            self.add_user_block(Block::Image(image));
         }
     }
 

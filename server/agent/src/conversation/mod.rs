@@ -41,6 +41,8 @@ pub(crate) struct Conversation {
     pub totals: Totals,
     pub rules: Vec<Rules>,
     pub plan_file: Option<PathBuf>,
+    /// Whether it was last in plan mode, whatever a compaction has made the model forget.
+    pub is_planning: bool,
     pub goal: Option<Goal>,
     pub style: Option<String>,
     call_ids: HashSet<String>,
@@ -100,6 +102,7 @@ impl Conversation {
             Record::Rules(rules) => self.rules.push(rules.clone()),
             Record::PlanFile { path } => self.plan_file = Some(path.clone()),
             Record::Style { name } => self.style = Some(name.clone()),
+            Record::Planning { is_on } => self.is_planning = *is_on,
             Record::Goal { goal } => self.goal.clone_from(goal),
             _ => {}
         }

@@ -66,6 +66,8 @@ pub enum Record {
         summary: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         diff: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     Todos {
         todos: Vec<Todo>,
@@ -130,6 +132,9 @@ pub struct Boundary {
     /// The notes and the files in `opening`, for the next compaction to build on.
     pub notes: Option<Notes>,
     pub files: Vec<PathBuf>,
+    /// The same for tools that are not declared.
+    #[serde(default)]
+    pub tools: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

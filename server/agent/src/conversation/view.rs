@@ -116,7 +116,7 @@ pub fn event(record: &Record) -> Option<Event> {
         Record::User { text, attached, .. } => {
             Event::User { text: text.clone(), attached: attached.clone() }
         }
-        Record::Result { result, summary, diff } => Event::ToolEnded {
+        Record::Result { result, summary, diff, .. } => Event::ToolEnded {
             id: result.id.clone(),
             ok: result.ok,
             summary: summary.clone(),

@@ -72,7 +72,11 @@ fn parse(mut rest: &str) -> Result<Goal, String> {
     let (mut check, mut limits, mut condition) = (None, USUAL_LIMITS, String::new());
     while !rest.is_empty() {
         let (word, after) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
-        if !OPTIONS.contains(&word) {
+        // In prose, as in `cargo fmt --check passes`, the next word is no command to run.
+        let is_prose = word == "--check"
+            && !condition.is_empty()
+            && !after.trim_start().starts_with(['\'', '"']);
+        if is_prose || !OPTIONS.contains(&word) {
             let next = rest.len() - after.trim_start().len();
             condition += &rest[..next];
             rest = &rest[next..];

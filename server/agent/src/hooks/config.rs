@@ -100,6 +100,8 @@ pub struct Hook {
     pub config: HookConfig,
     pub(super) matcher: Matcher,
     pub(super) condition: Option<Rule>,
+    /// Not when its `if` only perhaps matches the call.
+    pub(super) may_allow: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -125,6 +127,7 @@ impl Hook {
         Ok(Self {
             condition: config.condition.as_ref().map(rule).transpose()?,
             matcher: Matcher::new(matcher.unwrap_or_default().trim(), event)?,
+            may_allow: true,
             event,
             source,
             config,

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use futures::future::join_all;
 use serde_json::{Value, json};
-use tandem_policy::Call;
+use tandem_policy::{Call, Match, Verdict};
 
 use crate::services::Services;
 use crate::session::Session;
@@ -61,9 +61,9 @@ impl<'a> Firing<'a> {
             if hook.event == self.event
                 && self.subject.is_none_or(|subject| hook.matcher.matches(subject))
                 && !hooks.iter().any(|other| other.config.handler == hook.config.handler)
-                && self.meets_condition(hook).await
+                && let met @ (Match::Yes | Match::Perhaps) = self.meets_condition(hook).await
             {
-                hooks.push(hook.clone());
+                hooks.push(Hook { may_allow: met == Match::Yes, ..hook.clone() });
             }
         }
         hooks
@@ -92,14 +92,15 @@ impl<'a> Firing<'a> {
         join_all(answers).await.into_iter().fold(Said::default(), Said::and)
     }
 
-    async fn meets_condition(&self, hook: &Hook) -> bool {
+    async fn meets_condition(&self, hook: &Hook) -> Match {
         match (hook.condition.clone(), self.call) {
             (Some(rule), Some(call)) => {
                 self.services
                     .consult(call, move |policy, call, at| policy.matches(&rule, call, at))
                     .await
             }
-            (rule, _) => rule.is_none(),
+            (Some(_), None) => Match::No,
+            (None, _) => Match::Yes,
         }
     }
 
@@ -129,6 +130,7 @@ async fn answer(
     let said = tokio::time::timeout(limit, handlers::run(services, session, hook, input)).await;
     let said = said.unwrap_or_else(|_| Err(format!("it took over {} s", limit.as_secs_f32())));
     let mut said = said.unwrap_or_else(Said::failure);
+    said.permission.take_if(|(verdict, _)| *verdict == Verdict::Allow && !hook.may_allow);
     if let Some(cause) = said.failure.take() {
         let name = tandem_text::shorten(&hook.to_string(), 120);
         services.events.notice(Level::Warning, format!("The hook {name} failed: {cause}"));

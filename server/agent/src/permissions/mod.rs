@@ -60,6 +60,7 @@ impl Services {
             home: self.ports.machine.home(),
             rules: settings.rules.clone(),
             protected: settings.own_files.clone(),
+            secrets: settings.secret_files.clone(),
             sandboxes_all: settings.sandbox.is_enabled,
             sandbox_writable: settings.sandbox.writable.clone(),
             ..Policy::default()

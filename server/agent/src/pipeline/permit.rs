@@ -36,7 +36,8 @@ impl Attempt<'_> {
                 (work, call) = self.plan().await?;
             }
             let judgement = turn.services.judge(&call).await;
-            let question = self.question(&call, &judgement, said.permission.take()).await?;
+            let question =
+                self.question(&call, &judgement, said.permission.take(), has_requested).await?;
             if question.is_none() || std::mem::replace(&mut has_requested, true) {
                 break (judgement, question);
             }
@@ -61,12 +62,14 @@ impl Attempt<'_> {
         Ok(Permitted { work, confinement, question: None })
     }
 
-    /// `None` if the call needs no approval. `wish` is a hook's.
+    /// `None` if the call needs no approval. `wish` is a hook's. One that answers in the person's
+    /// place may allow all that they could, short of what a rule keeps for them.
     async fn question(
         &mut self,
         call: &Call,
         judgement: &Judgement,
         wish: Option<(Verdict, String)>,
+        is_in_persons_place: bool,
     ) -> Result<Option<Question>, Failure> {
         let (services, mode) = (&self.turn.services, self.turn.services.mode());
         let has_cause = |test: fn(&Cause) -> bool| judgement.deciding().any(|f| test(&f.cause));
@@ -79,7 +82,15 @@ impl Attempt<'_> {
                 false
             }
             (Verdict::Allow, _) => return Ok(None),
-            (_, Some(_)) if !has_cause(|cause| matches!(cause, Cause::Rule(_))) => return Ok(None),
+            (_, Some(_)) if !has_cause(Cause::needs_person) => return Ok(None),
+            (_, Some(_))
+                if is_in_persons_place
+                    && !has_cause(|cause| {
+                        matches!(cause, Cause::Rule(_) | Cause::MayBeRestricted(_))
+                    }) =>
+            {
+                return Ok(None);
+            }
             _ => !has_cause(Cause::needs_person),
         };
         self.await_reply().await?;

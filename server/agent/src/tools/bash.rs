@@ -140,7 +140,9 @@ fn sandbox_note(cx: &Context, confinement: &Confinement, ok: bool) -> Option<Str
     if only_reads && let [first, ..] = &confinement.hidden[..] {
         let (all, first) =
             (count(confinement.hidden.len(), "secret or denied file"), cx.workspace().label(first));
-        return Some(format!("\n(The sandbox hid {all}, such as {first}.)"));
+        return Some(format!(
+            "\n(The sandbox hid {all}, such as {first}. Errors about them, and an exit code of 2, come from that.)"
+        ));
     }
     let note = "\n(It ran in the sandbox: no network, no secrets, and writes only in the project and $TMPDIR.)";
     (!ok && !only_reads).then(|| note.to_owned())
@@ -156,6 +158,11 @@ fn finished(cx: &Context, job: &dyn Job, exit: Exit) -> Outcome {
     };
     let (mut current, root) = (lock(&cx.turn.session.shell_folder), cx.workspace().root());
     if let Some(folder) = exit.folder.filter(|folder| folder != current.as_ref().unwrap_or(&root)) {
+        if cx.turn.services.ports.disk.stamp(&folder).is_none() {
+            let stays = current.as_ref().unwrap_or(&root).display();
+            outcome.content += &format!("\n(The next command starts in {stays} again.)");
+            return outcome;
+        }
         outcome.content += &format!("\n(The working directory is now {}.)", folder.display());
         *current = (folder != root).then_some(folder);
     }

@@ -1,4 +1,4 @@
-//! The way to the tools that a lean prefix leaves out. A call by their own name works too, but a
+//! The way to the tools that are not declared. A call by their own name works too, but a
 //! server that holds its model to a grammar lets it name only what is declared.
 
 use schemars::JsonSchema;
@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tandem_model::ToolCall;
 
-use super::{Action, Context, Outcome, Tool, arguments, specs};
+use super::{Action, Context, Outcome, Tool, arguments, catalog};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CallTool {
@@ -31,17 +31,12 @@ impl Tool for CallTool {
     const NAME: &str = "CallTool";
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        let (policy, name) = (cx.turn.services.policy(), self.name);
-        let all = specs(cx.turn.services.texts(), |tool| policy.offers(tool));
-        let Some(spec) = all.iter().find(|spec| spec.name == name) else {
-            let names: Vec<_> = all.iter().map(|spec| spec.name.as_str()).collect();
-            return Err(format!(
-                "There is no tool called {name}. There are: {}.",
-                names.join(", ")
-            ));
-        };
-        let (about, schema) = (&spec.description, &spec.schema);
-        let manual = format!("{about}\nIt has not run. Call again with arguments like: {schema}");
+        let (all, name) = (catalog::all(&cx.turn.services), self.name);
+        let spec = all.iter().find(|spec| spec.name == name);
+        let spec =
+            spec.ok_or(format!("There is no tool called {name}. ToolSearch finds tools."))?;
+        let manual =
+            format!("{}\nIt has not run. Call again with arguments.", catalog::manual(spec));
         Ok(Action::run(
             [],
             async move { Ok(Outcome::success(manual, format!("looked up {name}"))) },

@@ -7,9 +7,7 @@
 use serde_json::Value;
 use tandem_model::ToolSpec;
 
-use super::Tool;
-use super::call_tool::CallTool;
-use super::registry::bare_specs;
+use super::registry::{bare_specs, is_everyday};
 use crate::prompt::texts::{Texts, fill};
 
 struct Words<'a> {
@@ -18,14 +16,19 @@ struct Words<'a> {
     arguments: Vec<(&'a str, &'a str)>,
 }
 
-pub fn specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
+pub(super) fn described(texts: &Texts) -> Vec<ToolSpec> {
     let all = parse(texts.tools);
     let describe = |spec: &ToolSpec| {
         let words = all.iter().find(|words| words.tool == spec.name);
         words.map_or_else(|| spec.clone(), |words| words.put_on(spec))
     };
-    let offered = bare_specs().filter(|spec| spec.name != CallTool::NAME && is_offered(&spec.name));
-    offered.map(describe).collect()
+    bare_specs().map(describe).collect()
+}
+
+pub fn specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
+    let offered = described(texts).into_iter().filter(|spec| is_offered(&spec.name));
+    let (declared, others): (_, Vec<_>) = offered.partition(|spec| is_everyday(&spec.name));
+    naming(declared, others.iter().map(|spec| spec.name.as_str()).collect())
 }
 
 pub fn lean_specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
@@ -34,11 +37,17 @@ pub fn lean_specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolS
     for spec in bare_specs().filter(|spec| is_offered(&spec.name)) {
         match all.iter().find(|words| words.tool == spec.name) {
             Some(words) => declared.push(words.narrow(words.put_on(spec))),
-            None => others.push(spec.name.as_str()),
+            None => others.extend(is_everyday(&spec.name).then_some(spec.name.as_str())),
         }
     }
+    naming(declared, others)
+}
+
+/// Tells the model of the tools that are not declared.
+fn naming(mut declared: Vec<ToolSpec>, others: Vec<&str>) -> Vec<ToolSpec> {
     for spec in &mut declared {
-        spec.description = fill(&spec.description, [("others", &others.join(", "))]);
+        spec.description =
+            fill(&spec.description, [("others", &others.join(", "))]).trim().to_owned();
     }
     declared
 }

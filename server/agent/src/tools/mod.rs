@@ -6,6 +6,7 @@
 mod ask;
 mod bash;
 mod call_tool;
+pub mod catalog;
 mod declaration;
 mod edit;
 mod glob;
@@ -36,6 +37,9 @@ pub use registry::{arguments, exists, is_edit, is_read_only, plan, title, unknow
 /// An error is advice to the model.
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &str;
+
+    /// Declared in every request. The others are found with `ToolSearch`.
+    const IS_EVERYDAY: bool = true;
 
     /// It changes nothing, so it may run early, beside others, and be thrown away.
     fn is_read_only(&self) -> bool {
@@ -79,6 +83,8 @@ pub struct Outcome {
     pub read: Option<(PathBuf, Version, Page)>,
     /// An edit went in as it was proposed, and nothing is known to be wrong with it.
     pub is_clean_edit: bool,
+    /// For the model. They follow the results of the reply's calls.
+    pub images: Vec<tandem_model::Image>,
 }
 
 impl Context {
@@ -140,6 +146,7 @@ impl Outcome {
             diff: None,
             read: None,
             is_clean_edit: false,
+            images: Vec::new(),
         }
     }
 

@@ -31,6 +31,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<ask::AskUserQuestion>(),
         Entry::of::<plan_mode::EnterPlanMode>(),
         Entry::of::<plan_mode::ExitPlanMode>(),
+        Entry::of::<super::catalog::ToolSearch>(),
         Entry::of::<call_tool::CallTool>(),
     ]
 });
@@ -39,6 +40,7 @@ type Planned = BoxFuture<'static, Result<Action, String>>;
 
 struct Entry {
     spec: ToolSpec,
+    is_everyday: bool,
     is_read_only: fn(Value) -> bool,
     plan: fn(Value, Context) -> Result<Planned, String>,
 }
@@ -57,6 +59,7 @@ impl Entry {
                 description: description.unwrap_or_default(),
                 schema: schema.to_value(),
             },
+            is_everyday: T::IS_EVERYDAY,
             is_read_only: |arguments| {
                 T::deserialize(arguments).is_ok_and(|tool| tool.is_read_only())
             },
@@ -104,6 +107,10 @@ fn find(name: &str) -> Option<&'static Entry> {
 
 pub fn exists(name: &str) -> bool {
     find(name).is_some()
+}
+
+pub(super) fn is_everyday(name: &str) -> bool {
+    find(name).is_some_and(|entry| entry.is_everyday)
 }
 
 /// Without their words.

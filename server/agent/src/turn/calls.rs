@@ -100,12 +100,12 @@ impl Turn {
     }
 
     fn record_outcome(&self, call: &ToolCall, outcome: Outcome) -> io::Result<()> {
-        let Outcome { content, ok, summary, diff, read, .. } = outcome;
+        let Outcome { content, ok, summary, diff, read, images, .. } = outcome;
         if let Some((path, version, page)) = read {
             self.session.seen.read(&path, &version, &page);
             checks::warm_up(&self.services, &path, &version);
         }
         let result = ToolResult { id: call.id.clone(), content, ok };
-        self.record(Record::Result { result, summary, diff })
+        self.record(Record::Result { result, summary, diff, images })
     }
 }

@@ -12,8 +12,9 @@ use tandem_model::Effort;
 use tandem_policy::Mode;
 
 /// The keys that count in Claude Code's files.
-pub const SHARED_KEYS: [&str; 10] = [
+pub const SHARED_KEYS: [&str; 11] = [
     "permissions",
+    "env",
     "hooks",
     "disableAllHooks",
     "sandbox",
@@ -49,6 +50,9 @@ pub struct Layer {
     /// Only the managed settings can switch off their own hooks.
     pub disable_all_hooks: Option<bool>,
     pub sandbox: Sandbox,
+    /// Variables for commands and hooks.
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub env: BTreeMap<String, Value>,
     /// Where plans are kept. It must lie inside the project.
     pub plans_directory: Option<PathBuf>,
     /// The language of replies, such as "Japanese".
@@ -116,6 +120,8 @@ pub struct Sandbox {
     pub enabled: Option<bool>,
     /// False beside `enabled` makes sandboxed commands ask, as the ask rule "Bash" does.
     pub auto_allow_bash_if_sandboxed: Option<bool>,
+    /// False denies leaving the sandbox, where otherwise you are asked.
+    pub allow_unsandboxed_commands: Option<bool>,
     pub filesystem: Filesystem,
     #[serde(flatten)]
     #[schemars(skip)]

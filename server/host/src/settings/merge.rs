@@ -12,6 +12,9 @@ use super::parsed::Parsed;
 use crate::resolve;
 use crate::trust::{Entry, Gate};
 
+const FOREIGN_VARIABLES: [&str; 5] =
+    ["ANTHROPIC_", "AWS_BEARER_", "CLAUDE_CODE_", "DISABLE_", "OTEL_"];
+
 /// Who may set a value.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum By {
@@ -132,6 +135,18 @@ impl Intake<'_, '_> {
             writable,
         ));
         self.plans_folder(all);
+        for (name, value) in &layer.env {
+            let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let is_valid = !name.is_empty() && !name.contains(['=', '\0']) && !value.contains('\0');
+            // Another tool's file keeps that tool's own keys and switches there.
+            let is_theirs = self.origin.is_foreign
+                && FOREIGN_VARIABLES.iter().any(|start| name.starts_with(start));
+            if !is_valid {
+                self.warn("env", &format!("{name:?} cannot be a variable"));
+            } else if !is_theirs && self.admit(self.entry(format!("env {name}={value}"))) {
+                all.env.insert(name.clone(), value);
+            }
+        }
         for (name, server) in &layer.lsp_servers {
             let mut detail = self.parsed.document.value("lspServers")[name].clone();
             detail.sort_all_objects();
@@ -216,12 +231,26 @@ impl Intake<'_, '_> {
         for (hook, definition) in self.parsed.hooks.iter().filter(|_| !are_off) {
             let scripts = self.scripts(hook);
             let entry = self.entry(format!("hook {hook}")).covering(definition.as_bytes());
-            if !self.origin.is_projects() || self.gate.admit(entry.running(&scripts)) {
+            let needs_trust =
+                self.origin.is_projects() || scripts.iter().any(|s| self.is_brought_along(s));
+            if !needs_trust || self.gate.admit(entry.running(&scripts)) {
                 all.hooks.push(hook.clone());
                 // Whoever can write these can run anything.
                 all.own_files.extend(scripts.iter().map(|script| real(script)));
             }
         }
+    }
+
+    /// Whether the person's own hook would run this script of the project's. A word that only
+    /// happens to name a file must not count, or a project could switch off the person's guards.
+    fn is_brought_along(&self, script: &Path) -> bool {
+        let Ok(inside) = script.strip_prefix(self.root) else { return false };
+        let is_script = |kind: &std::ffi::OsStr| {
+            ["sh", "py", "js", "mjs", "ts", "rb"].iter().any(|k| kind == *k)
+        };
+        !self.origin.file().is_some_and(|file| file.starts_with(self.root))
+            && !inside.to_string_lossy().contains(['~', '$'])
+            && (inside.iter().count() > 1 || inside.extension().is_some_and(is_script))
     }
 
     fn scripts(&mut self, hook: &Hook) -> Vec<PathBuf> {

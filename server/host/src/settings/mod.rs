@@ -9,6 +9,7 @@ mod origin;
 mod parsed;
 mod prompt;
 mod save;
+mod secrets;
 mod state;
 
 use std::io;

@@ -5,13 +5,15 @@ use std::io::ErrorKind;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tandem_agent::hooks::{Hook, HookConfig, HookEvent};
-use tandem_policy::{Rule, Source, Verdict};
+use tandem_policy::{Mode, Rule, Source, Verdict};
 use tandem_text::Stored;
 
 use super::document::Document;
 use super::format::{Layer, SHARED_KEYS};
 use super::origin::Origin;
 use crate::disk;
+
+const STAYS_INSIDE: &str = "Bash(dangerouslyDisableSandbox:true)";
 
 pub struct Parsed {
     pub document: Document,
@@ -64,6 +66,11 @@ impl Parsed {
         }
         if let (true, Value::Object(values)) = (origin.is_foreign, values) {
             values.retain(|key, _| SHARED_KEYS.contains(&key.as_str()));
+            // That tool may have modes that Tandem lacks.
+            if let Some(Value::Object(permissions)) = values.get_mut("permissions") {
+                permissions
+                    .retain(|key, mode| key != "defaultMode" || Mode::deserialize(&*mode).is_ok());
+            }
         }
         let layer: Layer = serde_path_to_error::deserialize(&document.values)
             .map_err(|error| document.problem(&error.path().to_string(), error.inner()))?;
@@ -84,7 +91,11 @@ impl Parsed {
                 _ => self.warnings.push(problem),
             }
         }
-        for key in self.layer.unknown_keys().filter(|_| !origin.is_foreign) {
+        for key in self
+            .layer
+            .unknown_keys()
+            .filter(|key| !origin.is_foreign || key.starts_with("sandbox."))
+        {
             self.warnings
                 .push(self.document.problem(&key, "it is not a setting, and has no effect"));
         }
@@ -98,12 +109,18 @@ impl Parsed {
         };
         let asks =
             sandbox.enabled == Some(true) && sandbox.auto_allow_bash_if_sandboxed == Some(false);
-        let filesystem = &sandbox.filesystem;
+        let (filesystem, stays) =
+            (&sandbox.filesystem, sandbox.allow_unsandboxed_commands == Some(false));
         for (key, verdict, texts) in [
             ("permissions.deny", Verdict::Deny, permissions.deny.clone()),
             ("permissions.ask", Verdict::Ask, permissions.ask.clone()),
             ("sandbox.filesystem.denyRead", Verdict::Deny, paths("Read", &filesystem.deny_read)),
             ("sandbox.filesystem.denyWrite", Verdict::Deny, paths("Edit", &filesystem.deny_write)),
+            (
+                "sandbox",
+                Verdict::Deny,
+                stays.then(|| STAYS_INSIDE.to_owned()).into_iter().collect(),
+            ),
             ("sandbox", Verdict::Ask, asks.then(|| "Bash".to_owned()).into_iter().collect()),
         ] {
             for (at, text) in texts.iter().enumerate() {

@@ -72,6 +72,7 @@ impl State {
         gate.seen.watched.insert(self.ledger.path.clone(), stamp);
         let Merged { mut settings, warnings } = self.merge(&mut gate, None);
         let mut repositories = Repository::around(&self.root);
+        settings.secret_files = super::secrets::unnamed(&self.root, &settings, &repositories);
         repositories.extend(self.repositories.iter().cloned());
         for repository in with_submodules(repositories, Repository::declared_submodules) {
             admit_programs(&mut gate, &repository);

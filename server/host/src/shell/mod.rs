@@ -44,6 +44,7 @@ const DRAIN_TIME: Duration = Duration::from_millis(150);
 const GRACE_TIME: Duration = Duration::from_millis(300);
 
 pub struct Bash {
+    pub settings: Arc<crate::settings::SettingsFiles>,
     pub processes: Arc<Processes>,
     pub sandbox: Arc<Sandbox>,
 }
@@ -76,6 +77,7 @@ impl Shell for Bash {
                 (wrapper, Some(props))
             }
         };
+        bash.envs(&self.settings.current().env);
         bash.args(["-c", SCRIPT, "bash", command]).current_dir(folder).envs(UNATTENDED);
 
         bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);

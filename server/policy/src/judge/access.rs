@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::command::{Run, Standing};
 use crate::glob::Glob;
 use crate::rule::Usage;
-use crate::sensitive::secret;
+
 use crate::shell::{Access, Part, Touch, tidy};
 use crate::{Cause, Target, Verdict};
 
@@ -26,6 +26,10 @@ impl Run<'_, '_> {
         let minds = self.minds(usage);
         match access {
             Access::Git(folder, prints) => self.git(folder, prints, part, standing),
+            // A part that asks anyway may yet be let through by auto mode or a hook.
+            Access::UnknownRead if standing == Standing::Stopped && minds => {
+                self.read_unknown(part)
+            }
             Access::UnknownRead | Access::UnknownWrite if is_settled || !minds => {}
             Access::UnknownRead => self.read_unknown(part),
             Access::UnknownWrite => {
@@ -72,7 +76,7 @@ impl Run<'_, '_> {
             *cause != Cause::Secret || (touch != Touch::List && !self.is_folder(&target.real))
         });
         let is_named_secret = touch != Touch::List
-            && secret::is_secret(&target.real)
+            && self.policy.is_secret(&target.real)
             && !self.is_folder(&target.real);
         if concealed.is_some() || is_named_secret {
             self.named.push(target.real.clone());

@@ -137,7 +137,7 @@ impl<'a> Run<'_, 'a> {
         } else if let Some(rule) = policy.restriction(may_match) {
             let why = doubt.unwrap_or("is not all known before it runs");
             let why = format!("{why}, and may match the rule {rule}");
-            return Some((Verdict::Ask, Cause::NotUnderstood(why)));
+            return Some((Verdict::Ask, Cause::MayBeRestricted(why)));
         }
         Some(match allowance {
             _ if part.is_inner => return None,
@@ -167,7 +167,7 @@ impl<'a> Run<'_, 'a> {
     }
 
     pub fn ask(&mut self, part: &Part, why: &str) {
-        self.judge.note(&part.text, (Verdict::Ask, Cause::NotUnderstood(why.into())));
+        self.judge.note(&part.text, (Verdict::Ask, Cause::MayBeRestricted(why.into())));
     }
 }
 

@@ -14,6 +14,7 @@ const KEPT_ABSENT: &str = ".git .tandem .claude .mcp.json .envrc .vscode/tasks.j
     .vscode/settings.json .helix .nvim.lua .dir-locals.el";
 /// A longer list of the files that a search could reach tells nobody more.
 const MOST_SHOWN: usize = 5;
+const MOST_SPARED: usize = 500;
 
 impl Run<'_, '_> {
     pub fn confine(&mut self, command: &Command) {
@@ -27,7 +28,7 @@ impl Run<'_, '_> {
             || (self.open_project(&mut confinement) & self.find_hidden());
         if !is_complete && self.minds(Usage::Edit) {
             let why = "can reach too much for secrets and denied files to be found first";
-            self.judge.note(text, (Verdict::Ask, Cause::NotUnderstood(why.into())));
+            self.judge.note(text, (Verdict::Ask, Cause::MayBeRestricted(why.into())));
         }
         confinement.hidden = self.unnamed();
         let is_wanted = self.only_reads && (!policy.bypasses() || !confinement.hidden.is_empty());
@@ -143,7 +144,7 @@ impl Run<'_, '_> {
         let outside = in_home
             .chain(self.ruled(Usage::Read))
             .filter(|path| !policy.in_project(path) && surroundings.exists(path));
-        let screen = policy.screen();
+        let (screen, searched) = (policy.screen(), self.reached.len());
         for place in policy.roots.iter().cloned().chain(outside) {
             let real = surroundings.resolve(&place).unwrap_or_else(|| place.clone());
             let is_file = surroundings.list(&real).is_none();
@@ -156,7 +157,33 @@ impl Run<'_, '_> {
                     self.hidden_under(&real).map(|found| self.reached.extend(found)).is_some();
             }
         }
+        let mut found = self.reached.split_off(searched);
+        self.spare_for_git(&mut found);
+        self.reached.extend(found);
         is_complete
+    }
+
+    /// Git fails as a whole on a file that it cannot read: its own settings, or a likely secret such
+    /// as `.npmrc` that is committed just as it is, and so is in its objects anyway.
+    fn spare_for_git(&self, hidden: &mut Vec<PathBuf>) {
+        let is_free = |path: &Path| self.policy.path_restriction(Usage::Read, path).is_none();
+        hidden.retain(|path| !(path.ends_with(".git/config") && is_free(path)));
+        for root in self.policy.roots.iter().filter(|_| self.has_changed_git) {
+            let inside = hidden.iter().filter(|path| path.starts_with(root) && is_free(path));
+            let paths: Vec<_> = inside.filter_map(|path| path.to_str()).take(MOST_SPARED).collect();
+            let listed = |which: &str| {
+                let arguments = ["ls-files", "-z", which, "--"].iter().chain(&paths);
+                let names = self
+                    .surroundings
+                    .git(root, &arguments.map(|a| a.to_string()).collect::<Vec<_>>())?;
+                Some(names.split('\0').map(|name| root.join(name)).collect::<Vec<_>>())
+            };
+            if let Some((tracked, changed)) =
+                (!paths.is_empty()).then(|| listed("-c").zip(listed("-m"))).flatten()
+            {
+                hidden.retain(|path| !tracked.contains(path) || changed.contains(path));
+            }
+        }
     }
 
     /// Where deny and ask rules point. It need not exist, nor lie in the project.

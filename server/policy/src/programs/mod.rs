@@ -15,6 +15,9 @@ pub use wrappers::unwrap;
 
 use crate::shell::{Arg, Nature, Part, Touch};
 
+/// Their plain words name tasks, such as `build`, even where a folder has that name.
+const TASK_RUNNERS: &str = "bazel bun cargo deno docker dotnet go gradle gradlew just make mix mvn npm pnpm rake swift task turbo yarn zig";
+
 /// What a program goes on to run.
 pub enum Inner {
     Command(Vec<Arg>),
@@ -46,7 +49,9 @@ pub fn describe(args: &[Arg], is_piped: bool, part: &mut Part) -> Vec<Inner> {
         writers::describe(name, rest, part);
         // What these print is their arguments, as in `echo $KEY .env`.
         if !matches!(name, "echo" | "printf") {
-            rest.iter().for_each(|arg| mention(arg, part));
+            let is_task =
+                |arg: &&Arg| crate::listed(TASK_RUNNERS, name) && !arg.text.contains(['/', '.']);
+            rest.iter().filter(|arg| !is_task(arg)).for_each(|arg| mention(arg, part));
         }
     }
     inner

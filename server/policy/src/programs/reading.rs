@@ -106,7 +106,10 @@ fn read(files: &[&Arg], touch: Touch, options: &Options, args: &[Arg], part: &mu
     paths(files).for_each(|path| part.touch(touch, path));
     for flag in options.flags.iter().filter(|flag| flag.is_file || flag.follows_operand) {
         // `--include=.env` is no operand anywhere.
-        let value = flag.value.filter(|_| flag.is_file || !args[flag.at].text.contains('='));
+        let value = flag.value.filter(|_| {
+            flag.is_file
+                || !(args[flag.at].text.contains('=') || flag.name.starts_with("--exclude"))
+        });
         value.inspect(|value| {
             part.touch(if flag.is_file { Touch::Read } else { Touch::Mention }, value)
         });

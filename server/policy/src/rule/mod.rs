@@ -82,7 +82,16 @@ impl Rule {
             }
             ("WebFetch", Some(specifier), _) => match specifier.strip_prefix("domain:") {
                 Some(domain) => Scope::Domain(Glob::stars(domain.trim().trim_end_matches('.'))),
-                None if restricts && parameter(specifier).is_some() => Scope::Nothing,
+                None if restricts
+                    && !specifier.starts_with("http")
+                    && parameter(specifier).is_some() =>
+                {
+                    Scope::Nothing
+                }
+                // Not the documented form, but clear enough about what it keeps out.
+                None if restricts && let Some((_, url)) = specifier.split_once("://") => {
+                    Scope::Domain(Glob::stars(url.split(['/', ':']).next().unwrap_or(url)))
+                }
                 None => return Err(format!("{text} should be like WebFetch(domain:example.com)")),
             },
             ("Agent" | "Skill", Some(name), _) => Scope::Name(CommandPattern::new(name)),

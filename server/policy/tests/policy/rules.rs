@@ -120,7 +120,8 @@ fn a_hooks_condition_matches_any_part() {
     for (rule, line, expected) in cases {
         let rule = scene.rule(rule, Allow).unwrap();
         assert_eq!(
-            scene.policy.matches(&rule, &scene.call(line), &scene.machine),
+            scene.policy.matches(&rule, &scene.call(line), &scene.machine)
+                != tandem_policy::Match::No,
             expected,
             "{rule} {line}"
         );

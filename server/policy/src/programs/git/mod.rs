@@ -6,7 +6,7 @@ mod usage;
 
 use std::path::PathBuf;
 
-pub use printed::{Content, has_credentials, pending};
+pub use printed::{Content, has_credentials, is_credential, pending};
 
 use super::options::Options;
 use crate::listed;

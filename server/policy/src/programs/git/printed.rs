@@ -99,21 +99,27 @@ pub fn pending(folder: &Path, surroundings: &dyn Surroundings) -> Option<Vec<Pat
 
 /// Whether a setting holds a password or token. True if that cannot be found out.
 pub fn has_credentials(folder: &Path, surroundings: &dyn Surroundings) -> bool {
-    let is_credential = |line: &str| {
+    let holds_one = |line: &str| {
         let (key, value) = line.split_once('=').unwrap_or((line, ""));
-        let has_user = |url: &str| {
-            url.split('/')
-                .next()
-                .is_some_and(|host| host.contains('@') && !host.starts_with("git@"))
-        };
-        line.split("://").skip(1).any(has_user)
-            || ["token", "pass", "secret", "header", "apikey", "cookie"]
-                .iter()
-                .any(|word| key.contains(word))
-            || value.contains("password")
+        is_credential(key, value)
     };
     run(folder, &["config", "--list"], surroundings)
-        .is_none_or(|settings| settings.to_lowercase().lines().any(is_credential))
+        .is_none_or(|settings| settings.lines().any(holds_one))
+}
+
+/// Whether this setting of git's holds a password or token.
+pub fn is_credential(key: &str, value: &str) -> bool {
+    let (key, value) = (key.to_lowercase(), value.to_lowercase());
+    let has_user = |url: &str| {
+        url.split('/').next().is_some_and(|host| host.contains('@') && !host.starts_with("git@"))
+    };
+    // The middle of a key is a name, such as that of a branch.
+    let name = key.rsplit('.').next().unwrap_or_default();
+    [&key, &value].iter().any(|text| text.split("://").skip(1).any(has_user))
+        || ["token", "pass", "secret", "header", "apikey", "cookie"]
+            .iter()
+            .any(|word| name.contains(word))
+        || value.contains("password=")
 }
 
 /// A name starts at the top of the repository, after any `REV:`, unless it starts with a dot.

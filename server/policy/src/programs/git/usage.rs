@@ -108,17 +108,29 @@ impl Use<'_> {
         let probes = match self.name[..] {
             _ if !is_patch && !prints_objects => return Prints::Nothing,
             _ if !is_patch => Vec::new(),
+            // As in `-sp`: it cannot be left out of the probe, where it would silence the names.
+            _ if self
+                .options
+                .flags
+                .iter()
+                .any(|f| listed(SUMMARIES, &f.name) && !self.is_alone(f)) =>
+            {
+                return Prints::UnknownFiles;
+            }
             ["diff"] | ["stash", "show"] => vec![self.probe("--name-status -z --no-relative")],
             _ => vec![self.probe("--name-status -z --no-relative --format=")],
         };
         self.files(self.revisions(), probes, prints_objects)
     }
 
+    fn is_alone(&self, flag: &Flag) -> bool {
+        self.args[flag.at].text.split('=').next() == Some(&flag.name)
+    }
+
     /// The same command, made to name the files instead.
     fn probe(&self, added: &str) -> Vec<String> {
         let is_dropped = |flag: &&Flag| {
-            let stands_alone = self.args[flag.at].text.split('=').next() == Some(&flag.name);
-            stands_alone && (listed(LOOKS, &flag.name) || listed(SUMMARIES, &flag.name))
+            self.is_alone(flag) && (listed(LOOKS, &flag.name) || listed(SUMMARIES, &flag.name))
         };
         let dropped: Vec<_> =
             self.options.flags.iter().filter(is_dropped).map(|flag| flag.at).collect();
