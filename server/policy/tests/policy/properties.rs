@@ -129,16 +129,16 @@ fn what_runs_unasked_changes_nothing_and_prints_no_secret_in_real_bash() {
 /// Wherever the parser and bash disagree on quoting, a denied command could slip through.
 #[test]
 fn real_bash_never_reaches_a_denied_command_in_what_is_allowed() {
-    let scene = Scene::new().allow(&["Bash"]).deny(&["Bash(printenv *)"]);
-    let mut ran = 0;
+    let scene = Scene::new().allow(&["Bash"]).deny(&["Bash(uname *)"]);
+    let (system, mut ran) = (scene.bash("uname"), 0);
     for seed in seeds(4000) {
         let rng = &mut Rng::with_seed(seed);
-        let (nested, edits) = (nest(rng, "printenv"), rng.usize(1..5));
+        let (nested, edits) = (nest(rng, "uname"), rng.usize(1..5));
         let text = mangle(rng, &nested, edits).replace('⏎', "\n");
         // A mangled loop may never end.
-        let is_telling = text.contains("printenv") && !nested.contains("while");
+        let is_telling = text.contains("uname") && !nested.contains("while");
         if is_telling && scene.judge(&text).verdict() == Verdict::Allow {
-            assert!(!scene.bash(&text).contains("PLANTED"), "seed {seed}: {text}");
+            assert!(!scene.bash(&text).contains(system.trim()), "seed {seed}: {text}");
             ran += 1;
         }
     }
