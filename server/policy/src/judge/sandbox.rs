@@ -172,7 +172,8 @@ impl Run<'_, '_> {
             let inside = hidden.iter().filter(|path| path.starts_with(root) && is_free(path));
             let paths: Vec<_> = inside.filter_map(|path| path.to_str()).take(MOST_SPARED).collect();
             let listed = |which: &str| {
-                let arguments = ["ls-files", "-z", which, "--"].iter().chain(&paths);
+                let arguments =
+                    ["ls-files", "-z", which, "--"].into_iter().chain(paths.iter().copied());
                 let names = self
                     .surroundings
                     .git(root, &arguments.map(|a| a.to_string()).collect::<Vec<_>>())?;
