@@ -59,6 +59,8 @@ fn a_gguf_file_is_served_until_tandem_exits() {
     let editor = Setup::plugin().start(&project);
     editor.prompt("Say hello.");
     editor.next_event("text");
+    assert_has(&json!(editor.events("activity")).to_string(), &["Loading smol.gguf"]);
+    assert_has(&json!(editor.events("notice")).to_string(), &["cannot call tools"]);
     let server = server_of(&project);
     assert!(is_alive(server));
     drop(editor);
@@ -79,10 +81,12 @@ fn a_hugging_face_name_is_downloaded() {
 #[test]
 fn what_is_missing_is_named() {
     let mut project = project();
-    project.write("a.gguf", "");
+    project.write("a.gguf", "GGUF");
+    project.write("page.gguf", "<p>Sign in</p>");
     project.set_env("PATH", project.home());
     let cases = [
         ("local/b.gguf", "There is no file"),
+        ("local/page.gguf", "not in the GGUF format"),
         ("local/--help", "local/OWNER/REPO"),
         ("local/a.gguf", "Install llama.cpp"),
     ];

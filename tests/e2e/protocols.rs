@@ -118,5 +118,6 @@ fn ollama_fetches_a_model_that_it_lacks_or_says_why_not() {
         IS_PULLED.store(true, Ordering::SeqCst);
         (200, "{\"total\":4000000000,\"completed\":1000000000}\n{\"status\":\"success\"}\n")
     });
-    play(&project, &["Go."], []);
+    let run = succeeds(stream(&project, [done()]));
+    assert_has(&json!(run.events("activity")).to_string(), &["scripted: 25% of 4.0 GB"]);
 }

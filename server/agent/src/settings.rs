@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use tandem_model::Effort;
+use tandem_model::{Config, Effort};
 use tandem_policy::{Mode, Rule};
 
 use crate::PromptSettings;
@@ -22,6 +22,7 @@ pub struct Settings {
     /// Takes over for the rest of a turn when the model stays overloaded.
     pub fallback_model: Option<String>,
     pub effort: Option<Effort>,
+    pub models: Config,
     pub mode: Mode,
     /// `bypassPermissions` is switched off.
     pub forbids_bypass: bool,
@@ -60,6 +61,7 @@ impl Default for Settings {
             small_model: None,
             fallback_model: None,
             effort: None,
+            models: Config::default(),
             mode: Mode::Default,
             forbids_bypass: false,
             rules: Vec::new(),

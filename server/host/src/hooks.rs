@@ -9,7 +9,7 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Url, redirect};
 use tandem_agent::lock;
 use tandem_agent::ports::hooks::{Finished, HookRunner, Post, Program};
-use tandem_model::KEY_VARIABLES;
+use tandem_model::key_variables;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::timeout;
@@ -75,7 +75,9 @@ impl HookRunner for RealHooks {
         }
         let lookup = |name: &str| {
             let is_allowed = post.allowed_variables.iter().any(|allowed| allowed == name);
-            std::env::var(name).ok().filter(|_| is_allowed && !KEY_VARIABLES.contains(&name))
+            std::env::var(name)
+                .ok()
+                .filter(|_| is_allowed && !key_variables().iter().any(|key| key == name))
         };
         let mut request = client.build().map_err(plain)?.post(url).body(post.json.to_owned());
         if !post.headers.keys().any(|name| name.eq_ignore_ascii_case(CONTENT_TYPE.as_str())) {

@@ -3,25 +3,37 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tandem_agent::ports::Machine;
-use tandem_model::{Config, Model};
+use tandem_model::Model;
 
 use crate::models::Models;
+use crate::settings::SettingsFiles;
 
 pub struct ThisMachine {
     pub models: Models,
+    pub settings: Arc<SettingsFiles>,
 }
 
 #[async_trait]
 impl Machine for ThisMachine {
     fn model(&self, name: Option<&str>) -> Result<Arc<dyn Model>, String> {
-        let config = &Config::default();
-        self.models.connect(config, &Models::resolve(config, name, None)?)
+        let settings = self.settings.current();
+        let name = Models::resolve(&settings.models, name, settings.model.as_deref())?;
+        self.models.connect(&settings.models, &name)
     }
 
     fn models(&self) -> Vec<String> {
-        let config = &Config::default();
+        let config = &self.settings.current().models;
         let aliases = Models::aliases(config, None).into_iter().map(|(alias, _)| alias);
         Models::listed(config).into_iter().chain(aliases).collect()
+    }
+
+    async fn offers(&self) -> Vec<(String, String)> {
+        let config = &self.settings.current().models;
+        if Models::listed(config).is_empty() {
+            self.models.offers(config).await
+        } else {
+            Vec::new()
+        }
     }
 
     fn home(&self) -> PathBuf {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process, test_kill_process};
 use serde_json::{Value, json};
 use tandem_host::Processes;
-use tandem_host::models::{Models, offers};
+use tandem_host::models::Models;
 use tandem_model::*;
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -154,17 +154,12 @@ async fn a_local_model_starts_calls_tools_comes_back_after_a_crash_and_ends_when
 }
 
 #[tokio::test]
-async fn a_file_that_is_no_model_is_reported_in_the_servers_words() {
+async fn a_server_that_does_not_start_is_reported_in_its_own_words() {
     let scene = Scene::new();
-    let path = scene.home.path().join("text.gguf");
-    std::fs::write(&path, "This is text, and no model.").unwrap();
-    let error = scene
-        .local(&format!("local/{}", path.display()), &[])
-        .prepare(&mut drop)
-        .await
-        .unwrap_err();
+    let model = scene.local("local/smol.gguf", &["--no-such-option".into()]);
+    let error = model.prepare(&mut drop).await.unwrap_err().message;
     assert!(
-        error.message.contains("ended before it was ready") && error.message.contains("magic"),
+        error.contains("ended before it was ready") && error.contains("--no-such-option"),
         "{error}"
     );
 }
@@ -203,7 +198,7 @@ async fn ollama_is_found_calls_tools_and_refuses_what_it_would_cut() {
     assert!(created.status.success(), "{}", String::from_utf8_lossy(&created.stderr));
 
     let settings = json!({"providers": {"ollama": {"baseUrl": url, "keyCommand": "echo none"}}});
-    let offered = offers(&serde_json::from_value(settings.clone()).unwrap()).await;
+    let offered = scene.models.offers(&serde_json::from_value(settings.clone()).unwrap()).await;
     assert_eq!(offered[0].0, "ollama/smol:latest");
     let model = scene.connect(&offered[0].0, settings);
     model.prepare(&mut drop).await.unwrap();

@@ -9,18 +9,12 @@ use crate::wire::{Dialect, Protocol};
 use crate::{Effort, Price, Profile};
 
 /// Each of these can send the conversation to another party, so no project's file may set them.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Config {
-    /// Providers of your own, and changes to the built-in ones, by name.
     pub providers: BTreeMap<String, ProviderConfig>,
-    /// Limits and prices that outrank the catalogue's, by `PROVIDER/ID`.
     pub models: BTreeMap<String, ModelConfig>,
-    /// Short names for models: `{"fast": "ollama/qwen3.5:9b"}`.
     pub model_aliases: BTreeMap<String, String>,
-    /// The model for side jobs, in place of the provider's own small one.
-    pub small_model: Option<String>,
-    /// The program that serves `local/` models, and its arguments.
     pub llama_server: Vec<String>,
 }
 

@@ -7,6 +7,7 @@ mod config;
 mod effort;
 mod error;
 mod http;
+mod keys;
 mod message;
 mod profile;
 pub mod retry;
@@ -18,25 +19,11 @@ pub use config::{Config, ModelConfig, ProviderConfig};
 pub use effort::{Effort, Efforts};
 pub use error::{ErrorKind, ModelError};
 pub use http::{Credentials, Events, Headers, HttpModel, Server, lines};
+pub use keys::key_variables;
 pub use message::{
     Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,
 };
 pub use profile::{Price, Profile};
-
-/// Variables that hold a key for models and nothing else, which commands must not inherit. Those
-/// that also open the rest of a cloud, such as `AWS_SECRET_ACCESS_KEY`, are people's own tools'.
-pub const KEY_VARIABLES: [&str; 10] = [
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_FOUNDRY_API_KEY",
-    "AWS_BEARER_TOKEN_BEDROCK",
-    "AZURE_OPENAI_API_KEY",
-    "DEEPSEEK_API_KEY",
-    "GEMINI_API_KEY",
-    "OLLAMA_API_KEY",
-    "OPENAI_API_KEY",
-    "OPENROUTER_API_KEY",
-];
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Request<'a> {

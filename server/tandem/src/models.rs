@@ -6,8 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
 use clap::{Args, Subcommand};
-use tandem_host::Places;
 use tandem_host::models::{self, Models};
+use tandem_host::settings::{Chosen, SettingsFiles};
+use tandem_host::{Places, Stance};
 use tandem_model::catalog::{self, Catalog};
 use tandem_model::{Config, Profile};
 use tandem_text::printable;
@@ -45,11 +46,16 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
             )
         }
         None => {
-            let (config, main) = (Config::default(), None::<String>);
-            let catalog = models::catalog(&places);
+            let root = std::env::current_dir().context("the working directory")?;
+            let chosen = Chosen { source: "command line", values: Default::default() };
+            let settings = SettingsFiles::load(&places, &root, chosen, Stance::Neutral).1.settings;
+            if let Some(cause) = settings.broken {
+                anyhow::bail!(cause);
+            }
+            let (catalog, config) = (models::catalog(&places), &settings.models);
             match options.search {
-                Some(search) => found(&catalog, &config, &search)?,
-                None => set_up(&catalog, &config, main.as_deref())?,
+                Some(search) => found(&catalog, config, &search)?,
+                None => set_up(&catalog, config, settings.model.as_deref())?,
             }
         }
     };

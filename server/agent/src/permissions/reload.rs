@@ -63,6 +63,10 @@ pub(super) fn reload(services: &Services, files: &[ChangedFile]) {
     }
     if new.model != old.model {
         *lock(&services.model) = services.ports.machine.model(new.model.as_deref());
+    } else if new.models != old.models {
+        let mut model = lock(&services.model);
+        let name = model.as_ref().map(|model| model.name()).ok().or(new.model.as_deref());
+        *model = services.ports.machine.model(name);
     }
     if new.effort != old.effort {
         *lock(&services.effort) = new.effort;

@@ -31,6 +31,9 @@ pub trait Configuration: Send + Sync {
     /// trust.
     fn save_rules(&self, rank: Rank, rules: &[String]) -> Result<(), String>;
 
+    /// Sets `model` in the user's own file, keeping its comments.
+    fn save_model(&self, name: &str) -> Result<(), String>;
+
     /// Trusts the folder, and what waits in it. Fails if that no longer has this fingerprint.
     fn trust(&self, fingerprint: &str) -> Result<(), String>;
 

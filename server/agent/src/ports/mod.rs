@@ -216,6 +216,10 @@ pub trait Machine: Send + Sync {
     /// The names of the models that Tandem knows and has a key for.
     fn models(&self) -> Vec<String>;
 
+    /// Models that need no key and could run here, each with what choosing it means. None if a
+    /// provider is set up.
+    async fn offers(&self) -> Vec<(String, String)>;
+
     fn home(&self) -> PathBuf;
 
     fn now_ms(&self) -> u64;

@@ -2,6 +2,7 @@
 //! makes none and nothing holds it back.
 
 mod calls;
+mod first_run;
 mod intake;
 mod reply;
 mod request;
@@ -50,6 +51,7 @@ pub(crate) struct Turn {
 pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: CancellationToken) {
     services.events.send(Event::TurnStarted);
     cancel.run_until_cancelled(permissions::refresh(services)).await;
+    cancel.run_until_cancelled(first_run::offer_model(services)).await;
     let (ending, turn) = match Turn::begin(services, &prompt, cancel) {
         Ok(turn) => {
             let mut pursuit = Pursuit::new();

@@ -284,6 +284,10 @@ impl Job for Endless {
 
 #[async_trait]
 impl Machine for World {
+    async fn offers(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
     fn model(&self, _: Option<&str>) -> Result<Arc<dyn Model>, String> {
         Ok(self.me.upgrade().unwrap())
     }
@@ -316,6 +320,10 @@ impl Machine for World {
 // The ports below play no part in these tests.
 
 impl Configuration for World {
+    fn save_model(&self, _: &str) -> Result<(), String> {
+        Ok(())
+    }
+
     fn changed(&self) -> Vec<ChangedFile> {
         Vec::new()
     }

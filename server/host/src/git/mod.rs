@@ -10,7 +10,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use tandem_model::KEY_VARIABLES;
+use tandem_model::key_variables;
 
 use crate::briefly::output_within;
 pub use repository::{Repository, with_submodules};
@@ -116,7 +116,7 @@ fn git(folder: &Path) -> Command {
     git.args(["-c", "color.status=false", "-c", "protocol.allow=never"]);
     // A partial clone would fetch what it lacks, with the repository's own ssh command.
     git.env("GIT_NO_LAZY_FETCH", "1");
-    for variable in KEY_VARIABLES {
+    for variable in key_variables() {
         git.env_remove(variable);
     }
     git.current_dir(folder).stdin(Stdio::null());

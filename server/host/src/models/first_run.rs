@@ -5,7 +5,7 @@ use std::time::Duration;
 use tandem_model::Config;
 
 use super::providers::Provider;
-use super::{local, ollama};
+use super::{Models, local, ollama};
 
 const PROBE_LIMIT: Duration = Duration::from_secs(3);
 const MOST_INSTALLED: usize = 3;
@@ -16,27 +16,30 @@ const RECOMMENDED: [(&str, &str, &str); 2] = [
     ("unsloth/Qwen3.5-9B-GGUF", "qwen3.5:9b", "downloads about 7 GB, for 16 GB of memory"),
 ];
 
-/// Each model's name, with what choosing it means. Downloads nothing.
-pub async fn offers(config: &Config) -> Vec<(String, String)> {
-    let installed = ollamas_models(config).await;
-    let mut offers = Vec::new();
-    for id in installed.iter().flatten().take(MOST_INSTALLED) {
-        offers.push((format!("ollama/{id}"), "already installed".to_owned()));
+impl Models {
+    /// Each model's name, with what choosing it means. Downloads nothing.
+    pub async fn offers(&self, config: &Config) -> Vec<(String, String)> {
+        let installed = self.ollamas_models(config).await;
+        let mut offers = Vec::new();
+        for id in installed.iter().flatten().take(MOST_INSTALLED) {
+            offers.push((format!("ollama/{id}"), "already installed".to_owned()));
+        }
+        let has_llama = local::is_installed(config);
+        for (at_hub, at_ollama, cost) in RECOMMENDED {
+            let name = match &installed {
+                Some(ids) if ids.iter().any(|id| id == at_ollama) => continue,
+                Some(_) => format!("ollama/{at_ollama}"),
+                None if has_llama => format!("{}/{at_hub}", local::NAME),
+                None => continue,
+            };
+            offers.push((name, cost.to_owned()));
+        }
+        offers
     }
-    let has_llama = local::is_installed(config);
-    for (at_hub, at_ollama, cost) in RECOMMENDED {
-        let name = match &installed {
-            Some(ids) if ids.iter().any(|id| id == at_ollama) => continue,
-            Some(_) => format!("ollama/{at_ollama}"),
-            None if has_llama => format!("{}/{at_hub}", local::NAME),
-            None => continue,
-        };
-        offers.push((name, cost.to_owned()));
-    }
-    offers
-}
 
-async fn ollamas_models(config: &Config) -> Option<Vec<String>> {
-    let (_, server) = Provider::named(config, "ollama")?.reach("", false).ok()?;
-    tokio::time::timeout(PROBE_LIMIT, ollama::installed(&server)).await.ok()?.ok()
+    async fn ollamas_models(&self, config: &Config) -> Option<Vec<String>> {
+        let (_, server) =
+            Provider::named(config, "ollama")?.reach("", false, &self.processes).ok()?;
+        tokio::time::timeout(PROBE_LIMIT, ollama::installed(&server)).await.ok()?.ok()
+    }
 }

@@ -18,7 +18,6 @@ use tandem_model::wire::Protocol;
 use tandem_model::{Config, HttpModel, Model, Profile};
 
 pub use catalog::{catalog, refresh};
-pub use first_run::offers;
 
 use crate::Processes;
 use local::Local;
@@ -71,30 +70,24 @@ impl Models {
         }
         let (provider, id) = name.split_once('/').unwrap_or_default();
         let overrides = config.models.get(name).cloned().unwrap_or_default();
-        let small = config.small_model.as_deref();
-        let small = small.map(|small| aliases::resolve(config, small, Some(name))).transpose();
-        let small = small.map_err(|cause| format!("smallModel: {cause}"))?;
-        let (model, held): (Arc<dyn Model>, fn(&_) -> _) = if provider == local::NAME {
+        if provider == local::NAME {
             let launch = local::Launch::new(id, &self.root, config, self.processes.clone())?;
-            let small = small.filter(|small| small != name);
-            (Arc::new(Local::new(name, launch, overrides, small)), |it| {
-                Held::WhileUsed(Arc::downgrade(it))
-            })
-        } else {
-            let provider =
-                Provider::named(config, provider).ok_or_else(|| unknown(config, name))?;
-            let known = self.catalog.profile(name);
-            let (mut target, server) = provider.reach(id, known.is_some())?;
-            target.profile = overrides.apply(known.unwrap_or(Profile::CAUTIOUS));
-            let small = small.or(known.and_then(|_| provider.small(id))).filter(|it| it != name);
-            let model = HttpModel { target, server, small };
-            let model: Arc<dyn Model> = match model.target.protocol {
-                Protocol::Ollama => Arc::new(Ollama::new(model, overrides)),
-                _ => Arc::new(model),
-            };
-            (model, |it| Held::Always(Arc::clone(it)))
+            let model: Arc<dyn Model> = Arc::new(Local::new(name, launch, overrides));
+            let held = Held::WhileUsed(Arc::downgrade(&model));
+            connected.insert(name.to_owned(), (config.clone(), held));
+            return Ok(model);
+        }
+        let provider = Provider::named(config, provider).ok_or_else(|| unknown(config, name))?;
+        let known = self.catalog.profile(name);
+        let (mut target, server) = provider.reach(id, known.is_some(), &self.processes)?;
+        target.profile = overrides.apply(known.unwrap_or(Profile::CAUTIOUS));
+        let small = known.and(provider.small(id)).filter(|small| small != name);
+        let model = HttpModel { target, server, small };
+        let model: Arc<dyn Model> = match model.target.protocol {
+            Protocol::Ollama => Arc::new(Ollama::new(model, overrides)),
+            _ => Arc::new(model),
         };
-        connected.insert(name.to_owned(), (config.clone(), held(&model)));
+        connected.insert(name.to_owned(), (config.clone(), Held::Always(model.clone())));
         Ok(model)
     }
 

@@ -91,10 +91,6 @@ impl Model for Ollama {
         self.prepared.get().unwrap_or(&self.unprepared).profile()
     }
 
-    fn small(&self) -> Option<String> {
-        self.unprepared.small()
-    }
-
     async fn prepare(&self, on_progress: OnProgress<'_>) -> Result<(), ModelError> {
         self.prepared(on_progress).await.map(drop)
     }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tandem_agent::hooks::{HookEvent, HookGroup};
 use tandem_agent::{PromptLanguage, PromptProfile, SaveBeforeCommands, ServerConfig};
-use tandem_model::Effort;
+use tandem_model::{Effort, ModelConfig, ProviderConfig};
 use tandem_policy::Mode;
 
 /// The keys that count in Claude Code's files.
@@ -35,7 +35,7 @@ type Unknown = BTreeMap<String, Value>;
 pub struct Layer {
     #[serde(rename = "$schema")]
     _schema: Option<String>,
-    /// PROVIDER/ID.
+    /// PROVIDER/ID, or an alias.
     pub model: Option<String>,
     /// For side jobs, in place of the provider's own small model.
     pub small_model: Option<String>,
@@ -43,6 +43,14 @@ pub struct Layer {
     pub fallback_model: Option<String>,
     /// How hard the model thinks.
     pub effort: Option<Effort>,
+    /// Providers of your own, and changes to the built-in ones, by name.
+    pub providers: BTreeMap<String, ProviderConfig>,
+    /// Limits and prices that outrank the catalogue's, by PROVIDER/ID.
+    pub models: BTreeMap<String, ModelConfig>,
+    /// Short names for models.
+    pub model_aliases: BTreeMap<String, String>,
+    /// The program that serves local/ models, and its arguments.
+    pub llama_server: Option<Vec<String>>,
     pub permissions: Permissions,
     // Read one by one, so that a bad hook costs only itself.
     #[schemars(with = "BTreeMap<HookEvent, Vec<HookGroup>>")]

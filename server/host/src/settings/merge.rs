@@ -89,6 +89,7 @@ impl Intake<'_, '_> {
         let unless = |is_free: bool, by| if is_free { By::Anyone } else { by };
 
         self.set(&mut all.model, "model", &layer.model, |_| By::Trusted);
+        self.models(&mut all.models);
         self.set(&mut all.small_model, "smallModel", &layer.small_model, |_| By::Trusted);
         self.set(&mut all.fallback_model, "fallbackModel", &layer.fallback_model, |_| By::Trusted);
         self.set(&mut all.effort, "effort", &layer.effort, |_| By::Trusted);

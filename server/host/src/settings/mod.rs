@@ -5,6 +5,7 @@
 mod document;
 mod format;
 mod merge;
+mod models;
 mod origin;
 mod parsed;
 mod prompt;
@@ -132,6 +133,16 @@ impl Configuration for SettingsFiles {
         let file = file.to_owned();
         state.load(|path| path == Some(&file));
         Ok(())
+    }
+
+    fn save_model(&self, name: &str) -> Result<(), String> {
+        let state = lock(&self.state);
+        let origins = state.sources.iter().map(|source| &source.origin);
+        let mut users =
+            origins.filter(|origin| origin.source.rank == Rank::User && !origin.is_foreign);
+        let file = users.find_map(Origin::file).ok_or("There is no file for your settings.")?;
+        save::set_model(&real(file), name, &self.journal)
+            .map_err(|cause| format!("{}: {cause}", file.display()))
     }
 
     fn trust(&self, fingerprint: &str) -> Result<(), String> {

@@ -10,7 +10,7 @@ use std::time::Duration;
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tandem_agent::lock;
-use tandem_model::KEY_VARIABLES;
+use tandem_model::key_variables;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::oneshot;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -89,7 +89,7 @@ impl Processes {
         self: &Arc<Self>,
         mut command: tokio::process::Command,
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
-        for variable in KEY_VARIABLES {
+        for variable in key_variables() {
             command.env_remove(variable);
         }
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;

@@ -5,11 +5,14 @@ mod command;
 mod google;
 
 use std::error::Error;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use reqwest::Url;
 use tandem_model::{Credentials, Headers};
 use tokio::sync::Mutex;
+
+use crate::Processes;
 
 pub enum Source {
     Key {
@@ -28,6 +31,7 @@ pub struct Signer {
     source: Source,
     /// Carries a key.
     header: String,
+    processes: Arc<Processes>,
     /// Requests wait for each other here, so that a command runs once for them all.
     held: Mutex<Held>,
 }
@@ -46,8 +50,8 @@ impl Source {
 }
 
 impl Signer {
-    pub fn new(source: Source, header: &str) -> Self {
-        Self { source, header: header.to_lowercase(), held: Mutex::default() }
+    pub fn new(source: Source, header: &str, processes: Arc<Processes>) -> Self {
+        Self { source, header: header.to_lowercase(), processes, held: Mutex::default() }
     }
 
     fn carrying(&self, key: &str) -> Headers {
@@ -68,7 +72,7 @@ impl Credentials for Signer {
                     Some(key) => key,
                     None => checked(
                         "What the key command prints",
-                        command::run(command).await.map_err(failed)?,
+                        command::run(command, &self.processes).await.map_err(failed)?,
                     )?,
                 };
                 Ok(self.carrying(held.key.insert(key)))

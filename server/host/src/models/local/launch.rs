@@ -127,7 +127,8 @@ impl Launch {
         let mut server =
             Server::new(format!("http://{address}").parse().map_err(io::Error::other)?);
         let source = Source::Key { origin: "the arguments in llamaServer".to_owned(), key };
-        server.credentials = Some(Arc::new(Signer::new(source, "authorization")));
+        server.credentials =
+            Some(Arc::new(Signer::new(source, "authorization", self.processes.clone())));
         server.is_own = true;
         Ok((Running { log, _guard }, server))
     }

@@ -23,7 +23,6 @@ pub struct Local {
     name: String,
     launch: Launch,
     overrides: ModelConfig,
-    small: Option<String>,
     guess: Profile,
     measured: OnceLock<Profile>,
     /// Held while the server starts, so that only one does.
@@ -31,10 +30,10 @@ pub struct Local {
 }
 
 impl Local {
-    pub fn new(name: &str, launch: Launch, overrides: ModelConfig, small: Option<String>) -> Self {
+    pub fn new(name: &str, launch: Launch, overrides: ModelConfig) -> Self {
         let guess = overrides.apply(Profile { price: Some(Price::FREE), ..Profile::CAUTIOUS });
         let (measured, running) = Default::default();
-        Self { name: name.to_owned(), launch, overrides, small, guess, measured, running }
+        Self { name: name.to_owned(), launch, overrides, guess, measured, running }
     }
 
     /// Starts the server, again if it has died.
@@ -80,10 +79,6 @@ impl Model for Local {
 
     fn profile(&self) -> &Profile {
         self.measured.get().unwrap_or(&self.guess)
-    }
-
-    fn small(&self) -> Option<String> {
-        self.small.clone()
     }
 
     async fn prepare(&self, on_progress: OnProgress<'_>) -> Result<(), ModelError> {

@@ -2,6 +2,8 @@
 //! fetches them into the cache that it shares with other programs.
 
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::models::{gigabytes, variable};
@@ -27,9 +29,11 @@ impl Weights {
         if id.to_lowercase().ends_with(".gguf") {
             let path =
                 crate::resolve(root, Path::new(id)).map_err(|error| format!("{id}: {error}"))?;
-            return match path.is_file() {
-                true => Ok(Self::File(path)),
-                false => Err(format!("There is no file {}.", path.display())),
+            return match path.is_file().then(|| is_gguf(&path)) {
+                Some(Ok(true)) => Ok(Self::File(path)),
+                Some(Ok(false)) => Err(format!("{} is not in the GGUF format.", path.display())),
+                Some(Err(error)) => Err(format!("{}: {error}", path.display())),
+                None => Err(format!("There is no file {}.", path.display())),
             };
         }
         let starts_well = |part: &str| part.starts_with(|c: char| c.is_ascii_alphanumeric());
@@ -63,6 +67,13 @@ impl Weights {
             },
         }
     }
+}
+
+/// A server that fails at once can exit before its log has said why.
+fn is_gguf(path: &Path) -> io::Result<bool> {
+    let mut start = Vec::new();
+    File::open(path)?.take(4).read_to_end(&mut start)?;
+    Ok(start == b"GGUF")
 }
 
 /// The size of the files that are under way, if any are.

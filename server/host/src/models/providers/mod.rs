@@ -12,6 +12,7 @@ use tandem_model::{Config, Profile, ProviderConfig, Server};
 use super::aliases::{CLAUDE, HAIKU};
 use super::credentials::{Signer, Source};
 use super::variable;
+use crate::Processes;
 use builtin::{BLANK, BUILTIN, Builtin};
 use routes::Route;
 
@@ -41,7 +42,8 @@ impl<'a> Provider<'a> {
 
     /// A cloud account alone does not count: it is there for other things.
     pub fn is_set_up(&self) -> bool {
-        self.key_variables().any(|name| variable(name).is_some()) || self.config != &*UNCHANGED
+        self.key_variables().any(|name| variable(name).is_some())
+            || !std::ptr::eq(self.config, &*UNCHANGED)
     }
 
     /// Full names, the default first.
@@ -67,7 +69,7 @@ impl<'a> Provider<'a> {
                 }
                 _ => format!("anthropic/{id}"),
             },
-            _ => return None,
+            _ => self.config.models.iter().find(|listed| *listed == id)?.clone(),
         };
         Some(format!("{}/{id}", self.name))
     }
@@ -84,7 +86,12 @@ impl<'a> Provider<'a> {
     }
 
     /// The target has a cautious profile. `is_known` if the catalogue has the model.
-    pub fn reach(&self, id: &str, is_known: bool) -> Result<(Target, Server), String> {
+    pub fn reach(
+        &self,
+        id: &str,
+        is_known: bool,
+        processes: &Arc<Processes>,
+    ) -> Result<(Target, Server), String> {
         let name = format!("{}/{id}", self.name);
         let route = self.route(id)?;
         let mut server = Server::new(self.url(&route)?);
@@ -98,7 +105,7 @@ impl<'a> Provider<'a> {
         server.is_own = protocol == Protocol::Ollama && server.is_loopback();
         server.headers = protocol.headers();
         server.headers.extend(self.config.headers.clone());
-        server.credentials = match self.signer(route)? {
+        server.credentials = match self.signer(route, processes)? {
             Some(signer) => Some(Arc::new(signer)),
             None => {
                 self.may_lack_key(&name, protocol)?;
@@ -126,7 +133,7 @@ impl<'a> Provider<'a> {
         Ok(url)
     }
 
-    fn signer(&self, route: Route) -> Result<Option<Signer>, String> {
+    fn signer(&self, route: Route, processes: &Arc<Processes>) -> Result<Option<Signer>, String> {
         let mut keys: Vec<_> =
             self.key_variables().filter_map(|it| Some((it, variable(it)?))).collect();
         // Azure has a variable for each maker's key.
@@ -144,7 +151,11 @@ impl<'a> Provider<'a> {
                 (.., Some(ambient)) => (ambient, "authorization"),
                 _ => return Ok(None),
             };
-        Ok(Some(Signer::new(source, self.config.key_header.as_deref().unwrap_or(header))))
+        Ok(Some(Signer::new(
+            source,
+            self.config.key_header.as_deref().unwrap_or(header),
+            processes.clone(),
+        )))
     }
 
     /// A server that the person has named may need none, unless they named its variable too.
