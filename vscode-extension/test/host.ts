@@ -24,6 +24,7 @@ const USER_SETTINGS = {
   'files.autoSave': 'off',
   'git.enabled': false,
   'keyboard.dispatch': 'keyCode',
+  'terminal.integrated.hideOnStartup': 'always',
   'typescript.disableAutomaticTypeAcquisition': true,
   'json.schemaDownload.enable': false,
   'remote.autoForwardPorts': false,

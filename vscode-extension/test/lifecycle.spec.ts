@@ -110,8 +110,13 @@ test('a prompt sent while the server starts joins the conversation, and Show Log
   host.wrapServer('echo Waiting to start >&2; until [ -e go ]; do sleep 0.1; done;');
   await code.reload();
   await expect(code.chat.getByText('Starting…')).toBeVisible();
-  await code.run('Agent: Show Log');
-  await expect(code.page.locator('.output-view')).toContainText(/Waiting.to.start/);
+  // A window that has just loaded may still rearrange its panel.
+  await expect(async () => {
+    await code.run('Agent: Show Log');
+    await expect(code.page.locator('.output-view')).toContainText(/Waiting.to.start/, {
+      timeout: 10_000,
+    });
+  }).toPass({ timeout: 60_000 });
   await code.run('View: Toggle Panel Visibility');
   await code.say('Still there?');
   await expect(code.prompt).toHaveValue('');
