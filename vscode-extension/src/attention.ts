@@ -2,7 +2,7 @@
 
 import * as vscode from 'vscode';
 import type { ChatView } from './chat/view';
-import { withoutLinks } from './errors';
+import { withoutIcons, withoutLinks } from './errors';
 import { Owner } from './owner';
 import type { Event } from './protocol';
 import type { Session } from './session';
@@ -34,7 +34,7 @@ export class Attention extends Owner {
 
   private render(): void {
     const [icon, text, tooltip, background] = this.appearance();
-    this.item.text = `$(${icon}) ${text}`;
+    this.item.text = `$(${icon}) ${withoutIcons(text)}`;
     this.item.tooltip = tooltip;
     this.item.accessibilityInformation = { label: `${text}. ${tooltip}`, role: 'button' };
     this.item.backgroundColor =
@@ -43,32 +43,38 @@ export class Attention extends Owner {
   }
 
   private appearance(): [string, string, string, ('warning' | 'error')?] {
-    const { phase, approvals, isWorking, status } = this.session;
+    const { phase, waiting, isWorking, activity, status } = this.session;
     if (phase.name === 'stopped') {
       const isFault = Boolean(vscode.workspace.workspaceFolders?.length);
       return ['circle-slash', 'Agent stopped', phase.reason, isFault ? 'error' : undefined];
     }
     if (phase.name === 'starting') return ['loading~spin', 'Agent', 'Starting'];
-    if (approvals.size > 0) {
-      const titles = [...approvals.values()].map(({ title }) => title);
+    if (waiting.length > 0) {
+      const titles = waiting.map(({ title }) => title);
       return ['bell-dot', 'Agent needs you', titles.join('\n'), 'warning'];
     }
-    const about = status?.model ? `${status.model}, ${status.mode} mode` : 'No model is set';
+    const effort = status?.effort ? `, ${status.effort} effort` : '';
+    const about = status?.model
+      ? `${status.model}${effort}, ${status.mode} mode`
+      : 'No model is set';
+    if (activity) return ['loading~spin', `Agent: ${activity}`, about];
     return isWorking ? ['loading~spin', 'Agent working', about] : ['sparkle', 'Agent', about];
   }
 
   private tell(event: Event): void {
     if (event.type === 'approval' && !this.announced.has(event.id)) {
-      void this.offerChat('info', `The agent needs you: ${event.title}`);
+      const who = event.kind === 'trust' ? 'Agent' : 'The agent needs you';
+      void this.offerChat('info', `${who}: ${event.title}`);
     } else if (event.type === 'turnEnded' && event.reason === 'done') {
       void this.offerChat('info', 'The agent has finished.');
     } else if (event.type === 'turnEnded' && event.reason !== 'cancelled') {
-      void this.offerChat('error', `The agent stopped: ${event.message ?? event.reason}`);
+      const level = event.reason === 'stopped' ? 'info' : 'error';
+      void this.offerChat(level, `The agent stopped: ${event.message ?? event.reason}`);
     } else if (event.type === 'notice' && event.level === 'error') {
       void this.offerChat('error', `Agent: ${event.text}`);
     } else if (event.type === 'notice') {
       const [line] = event.text.split('\n');
-      vscode.window.setStatusBarMessage(`Agent: ${line ?? ''}`, NOTICE_SHOWN_MS);
+      vscode.window.setStatusBarMessage(`Agent: ${withoutIcons(line ?? '')}`, NOTICE_SHOWN_MS);
     }
   }
 

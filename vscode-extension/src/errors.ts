@@ -12,3 +12,8 @@ export function withoutLinks(text: string): string {
 export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(withoutLinks(`Agent: ${messageOf(error)}`));
 }
+
+/** The status bar would draw `$(name)` as an icon. */
+export function withoutIcons(text: string): string {
+  return text.replace(/\$\([\w~-]+\)/g, '\\$&');
+}

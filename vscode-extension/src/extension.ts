@@ -6,10 +6,12 @@ import { connectBridge } from './bridge';
 import { Attachments } from './chat/attachments';
 import { ChatView } from './chat/view';
 import { registerCommands } from './commands';
+import { GoalItem } from './goal';
 import { Changes } from './review/changes';
 import { LineComments } from './review/comments';
 import { ReviewDiffs } from './review/diffs';
 import { Marks } from './review/marks';
+import { Plans } from './review/plans';
 import { Proposals } from './review/proposals';
 import { ChangesTree } from './review/tree';
 import { Server } from './server/server';
@@ -28,15 +30,19 @@ export function activate(context: vscode.ExtensionContext): void {
   own(connectBridge(server));
 
   const changes = own(new Changes(server));
-  const comments = own(new LineComments(changes, context.workspaceState));
+  const plans = own(new Plans(session));
+  const comments = own(new LineComments(changes, plans, context.workspaceState));
   const diffs = own(new ReviewDiffs(server, changes));
   own(new Marks(changes));
   own(new ChangesTree(changes, session));
 
   const attachments = own(new Attachments(server, comments));
-  const chat = own(new ChatView(context.extensionUri, server, session, attachments, changes));
+  const chat = own(
+    new ChatView(context.extensionUri, server, session, attachments, changes, plans),
+  );
   const proposals = own(new Proposals(server, () => chat.hasFocus));
   own(new Attention(session, chat));
+  own(new GoalItem(session));
   own(followWalkthrough(context.extension.id, session, changes));
   own(
     registerCommands({ context, server, session, chat, attachments, comments, diffs, proposals }),

@@ -4,16 +4,18 @@ import * as vscode from 'vscode';
 import { setContext } from './context';
 import { messageOf } from './errors';
 import { Owner } from './owner';
-import type { Approval, Event, Status } from './protocol';
+import type { Approval, Event, GoalState, Status } from './protocol';
 import type { Phase, Server } from './server/server';
 
 const CONVERSATION = 'conversation';
-/** Palette entries that exist only if the server has the slash command. */
-const OPTIONAL_COMMANDS = ['plan', 'goal'];
+/** Events that leave nothing in the transcript. */
+const FLEETING: Event['type'][] = ['status', 'approval', 'changes', 'draft', 'activity', 'open'];
 
 export class Session extends Owner {
   status: Status | undefined;
   isWorking = false;
+  /** What the agent is busy with, where the transcript does not show it. */
+  activity: string | undefined;
   readonly approvals = new Map<number, Approval>();
 
   private transcript: Event[] = [];
@@ -22,7 +24,7 @@ export class Session extends Owner {
   private readonly changes = this.own(new vscode.EventEmitter<void>());
   /** An event is live unless it is the history of a resumed conversation. */
   readonly onEvent = this.events.event;
-  /** The phase, the status, the approvals or `isWorking` changed. */
+  /** The phase, the status, the approvals, the activity or `isWorking` changed. */
   readonly onChange = this.changes.event;
 
   constructor(
@@ -38,6 +40,19 @@ export class Session extends Owner {
     return this.server.phase;
   }
 
+  /** The approvals that hold the agent up. */
+  get waiting(): Approval[] {
+    return [...this.approvals.values()].filter(({ kind }) => kind !== 'trust');
+  }
+
+  get trust(): Approval | undefined {
+    return [...this.approvals.values()].findLast(({ kind }) => kind === 'trust');
+  }
+
+  get goal(): GoalState | undefined {
+    return this.phase.name === 'running' ? (this.status?.goal ?? undefined) : undefined;
+  }
+
   /** The events that rebuild the chat. */
   history(): Event[] {
     return [...this.transcript];
@@ -47,7 +62,9 @@ export class Session extends Owner {
     const isLive = this.stillReplayed === 0;
     if (!isLive) this.stillReplayed -= 1;
     this.record(event);
-    const hasChanged = this.follow(event);
+    const activity = event.type === 'activity' ? event.text : undefined;
+    const hasChanged = this.follow(event) || activity !== this.activity;
+    this.activity = activity;
     this.events.fire({ event, isLive });
     if (hasChanged) this.announce();
   }
@@ -58,7 +75,7 @@ export class Session extends Owner {
       this.transcript = [];
     } else if ((event.type === 'text' || event.type === 'thinking') && last?.type === event.type) {
       this.transcript[this.transcript.length - 1] = { ...last, delta: last.delta + event.delta };
-    } else if (!['status', 'approval', 'changes', 'draft'].includes(event.type)) {
+    } else if (!FLEETING.includes(event.type)) {
       this.transcript.push(event);
     }
   }
@@ -98,6 +115,7 @@ export class Session extends Owner {
       });
     } else {
       this.stillReplayed = 0;
+      this.activity = undefined;
       this.approvals.clear();
       if (this.isWorking) {
         this.receive({ type: 'turnEnded', reason: 'failed', message: 'The server stopped.' });
@@ -111,18 +129,14 @@ export class Session extends Owner {
     // If it is gone, the next window need not try again.
     this.remember(undefined);
     if (id) await this.server.execute('tandem.prompt', `/resume ${id}`);
-    for (const name of OPTIONAL_COMMANDS) {
-      const { items } = await this.server.request('tandem/complete', { text: `/${name}` });
-      setContext(
-        `has.${name}`,
-        items.some(({ text }) => text.trim() === `/${name}`),
-      );
-    }
   }
 
   private announce(): void {
     setContext('working', this.isWorking);
-    setContext('waiting', this.approvals.size > 0);
+    setContext('waiting', this.waiting.length > 0);
+    setContext('asksForTrust', this.trust !== undefined);
+    setContext('goalActive', this.goal?.paused === false);
+    setContext('goalPaused', this.goal?.paused === true);
     setContext('hasModel', Boolean(this.status?.model));
     this.changes.fire();
   }

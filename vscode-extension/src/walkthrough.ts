@@ -12,7 +12,7 @@ export function followWalkthrough(
   const open = new Map([
     ['key', () => Boolean(session.status?.model)],
     ['ask', () => session.isWorking],
-    ['review', () => session.approvals.size > 0 || changes.files.length > 0],
+    ['review', () => session.waiting.length > 0 || changes.files.length > 0],
   ]);
   return session.onChange(() => {
     for (const [step, isDone] of open) {

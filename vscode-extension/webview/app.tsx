@@ -4,8 +4,9 @@ import { ApprovalCard } from './approval';
 import { Composer } from './composer';
 import { announce, cleared, fold } from './conversation';
 import { useMessages } from './host';
-import { ChangesBar, Held, Stopped, Tasks, Todos } from './panels';
+import { ChangesBar, Goal, Held, Stopped, Tasks, Todos } from './panels';
 import { Transcript } from './transcript';
+import { Trust } from './trust';
 import { Welcome } from './welcome';
 
 const AT_FIRST: Surroundings = {
@@ -32,14 +33,21 @@ export function App() {
   });
 
   const { generation, entries, announced, held, todos, tasks } = conversation;
-  const { approvals, isWorking, stopped, hasFolder, status, changes } = around;
+  const { approvals, trust, goal, isWorking, stopped, hasFolder, status, changes } = around;
   const activity = approvals.length > 0 ? 'waiting' : isWorking ? 'working' : 'idle';
   return (
     <>
       {entries.every(({ kind }) => kind === 'notice') && (
         <Welcome needsKey={status !== undefined && !status.model} />
       )}
-      {entries.length > 0 && <Transcript key={generation} entries={entries} activity={activity} />}
+      {entries.length > 0 && (
+        <Transcript
+          key={generation}
+          entries={entries}
+          activity={activity}
+          busyWith={around.activity}
+        />
+      )}
       <div class="unseen" role="status">
         {/* With a key, so that a second approval with the same title is heard too. */}
         {approvals[0] ? (
@@ -51,10 +59,12 @@ export function App() {
       <div class="dock">
         <div class="panels">
           {stopped && <Stopped reason={stopped} hasFolder={hasFolder} />}
+          {trust && <Trust key={trust.id} approval={trust} isWorking={activity !== 'idle'} />}
           {approvals.map((approval) => (
             <ApprovalCard key={approval.id} approval={approval} />
           ))}
           <Held prompts={held} />
+          {goal && <Goal goal={goal} />}
           <Todos todos={todos} />
           <Tasks tasks={tasks} />
           <ChangesBar {...changes} />

@@ -1,9 +1,10 @@
-// An approval of any kind. It never takes the focus, so typing cannot answer it.
+// An approval that the agent waits for. It never takes the focus, so typing cannot answer it.
 
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { FromChat } from '../src/chat/messages';
+import { DENIALS, type FromChat } from '../src/chat/messages';
 import { revealHidden } from '../src/hidden';
 import type { Approval } from '../src/protocol';
+import { arrange } from './choices';
 import { focusPrompt } from './composer';
 import { Icon, IconButton, Output } from './controls';
 import { Diff } from './diff';
@@ -16,21 +17,25 @@ const ICONS: Record<string, string> = {
   question: 'question',
   plan: 'checklist',
 };
-/** Other details, such as a command, must be seen exactly as they are. */
-const PROSE = ['question', 'plan'];
 
 /** A card appears under the pointer, perhaps between the halves of a double click on the last one. */
 const UNARMED_MS = 500;
 
-export function ApprovalCard({ approval }: { approval: Approval }) {
-  const { id, kind, title, detail, diff, choices, freeText } = approval;
-  const [text, setText] = useState('');
-  const words = text.trim() || undefined;
+export function useArmed(): boolean {
   const [isArmed, arm] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => arm(true), UNARMED_MS);
     return () => clearTimeout(timer);
   }, []);
+  return isArmed;
+}
+
+export function ApprovalCard({ approval }: { approval: Approval }) {
+  const { id, kind, title, detail, diff, plan, freeText } = approval;
+  const { once, always, shared } = arrange(approval);
+  const [text, setText] = useState('');
+  const words = text.trim() || undefined;
+  const isArmed = useArmed();
   // Words that no answer took outlive the card.
   const unsent = useRef(words);
   unsent.current = words;
@@ -50,18 +55,22 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
     if (words && freeText) answer({ type: 'approve', id, text: words });
     else if (words) deny();
   };
-  const invitation = freeText ? 'Answer in your own words' : 'Or say what to do instead';
-  const buttons = choices.map((choice, index) => (
+  const invitation = freeText
+    ? 'Answer in your own words'
+    : plan
+      ? 'Or say what should change'
+      : 'Or say what to do instead';
+  const buttons = [...once, ...always].map((choice, index) => (
     <button
       class={index === 0 && !freeText ? 'primary' : undefined}
+      title={choice.label}
+      aria-label={always.includes(choice) ? choice.label : undefined}
       disabled={!isArmed}
       onClick={() => answer({ type: 'approve', id, choice: choice.id })}
     >
-      {revealHidden(choice.label)}
+      {revealHidden(choice.short)}
     </button>
   ));
-  // A question's options are equals. Otherwise yes and no come first, and the variants of yes after.
-  const denyAt = freeText ? choices.length : 1;
   return (
     <section class="card" aria-label={`Approval: ${title}`}>
       <header>
@@ -74,9 +83,22 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
             onClick={() => send({ type: 'showDiff', id })}
           />
         )}
+        {plan && (
+          <IconButton
+            icon="go-to-file"
+            label="Edit or comment on the plan"
+            onClick={() => send({ type: 'openPlan', id })}
+          />
+        )}
       </header>
+      {plan && (
+        <div class="plan" role="group" aria-label="Plan" tabIndex={0}>
+          <Markdown text={revealHidden(plan)} />
+        </div>
+      )}
+      {/* Other details, such as a command, must be seen exactly as they are. */}
       {detail &&
-        (PROSE.includes(kind) ? (
+        (kind === 'question' ? (
           <Markdown text={detail} />
         ) : (
           <Output class="wrapped" label="Details">
@@ -85,12 +107,17 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
         ))}
       {diff && <Diff diff={diff} />}
       <div class="buttons">
-        {buttons.slice(0, denyAt)}
+        {buttons.slice(0, once.length)}
         <button disabled={!isArmed} onClick={deny}>
-          Deny
+          {DENIALS[kind] ?? 'Deny'}
         </button>
-        {buttons.slice(denyAt)}
       </div>
+      {always.length > 0 && (
+        <div class="always">
+          <p>{revealHidden(shared)}</p>
+          <div class="buttons">{buttons.slice(once.length)}</div>
+        </div>
+      )}
       <form onSubmit={submit}>
         <input
           value={text}

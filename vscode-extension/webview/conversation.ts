@@ -105,10 +105,12 @@ function apply(now: Conversation, event: Event): void {
       endReply(entries, true);
       // A held slash command runs now, and is never reported as sent.
       now.held = now.held.filter(({ text }) => !text.startsWith('/'));
-      if (event.reason === 'cancelled')
+      if (event.reason === 'cancelled') {
         entries.push({ kind: 'notice', level: 'info', text: 'Cancelled.' });
-      else if (event.reason !== 'done')
-        entries.push({ kind: 'notice', level: 'error', text: event.message ?? event.reason });
+      } else if (event.reason !== 'done') {
+        const level = event.reason === 'stopped' ? 'warning' : 'error';
+        entries.push({ kind: 'notice', level, text: event.message ?? event.reason });
+      }
       break;
     default:
   }

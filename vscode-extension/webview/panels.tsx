@@ -1,6 +1,7 @@
 // The strips between the transcript and the prompt.
 
 import type { Surroundings } from '../src/chat/messages';
+import type { GoalState } from '../src/protocol';
 import { Fold, Icon, IconButton } from './controls';
 import type { Conversation } from './conversation';
 import { act, send } from './host';
@@ -10,6 +11,31 @@ const TODO_ICONS = {
   in_progress: 'arrow-circle-right',
   completed: 'pass',
 };
+
+export function Goal({ goal: { condition, paused, turns, reason } }: { goal: GoalState }) {
+  return (
+    <section class="goal" aria-label="Goal">
+      <div class="line">
+        <Icon name="target" />
+        <b>{paused ? 'Goal paused' : 'Goal'}</b>
+        <span class="clipped grow" title={condition}>
+          {condition}
+        </span>
+        <IconButton
+          icon={paused ? 'play' : 'debug-pause'}
+          label={paused ? 'Resume the goal' : 'Pause the goal'}
+          onClick={act(paused ? 'resumeGoal' : 'pauseGoal')}
+        />
+        <IconButton icon="close" label="Clear the goal" onClick={act('clearGoal')} />
+      </div>
+      {reason && (
+        <p class="clipped muted" title={reason}>
+          After {turns} {turns === 1 ? 'turn' : 'turns'}: {reason}
+        </p>
+      )}
+    </section>
+  );
+}
 
 export function Todos({ todos }: Pick<Conversation, 'todos'>) {
   if (todos.length === 0) return null;

@@ -1,7 +1,7 @@
 import type { Status } from '../src/protocol';
 import { act } from './host';
 
-export function Pickers({ status: { mode, model } }: { status: Status }) {
+export function Pickers({ status: { mode, model, effort } }: { status: Status }) {
   return (
     <>
       <button
@@ -20,6 +20,16 @@ export function Pickers({ status: { mode, model } }: { status: Status }) {
       >
         <span class="clipped">{model?.slice(model.indexOf('/') + 1) ?? 'No model'}</span>
       </button>
+      {effort && (
+        <button
+          class="quiet effort"
+          title="Change effort"
+          aria-label={`Effort: ${effort}`}
+          onClick={act('changeEffort')}
+        >
+          {effort}
+        </button>
+      )}
     </>
   );
 }

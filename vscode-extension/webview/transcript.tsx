@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Fold, Icon, IconButton } from './controls';
 import type { Entry } from './conversation';
 import { Markdown } from './markdown';
+import { Notice } from './notice';
 import { Tool } from './tool';
 
 /** Entries in the page at a time. Earlier ones come on request. */
@@ -11,7 +12,13 @@ const NEAR_THE_END_PX = 24;
 
 export type Activity = 'idle' | 'working' | 'waiting';
 
-export function Transcript({ entries, activity }: { entries: Entry[]; activity: Activity }) {
+interface TranscriptProps {
+  entries: Entry[];
+  activity: Activity;
+  busyWith?: string;
+}
+
+export function Transcript({ entries, activity, busyWith }: TranscriptProps) {
   const scroller = useRef<HTMLDivElement>(null);
   /** The first entry shown, once the person has scrolled away from the end. */
   const [pinned, pin] = useState<number>();
@@ -78,9 +85,9 @@ export function Transcript({ entries, activity }: { entries: Entry[]; activity: 
             lastPrompt={lastPrompt}
           />
         ))}
-        {activity === 'working' && !entries.slice(-1).some(isUnfinished) && (
+        {(busyWith ?? (activity === 'working' && !entries.slice(-1).some(isUnfinished))) && (
           <div class="line muted">
-            <Icon name="loading" /> Working
+            <Icon name="loading" /> {busyWith ?? 'Working'}
           </div>
         )}
       </div>
@@ -173,11 +180,6 @@ const Row = memo(({ entry, activity }: { entry: Entry; activity: Activity }) => 
     case 'tool':
       return <Tool call={entry} activity={activity} />;
     case 'notice':
-      return (
-        <div class={`notice ${entry.level}`}>
-          <Icon name={entry.level} label={entry.level} />
-          <p>{entry.text}</p>
-        </div>
-      );
+      return <Notice {...entry} />;
   }
 });

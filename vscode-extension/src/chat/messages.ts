@@ -1,6 +1,6 @@
 // What the extension and the chat's webview say to each other.
 
-import type { Approval, Completions, Event, Image, Status } from '../protocol';
+import type { Approval, Completions, Event, GoalState, Image, Status } from '../protocol';
 
 export interface Chip {
   id: string;
@@ -15,10 +15,20 @@ export interface Surroundings {
   hasFolder: boolean;
   status?: Status;
   isWorking: boolean;
+  activity?: string;
+  /** Those that hold the agent up. */
   approvals: Approval[];
+  trust?: Approval;
+  goal?: GoalState;
   chips: Chip[];
   changes: { files: number; added: number; removed: number };
 }
+
+/** What denying is called, where that is not "Deny". */
+export const DENIALS: Partial<Record<Approval['kind'], string>> = {
+  plan: 'Send back',
+  trust: 'Not now',
+};
 
 export type ToChat =
   | { type: 'history'; events: Event[] }
@@ -32,12 +42,16 @@ export type ToChat =
 /** The commands that the chat has buttons for. It can run no others. */
 export const CHAT_ACTIONS = [
   'cancel',
+  'changeEffort',
   'changeMode',
   'changeModel',
+  'clearGoal',
   'keepAll',
   'openFolder',
+  'pauseGoal',
   'restart',
   'resume',
+  'resumeGoal',
   'revertAll',
   'reviewChanges',
   'setApiKey',
@@ -53,6 +67,7 @@ export type FromChat =
   | { type: 'approve'; id: number; choice?: string; text?: string }
   | { type: 'reject'; id: number; comment?: string }
   | { type: 'showDiff'; id: number }
+  | { type: 'openPlan'; id: number }
   | { type: 'stopTask'; id: string }
   | { type: 'removeChip'; id: string }
   | { type: 'openFile'; reference: string }

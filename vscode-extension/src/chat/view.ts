@@ -5,8 +5,10 @@ import { showError } from '../errors';
 import { Owner } from '../owner';
 import type { Event, PromptOptions } from '../protocol';
 import { countLines, type Changes } from '../review/changes';
+import type { Plans } from '../review/plans';
 import type { Server } from '../server/server';
 import type { Session } from '../session';
+import { showFile } from '../windows';
 import type { Attachments } from './attachments';
 import { openFile } from './links';
 import { CHAT_ACTIONS, type FromChat, type Surroundings, type ToChat } from './messages';
@@ -32,12 +34,13 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     private readonly session: Session,
     private readonly attachments: Attachments,
     private readonly changes: Changes,
+    private readonly plans: Plans,
   ) {
     super();
     const options = { webviewOptions: { retainContextWhenHidden: true } };
     this.own(vscode.window.registerWebviewViewProvider(VIEW, this, options));
     this.own(session.onEvent(this.relay, this));
-    for (const part of [session, attachments, changes])
+    for (const part of [session, attachments, changes, plans])
       this.own(part.onChange(this.schedule, this));
   }
 
@@ -66,6 +69,14 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     }
   }
 
+  /** A plan goes back with the comments on its lines, and only a prompt can carry those. */
+  deny(id: number, comment?: string): Promise<void> {
+    const isPlan = this.session.approvals.get(id)?.kind === 'plan';
+    return isPlan && this.attachments.chips.some(({ kind }) => kind === 'comment')
+      ? this.send(comment ?? '')
+      : this.server.execute('tandem.reject', id, comment);
+  }
+
   resolveWebviewView(view: vscode.WebviewView): void {
     const folder = vscode.Uri.joinPath(this.extension, 'dist');
     this.view = view;
@@ -82,6 +93,8 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
       this.post({ type: 'draft', text: event.text });
       if (event.type === 'draft') void this.focus();
     }
+    if (isLive && event.type === 'open')
+      showFile(event.path, event.focus, this.hasFocus).catch(showError);
     if (!this.isReady) return;
     this.batch.push(event);
     this.schedule();
@@ -111,14 +124,17 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   }
 
   private surroundings(): Surroundings {
-    const { phase, status, isWorking, approvals } = this.session;
+    const { phase, status, isWorking, activity, waiting, trust, goal } = this.session;
     const { files } = this.changes;
     return {
       stopped: phase.name === 'stopped' ? phase.reason : undefined,
       hasFolder: Boolean(vscode.workspace.workspaceFolders?.length),
       status,
       isWorking,
-      approvals: [...approvals.values()],
+      activity,
+      approvals: waiting.map((approval) => this.plans.asEdited(approval)),
+      trust,
+      goal,
       chips: this.attachments.chips,
       changes: { files: files.length, ...countLines(files) },
     };
@@ -157,9 +173,13 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
       case 'approve':
         return server.execute('tandem.approve', message.id, message.choice, message.text);
       case 'reject':
-        return server.execute('tandem.reject', message.id, message.comment);
+        return this.deny(message.id, message.comment);
       case 'showDiff':
         return server.execute('tandem.showDiff', message.id);
+      case 'openPlan': {
+        const path = this.session.approvals.get(message.id)?.path;
+        return path && showFile(path, true, true);
+      }
       case 'stopTask':
         return server.execute('tandem.prompt', `/stop ${message.id}`);
       case 'removeChip':

@@ -1,6 +1,7 @@
 // Commands that answer approvals.
 
 import * as vscode from 'vscode';
+import { DENIALS } from '../chat/messages';
 import { revealHidden } from '../hidden';
 import type { Approval } from '../protocol';
 import { askFor, type Actions, type Parts } from './parts';
@@ -19,35 +20,35 @@ export function approvalCommands(parts: Parts): Actions {
     const editor = vscode.window.activeTextEditor;
     return editor && proposals.decideHunk(editor, accept);
   };
+  const offer = async (approval: Approval | undefined, otherwise: string) => {
+    if (!approval) throw new Error(otherwise);
+    // A list has one line for the command, and the card has all of it.
+    await chat.reveal();
+    // A restarted server would give its id to another approval.
+    const ended = new vscode.CancellationTokenSource();
+    const watch = session.onChange(() => {
+      if (!session.approvals.has(approval.id)) ended.cancel();
+    });
+    try {
+      await answer(parts, approval, ended.token);
+    } finally {
+      watch.dispose();
+      ended.dispose();
+    }
+  };
   return {
     acceptProposal: (uri: unknown) => server.execute('tandem.approve', proposalAt(uri)),
     rejectProposal: (uri: unknown) => server.execute('tandem.reject', proposalAt(uri)),
     acceptHunk: decideHunk(true),
     rejectHunk: decideHunk(false),
-
-    answer: async () => {
-      const [approval] = session.approvals.values();
-      if (!approval) throw new Error('No approval is pending.');
-      // A list has one line for the command, and the card has all of it.
-      await chat.reveal();
-      // A restarted server would give its id to another approval.
-      const ended = new vscode.CancellationTokenSource();
-      const watch = session.onChange(() => {
-        if (!session.approvals.has(approval.id)) ended.cancel();
-      });
-      try {
-        await answer(parts, approval, ended.token);
-      } finally {
-        watch.dispose();
-        ended.dispose();
-      }
-    },
+    answer: () => offer(session.waiting[0], 'No approval is pending.'),
+    answerTrust: () => offer(session.trust, 'Nothing in this folder waits for trust.'),
   };
 }
 
 async function answer(
-  { server, proposals }: Parts,
-  { id, title, detail, choices, freeText, diff }: Approval,
+  { server, chat, proposals }: Parts,
+  { id, kind, title, detail, choices, freeText, diff }: Approval,
   ended: vscode.CancellationToken,
 ): Promise<void> {
   const option = (label: string, run: () => Promise<void>) => ({ label: revealHidden(label), run });
@@ -57,6 +58,7 @@ async function answer(
       throw new Error(`The approval ended before your answer: ${text}`);
     if (text) await send(text);
   };
+  const deny = DENIALS[kind] ?? 'Deny';
   const options = [
     ...choices.map((choice) =>
       option(choice.label, () => server.execute('tandem.approve', id, choice.id)),
@@ -66,11 +68,12 @@ async function answer(
         'Answer in your own words…',
         write((text) => server.execute('tandem.approve', id, undefined, text)),
       ),
-    option('Deny', () => server.execute('tandem.reject', id)),
-    option(
-      'Deny with a comment…',
-      write((text) => server.execute('tandem.reject', id, text)),
-    ),
+    option(deny, () => chat.deny(id)),
+    kind !== 'trust' &&
+      option(
+        `${deny} with a comment…`,
+        write((text) => chat.deny(id, text)),
+      ),
     diff && option('Show diff', () => proposals.show(id)),
   ].filter((one) => typeof one === 'object' && one !== null);
   const about = {

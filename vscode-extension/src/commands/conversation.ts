@@ -36,6 +36,13 @@ export function conversationCommands({ server, session, chat }: Parts): Actions 
         current: session.status?.model,
         isOpen: true,
       }),
+    changeEffort: () =>
+      pickAndRun({
+        command: 'effort',
+        title: 'Change Effort',
+        placeholder: 'How hard should the model think?',
+        current: session.status?.effort ?? 'auto',
+      }),
 
     resume: async () => {
       const current = session.status?.conversation;

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { showError } from '../errors';
 import { approvalCommands } from './approvals';
 import { conversationCommands } from './conversation';
+import { goalCommands } from './goal';
 import { setApiKey } from './keys';
 import type { Actions, Parts } from './parts';
 import { promptCommands } from './prompts';
@@ -13,6 +14,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
   const actions: Actions = {
     ...promptCommands(parts),
     ...conversationCommands(parts),
+    ...goalCommands(parts),
     ...approvalCommands(parts),
     ...reviewCommands(parts),
     setApiKey: () => setApiKey(parts),

@@ -84,6 +84,15 @@ export type Event =
       text: string;
     }
   | {
+      type: 'activity';
+      text: string;
+    }
+  | {
+      type: 'open';
+      path: string;
+      focus: boolean;
+    }
+  | {
       type: 'notice';
       level: Level;
       text: string;
@@ -94,8 +103,13 @@ export type Event =
 /**
  * How much runs without asking, from least to most.
  */
-export type Mode = 'default' | 'acceptEdits' | 'bypassPermissions';
-export type ApprovalKind = 'edit' | 'command' | 'access' | 'save' | 'question' | 'rewind';
+export type Mode = 'plan' | 'dontAsk' | 'default' | 'acceptEdits' | 'auto' | 'bypassPermissions';
+/**
+ * A model that lacks a level gets the nearest one that it has.
+ */
+export type Effort = 'none' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
+export type ApprovalKind =
+  'edit' | 'command' | 'access' | 'save' | 'question' | 'rewind' | 'plan' | 'trust';
 export type TodoStatus = 'pending' | 'in_progress' | 'completed';
 export type Level = 'info' | 'warning' | 'error';
 export type Reason =
@@ -105,6 +119,10 @@ export type Reason =
   | 'refusal'
   | 'turnCap'
   | 'budget'
+  /**
+   * By a hook, or because the goal was paused.
+   */
+  | 'stopped'
   /**
    * Tandem's own trouble, such as a log that cannot be written.
    */
@@ -116,6 +134,7 @@ export interface Status {
   mode: Mode;
   model?: string | null;
   conversation?: string | null;
+  effort?: Effort | null;
   contextTokens: number;
   contextWindow: number;
   /**
@@ -126,6 +145,7 @@ export interface Status {
    * `None` once a model with no known price has been used.
    */
   costUsd?: number | null;
+  goal?: GoalState | null;
 }
 /**
  * Token counts. `input` leaves out what was read from or written to the cache.
@@ -136,12 +156,25 @@ export interface Usage {
   cacheRead: number;
   cacheWrite: number;
 }
+/**
+ * The goal as editors show it.
+ */
+export interface GoalState {
+  condition: string;
+  paused: boolean;
+  turns: number;
+  reason?: string | null;
+}
 export interface Approval {
   id: number;
   kind: ApprovalKind;
   title: string;
   detail?: string | null;
   diff?: string | null;
+  /**
+   * The text of a plan, in Markdown.
+   */
+  plan?: string | null;
   path?: string | null;
   line?: number | null;
   choices: Choice[];

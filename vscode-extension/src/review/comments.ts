@@ -6,6 +6,7 @@ import { setContext } from '../context';
 import { Owner } from '../owner';
 import type { LineComment } from '../protocol';
 import type { Changes } from './changes';
+import type { Plans } from './plans';
 
 const COMMENTS = 'comments';
 
@@ -20,6 +21,7 @@ export class LineComments extends Owner {
 
   constructor(
     changes: Changes,
+    plans: Plans,
     private readonly memory: vscode.Memento,
   ) {
     super();
@@ -31,18 +33,19 @@ export class LineComments extends Owner {
       if (range) this.addAt(vscode.Uri.parse(uri), toRange(range), text);
     }
     let offeredIn = '';
-    this.own(
-      changes.onChange(() => {
-        const paths = changes.files.map(({ path }) => path).join('\n');
-        if (paths === offeredIn) return;
-        offeredIn = paths;
-        // Setting the provider makes VS Code ask it again.
-        this.controller.commentingRangeProvider = {
-          provideCommentingRanges: ({ uri, lineCount }) =>
-            changes.of(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
-        };
-      }),
-    );
+    const offer = () => {
+      const files = [...changes.files.map(({ path }) => path), ...plans.uris].join('\n');
+      if (files === offeredIn) return;
+      offeredIn = files;
+      // Setting the provider makes VS Code ask it again.
+      this.controller.commentingRangeProvider = {
+        provideCommentingRanges: ({ uri, lineCount }) =>
+          changes.of(uri) || plans.uris.includes(uri.toString())
+            ? [new vscode.Range(0, 0, lineCount - 1, 0)]
+            : [],
+      };
+    };
+    for (const part of [changes, plans]) this.own(part.onChange(offer));
   }
 
   get all(): LineComment[] {

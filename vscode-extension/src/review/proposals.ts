@@ -10,6 +10,7 @@ import { Owner } from '../owner';
 import { workspaceUri } from '../paths';
 import type { Approval, Event, ProposedFile } from '../protocol';
 import type { Server } from '../server/server';
+import { freeColumn } from '../windows';
 import { ScratchFiles } from './scratch';
 
 const SCHEME = 'tandem-proposal';
@@ -87,12 +88,9 @@ export class Proposals extends Owner {
     }
   }
 
-  /** Never in place of an editor that the person may be typing in. */
   private async offer({ id }: Approval): Promise<void> {
     if (!vscode.workspace.getConfiguration('tandem').get('openProposals')) return;
-    const isFree = this.isChatFocused() || !vscode.window.tabGroups.activeTabGroup.activeTab;
-    const viewColumn = isFree ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside;
-    await this.open(id, { viewColumn, preserveFocus: true });
+    await this.open(id, { viewColumn: freeColumn(this.isChatFocused()), preserveFocus: true });
   }
 
   /** A decided hunk makes a new revision, which replaces the diffs of the old one. */

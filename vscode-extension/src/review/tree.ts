@@ -42,7 +42,7 @@ export class ChangesTree extends Owner {
     // The side bar's badge. The chat could carry none until it has been opened.
     this.own(
       session.onChange(() => {
-        const value = session.approvals.size;
+        const value = session.waiting.length;
         view.badge = value > 0 ? { value, tooltip: 'The agent needs you' } : undefined;
       }),
     );
