@@ -148,14 +148,14 @@ fn an_approval_shows_in_the_document_last_used() {
     editor.open("b.txt");
     editor.type_after("b.txt", "", "typing here\n");
     let edit = Reply::edit("a.txt", "two", "TWO");
-    begin(&project, &editor, [Reply::read("a.txt"), edit, Reply::bash("echo a-command")]);
+    begin(&project, &editor, [Reply::read("a.txt"), edit, Reply::bash("mkdir -v a-command")]);
     editor.diagnostic("a.txt");
     editor.diagnostic("b.txt");
     editor.pick_action("b.txt", "Agent: Deny");
 
-    editor.wait_for_notice("echo a-command");
+    editor.wait_for_notice("mkdir -v a-command");
     editor.wait_for_no_diagnostics("a.txt");
-    assert_has(string(&editor.diagnostic("b.txt")["message"]), &["echo a-command"]);
+    assert_has(string(&editor.diagnostic("b.txt")["message"]), &["mkdir -v a-command"]);
     editor.execute("tandem.approve", json!([])).unwrap();
     assert_has(finish(&project, &editor).result().ok(), &["a-command"]);
 }
@@ -182,7 +182,7 @@ fn each_edit_asks_whether_its_file_is_open_or_not_until_always_is_chosen() {
     let editor = editing(&project, Setup::plugin());
     let writes = ["b.txt", "c.txt"].map(|name| Reply::write(name, "new\n"));
     let first = [Reply::read("a.txt"), Reply::edit("a.txt", "two", "TWO")];
-    begin(&project, &editor, first.into_iter().chain(writes).chain([Reply::bash("true")]));
+    begin(&project, &editor, first.into_iter().chain(writes).chain([Reply::bash("touch ran")]));
     for (kind, choice) in [("edit", "allow"), ("edit", "always"), ("command", "allow")] {
         let approval = editor.next_event("approval");
         assert_eq!(approval["kind"], kind);

@@ -90,7 +90,10 @@ fn a_model_name_without_a_provider_says_how_to_write_one() {
 #[test]
 fn a_slash_command_is_answered_without_the_model_but_a_path_is_a_prompt() {
     let project = project();
-    assert_has(&succeeds(project.run(&["/help"])).stdout, &["/mode", "/model", "/new", "/resume"]);
+    assert_has(
+        &succeeds(project.run(&["/help"])).stdout,
+        &["/mode", "/model", "/clear", "/resume"],
+    );
     let unknown = project.run(&["/nonsense"]);
     assert_ne!(unknown.code, Some(0));
     assert_has(&unknown.stderr, &["/nonsense"]);

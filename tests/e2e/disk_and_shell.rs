@@ -99,7 +99,7 @@ fn typing_is_never_saved_at_the_end_of_a_turn() {
 fn typing_after_the_agents_edit_makes_the_buffer_the_persons() {
     let project = project_with(SAVED);
     let editor = editing(&project, Setup::plugin().mode("acceptEdits"));
-    begin(&project, &editor, read_edit_and(cat()));
+    begin(&project, &editor, read_edit_and(Reply::bash("cp a.txt b.txt")));
     let command = editor.next_event("approval");
     editor.type_after("a.txt", "", "typed\n");
     editor.approve(&command, "allow");

@@ -70,7 +70,7 @@ fn undeclared_tools_work_by_name_and_through_call_tool() {
     assert_has(&last.body["tools"].to_string(), &["LSP, ", "TodoWrite, "]);
     let results = last.all_results();
     assert_has(results[0].ok(), &["to-do list", "in_progress"]);
-    assert_has(results[4].error(), &["no tool called Todo.", "TodoWrite"]);
+    assert_has(results[4].error(), &["no tool called Todo.", "ToolSearch"]);
     assert_eq!(run.events("todos").len(), 3);
     assert_eq!(run.events("toolStarted")[1]["name"], "TodoWrite");
 }

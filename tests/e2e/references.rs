@@ -114,7 +114,8 @@ fn slash_commands_and_their_arguments_are_completed() {
     let id = editor.events("status").pop().unwrap()["conversation"].clone();
     assert_eq!(json!(complete(&editor, "/resume ")), json!([id]));
     let help = slash(&editor, "/help");
-    assert_eq!(complete(&editor, "/").len(), help.lines().count());
+    let listed = help.lines().skip(1).filter(|line| line.starts_with('/'));
+    assert_eq!(complete(&editor, "/").len(), listed.count());
 }
 
 #[test]
@@ -174,6 +175,9 @@ fn a_reference_to_a_file_outside_the_project_needs_an_approval() {
     std::os::unix::fs::symlink("../private.txt", project.path("link.txt")).unwrap();
     project.model.script([done()]);
     let run = project.run(&["See @../private.txt and @link.txt", "--mode", "default"]);
-    assert_has(&run.stderr, &["@../private.txt is outside the project", "@link.txt is outside"]);
+    assert_has(
+        &run.stderr,
+        &["private.txt was not attached: it is outside", "link.txt was not attached"],
+    );
     assert!(!project.model.last_request().mentions("hush"));
 }

@@ -142,7 +142,7 @@ fn a_background_command_outlives_the_turn_until_it_is_stopped() {
 fn long_output_is_cut_to_its_ends_and_kept_in_a_file_that_can_be_read() {
     let project = project();
     let editor = Setup::plugin().start(&project);
-    begin(&project, &editor, [Reply::bash("echo first; seq 100000; echo last")]);
+    begin(&project, &editor, [Reply::bash("touch ran; echo first; seq 100000; echo last")]);
     editor.approve(&editor.next_event("approval"), "allow");
     let result = finish(&project, &editor).result();
     assert_has(result.ok(), &["first\n1\n", "100000\nlast"]);

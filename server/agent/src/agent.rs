@@ -189,6 +189,7 @@ impl Drop for Agent {
 }
 
 async fn work(services: Arc<Services>) {
+    crate::memory::warm_up(&services);
     loop {
         let (prompt, cancel) = services.inbox.start().await;
         let job = async {

@@ -10,11 +10,14 @@ mod commands;
 mod compaction;
 mod completion;
 pub mod conversation;
+mod cost;
 mod event;
+mod export;
 pub mod front_matter;
 mod goal;
 pub mod hooks;
 mod inbox;
+mod memory;
 mod page;
 mod permissions;
 mod pipeline;
@@ -30,6 +33,7 @@ mod settings;
 mod side_job;
 mod symbols;
 mod tasks;
+mod time;
 mod tools;
 mod turn;
 pub mod workspace;
@@ -52,6 +56,12 @@ pub use settings::{Limits, Sandbox, SaveBeforeCommands, ServerConfig, Settings, 
 /// A tool that panics while it holds a lock costs that call, not every later one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For work that would hold up keystrokes.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|bug| std::panic::resume_unwind(Box::new(bug)))
 }
 
 /// `1 line`, `2 lines`.

@@ -13,6 +13,7 @@ use crate::completion::FileList;
 use crate::conversation::{Conversation, Record, view};
 use crate::event::Events;
 use crate::inbox::Inbox;
+use crate::memory::Library;
 use crate::permissions::{Modes, TrustQuestion};
 use crate::ports::{Log, Ports, Scope};
 use crate::prompt::Warned;
@@ -32,6 +33,7 @@ pub(crate) struct Services {
     pub review: Review,
     pub file_list: FileList,
     pub warned: Warned,
+    pub memory: Library,
     pub settings: Mutex<Arc<Settings>>,
     /// Held while the settings are read again, so that no call slips by on the old ones.
     pub reloading: Arc<tokio::sync::Mutex<()>>,
@@ -57,6 +59,7 @@ impl Services {
             review: Review::default(),
             file_list: FileList::default(),
             warned: Warned::default(),
+            memory: Library::default(),
             modes: Mutex::new(Modes::new(settings.mode)),
             model: Mutex::new(ports.machine.model(settings.model.as_deref())),
             effort: Mutex::new(settings.effort),
@@ -153,7 +156,11 @@ impl Services {
         let session = self.session();
         let state = |session: &Arc<Session>| {
             let conversation = lock(&session.conversation);
-            (conversation.totals, conversation.history.meter.tokens(), conversation.goal.clone())
+            (
+                conversation.totals.all,
+                conversation.history.meter.tokens(),
+                conversation.goal.clone(),
+            )
         };
         let (totals, context_tokens, goal) = session.as_ref().map(state).unwrap_or_default();
         self.events.send(Event::Status(Status {

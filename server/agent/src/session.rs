@@ -12,6 +12,7 @@ use tandem_policy::Rule;
 use crate::checks::Checks;
 use crate::compaction::NoteTaker;
 use crate::conversation::{Conversation, Record};
+use crate::cost::Tab;
 use crate::event::Events;
 use crate::hooks::Running;
 use crate::lock;
@@ -27,6 +28,7 @@ pub(crate) struct Session {
     pub events: Events,
     pub checks: Checks,
     pub conversation: Mutex<Conversation>,
+    pub tab: Tab,
     pub seen: Seen,
     pub tasks: Tasks,
     pub hooks: Running,
@@ -72,6 +74,7 @@ impl Session {
         let rules = conversation.rules.iter().flat_map(|rules| rules.parse(services)).flatten();
         Arc::new(Self {
             rules: Mutex::new(rules.collect()),
+            tab: Tab::new(&conversation),
             conversation: Mutex::new(conversation),
             seen: Seen::default(),
             checks: Checks::default(),
@@ -100,9 +103,9 @@ impl Session {
     /// The conversation takes the record even if the log cannot, so that it stays valid.
     pub fn record(&self, record: Record) -> io::Result<()> {
         let stored = match (self.helper(), &record) {
-            (Some(Helper { parent, .. }), Record::Usage { model, usage, cost_usd, .. }) => {
-                let (model, usage, cost_usd) = (model.clone(), *usage, *cost_usd);
-                parent.record(Record::Usage { model, usage, cost_usd, is_side_job: true })
+            (Some(Helper { parent, .. }), Record::Usage { model, usage, cost_usd, ms, .. }) => {
+                let (model, usage, cost_usd, ms) = (model.clone(), *usage, *cost_usd, *ms);
+                parent.record(Record::Usage { model, usage, cost_usd, ms, is_side_job: true })
             }
             (Some(Helper { parent, .. }), Record::Changed { .. }) => parent.record(record.clone()),
             _ => Ok(()),

@@ -22,6 +22,11 @@ pub struct Settings {
     /// Takes over for the rest of a turn when the model stays overloaded.
     pub fallback_model: Option<String>,
     pub effort: Option<Effort>,
+    /// The most that one conversation may cost.
+    pub max_budget_usd: Option<f64>,
+    pub has_memory: bool,
+    /// Resolved. It holds the repositories' memories, in place of the data folder.
+    pub memory_directory: Option<PathBuf>,
     pub models: Config,
     pub mode: Mode,
     /// `bypassPermissions` is switched off.
@@ -61,6 +66,9 @@ impl Default for Settings {
             small_model: None,
             fallback_model: None,
             effort: None,
+            max_budget_usd: None,
+            has_memory: true,
+            memory_directory: None,
             models: Config::default(),
             mode: Mode::Default,
             forbids_bypass: false,
@@ -124,7 +132,7 @@ pub struct ServerConfig {
     pub settings: Value,
 }
 
-/// The most that one turn may use.
+/// The most that one turn, or in dollars one run, may use.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Limits {
     pub replies: u32,

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use tandem_model::retry::Backoff;
-use tandem_model::{Block, Effort, Message, Model, Request, Role, Stop, Usage};
+use tandem_model::{Block, Effort, Message, Model, Request, Role, Stop};
 use tandem_text::first_line;
+use tokio::time::Instant;
 
 use crate::compaction::Budget;
-use crate::conversation::Record;
-use crate::lock;
 use crate::services::Services;
 use crate::session::Session;
+use crate::{cost, lock};
 
 /// Something waits for the answer, so an outage is not sat out.
 const RETRIES: u32 = 2;
@@ -81,9 +81,11 @@ pub async fn send(
     request: Request<'_>,
 ) -> Result<String, String> {
     let mut backoff = Backoff::default();
-    let reply = loop {
+    let (reply, sent) = loop {
+        cost::check(services, model)?;
+        let sent = Instant::now();
         match model.reply(request, &mut drop).await {
-            Ok(reply) => break reply,
+            Ok(reply) => break (reply, sent),
             Err(error) => match backoff.after(&error).filter(|retry| retry.number <= RETRIES) {
                 Some(retry) => tokio::time::sleep(retry.wait).await,
                 None => return Err(error.message),
@@ -91,18 +93,12 @@ pub async fn send(
         }
     };
     // If the log has failed, the turn's next record reports it.
-    let _ = session.record(usage(model, reply.usage, true));
-    services.send_status();
+    let _ = cost::charge(services, session, model, reply.usage, sent, true);
     match reply.stop {
         Stop::Refused(_) => Err("the model declined to answer".to_owned()),
         Stop::Cut => Err("the answer hit the output limit".to_owned()),
         _ => Ok(reply.blocks.iter().filter_map(Block::text).collect()),
     }
-}
-
-pub fn usage(model: &dyn Model, usage: Usage, is_side_job: bool) -> Record {
-    let cost_usd = model.profile().price.map(|price| price.of(&usage));
-    Record::Usage { model: model.name().to_owned(), usage, cost_usd, is_side_job }
 }
 
 /// How many bytes of text can go into a question, with room to spare.

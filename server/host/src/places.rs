@@ -28,6 +28,12 @@ impl Places {
         self.data.join("projects").join(name_for(root))
     }
 
+    /// Resolved, since a person may link it to a folder that they sync.
+    pub(crate) fn memory(&self, directory: Option<&Path>, owner: &Path) -> PathBuf {
+        let folder = directory.unwrap_or(&self.data.join("memory")).join(name_for(owner));
+        crate::resolve(&self.data, &folder).unwrap_or(folder)
+    }
+
     pub(crate) fn journal(&self) -> PathBuf {
         self.data.join("journal")
     }

@@ -32,6 +32,8 @@ pub struct Policy {
     pub secrets: Vec<PathBuf>,
     /// Always readable; writable unasked in plan mode, where nothing else is.
     pub plan_file: Option<PathBuf>,
+    /// The edit tools may write the Markdown files in this folder unasked.
+    pub memory: Option<PathBuf>,
     /// The setting `sandbox.enabled`.
     pub sandboxes_all: bool,
     /// More folders that sandboxed commands may write to (`sandbox.filesystem.allowWrite`).

@@ -37,6 +37,8 @@ pub struct History {
     /// What notes have added to the prefix's briefing, each with the index of its message.
     pub briefings: Vec<(usize, Briefing)>,
     pub todos: Vec<Todo>,
+    /// The names of the memories that have gone with a prompt.
+    pub recalled: Vec<String>,
     /// While the model believes plan mode to be on: the prompts since it was last told so.
     pub planning: Option<u32>,
     pub meter: Meter,
@@ -98,6 +100,7 @@ impl History {
             Record::Trimmed { before, keep } => self.trim(before, keep),
             Record::Notes(notes) if notes.covers <= self.messages.len() => self.notes = Some(notes),
             Record::Compacted(boundary) => self.compact(boundary),
+            Record::Recalled { names } => self.recalled.extend(names),
             Record::Todos { todos } => self.todos = todos,
             Record::Planning { is_on } => self.planning = is_on.then_some(0),
             Record::TurnEnded(_) => {

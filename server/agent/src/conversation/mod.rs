@@ -6,23 +6,27 @@ mod history;
 mod meter;
 mod record;
 mod timeline;
+mod totals;
 pub(crate) mod view;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use tandem_model::{Block, Usage};
+use tandem_model::Block;
+use tandem_text::{printable, shorten};
 
 pub(crate) use history::{History, is_note};
 pub(crate) use meter::{weight, weight_of_block};
 pub use record::{Boundary, FORMAT, FileChange, Notes, Prefix, Record};
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
+pub(crate) use totals::{Spent, Totals};
 
 use crate::goal::Goal;
 use crate::permissions::Rules;
 
 const LONGEST_NAME: usize = 64;
+const LONGEST_TITLE: usize = 80;
 
 /// Nothing here but `history` holds messages, so a long log takes little memory.
 #[derive(Default)]
@@ -39,6 +43,8 @@ pub(crate) struct Conversation {
     /// The first of the notes that will go with the next prompt.
     leading_note: Option<usize>,
     pub totals: Totals,
+    /// The first prompt, until `/rename`.
+    pub title: Option<String>,
     pub rules: Vec<Rules>,
     pub plan_file: Option<PathBuf>,
     /// Whether it was last in plan mode, whatever a compaction has made the model forget.
@@ -48,11 +54,10 @@ pub(crate) struct Conversation {
     call_ids: HashSet<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Totals {
-    pub usage: Usage,
-    pub cost_usd: f64,
-    pub has_unpriced: bool,
+/// A prompt, or the words of `/rename`, as one short line.
+pub fn title_of(text: &str) -> String {
+    let words: Vec<_> = text.split_whitespace().take(LONGEST_TITLE).collect();
+    shorten(&printable(&words.join(" ")), LONGEST_TITLE)
 }
 
 impl Conversation {
@@ -63,6 +68,7 @@ impl Conversation {
                 self.timeline.add_changes(std::mem::take(&mut self.restoring), Vec::new());
                 if let Record::User { text, .. } = &record {
                     self.timeline.add_point(text, start);
+                    self.title.get_or_insert_with(|| title_of(text));
                 }
                 self.move_on();
             }
@@ -74,9 +80,6 @@ impl Conversation {
                 self.call_ids.extend(blocks.iter().filter_map(|b| Some(b.call()?.id.clone())));
             }
             Record::Usage { usage, cost_usd, .. } => {
-                self.totals.usage += *usage;
-                self.totals.cost_usd += cost_usd.unwrap_or_default();
-                self.totals.has_unpriced |= cost_usd.is_none();
                 if let Some(goal) = self.goal.as_mut().filter(|goal| !goal.is_paused) {
                     goal.output_tokens = goal.output_tokens.saturating_add(usage.output);
                     goal.used.cost_usd += cost_usd.unwrap_or_default();
@@ -104,8 +107,10 @@ impl Conversation {
             Record::Style { name } => self.style = Some(name.clone()),
             Record::Planning { is_on } => self.is_planning = *is_on,
             Record::Goal { goal } => self.goal.clone_from(goal),
+            Record::Title { text } => self.title = Some(title_of(text)),
             _ => {}
         }
+        self.totals.apply(&record);
         self.history.apply(record);
         self.records += 1;
     }

@@ -56,9 +56,23 @@ pub enum Record {
         model: String,
         usage: Usage,
         cost_usd: Option<f64>,
+        /// How long the answer took.
+        #[serde(default)]
+        ms: u64,
         /// The request was not for this conversation's own history.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_side_job: bool,
+    },
+    /// How long a turn took.
+    Worked {
+        ms: u64,
+    },
+    /// The memories that went with the prompt before.
+    Recalled {
+        names: Vec<String>,
+    },
+    Title {
+        text: String,
     },
     Result {
         #[serde(flatten)]

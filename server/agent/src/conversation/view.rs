@@ -124,6 +124,9 @@ pub fn event(record: &Record) -> Option<Event> {
             diff: diff.clone(),
         },
         Record::Woken { text } => Event::Notice { level: Level::Info, text: text.clone() },
+        Record::Recalled { names } => {
+            Event::Notice { level: Level::Info, text: format!("Recalled: {}", names.join(", ")) }
+        }
         Record::Todos { todos } => Event::Todos { todos: todos.clone() },
         Record::TurnEnded(ending) => Event::TurnEnded(ending.clone()),
         _ => return None,

@@ -1,10 +1,11 @@
 //! Sets, shows, pauses and clears the goal.
 
-use super::{Amounts, Goal, duration};
+use super::{Amounts, Goal};
 use crate::commands::Then;
 use crate::conversation::Record;
 use crate::permissions::trust;
 use crate::services::Services;
+use crate::time::duration;
 use crate::{count, lock};
 
 const LONGEST_CONDITION: usize = 4000;

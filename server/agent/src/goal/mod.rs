@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::count;
+use crate::time::duration;
 pub(crate) use pursuit::{Pursuit, Verdict};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -71,13 +72,5 @@ impl Goal {
     fn effort(&self) -> String {
         let (turns, time) = (count(self.used.turns as usize, "turn"), duration(self.used.seconds));
         format!("{turns}, {time}, {}", count(self.output_tokens as usize, "output token"))
-    }
-}
-
-pub(crate) fn duration(seconds: f64) -> String {
-    match seconds.round() as u64 {
-        all @ 0..60 => format!("{all} s"),
-        all @ 60..3600 => format!("{} min {} s", all / 60, all % 60),
-        all => format!("{} h {} min", all / 3600, all / 60 % 60),
     }
 }

@@ -65,6 +65,8 @@ impl Services {
             sandbox_writable: settings.sandbox.writable.clone(),
             ..Policy::default()
         };
+        policy.memory = crate::memory::folder(self);
+        policy.readable.extend(policy.memory.clone());
         if let Some(session) = self.session() {
             let own = lock(&session.rules);
             policy.rules.extend(own.iter().filter(|rule| rules::counts(rule, &settings)).cloned());
@@ -93,8 +95,6 @@ impl Services {
             return question(&policy, call, surroundings.as_ref());
         }
         let call = call.clone();
-        let answer = move || question(&policy, &call, surroundings.as_ref());
-        let answer = tokio::task::spawn_blocking(answer).await;
-        answer.unwrap_or_else(|bug| std::panic::resume_unwind(Box::new(bug)))
+        crate::off_thread(move || question(&policy, &call, surroundings.as_ref())).await
     }
 }

@@ -90,7 +90,7 @@ pub async fn may_attach(turn: &Turn, target: Target, picked: bool) -> bool {
         _ => false,
     };
     if let Some(finding) = judgement.deciding().next().filter(|_| !is_allowed) {
-        let text = format!("{label} was not attached: {}.", finding.cause);
+        let text = format!("{label} was not attached: it {}.", finding.cause);
         services.events.notice(Level::Warning, text);
     }
     is_allowed

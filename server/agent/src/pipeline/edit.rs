@@ -17,7 +17,7 @@ use crate::session::Session;
 use crate::tools::Outcome;
 use crate::turn::Turn;
 use crate::workspace::{Held, Landed, Proposal, Size, Unconfirmed, WriteError};
-use crate::{Answer, Approval, ApprovalKind, checks, count};
+use crate::{Answer, Approval, ApprovalKind, checks, count, memory};
 
 struct Edit<'a> {
     turn: &'a Turn,
@@ -54,6 +54,7 @@ pub(super) async fn run(
         None => edits,
     };
     edit.apply_all(approved).await;
+    memory::saving::after_edit(&turn.services, &turn.session, &edit.landed).await;
     edit.outcome().await
 }
 
@@ -128,7 +129,8 @@ impl Edit<'_> {
         let (workspace, path) = (&services.workspace, edit.file.path.clone());
         // A plan is reviewed as a whole.
         let is_plan = crate::lock(&session.conversation).plan_file.as_ref() == Some(&path);
-        let author = (self.is_unreviewed && !is_plan).then(|| author.clone());
+        let is_memory = memory::saving::before_edit(services, &path);
+        let author = (self.is_unreviewed && !is_plan && !is_memory).then(|| author.clone());
         let on_disk = |before: Option<&[u8]>, after: &[u8]| {
             let mode = services.ports.disk.mode(&path);
             checkpoint(session, &path, before, after, |hash| Content::Bytes { hash, mode })

@@ -50,6 +50,9 @@ pub trait Disk: Send + Sync {
     /// Stores `bytes` so that a crash leaves the old file or the new one. Makes missing folders.
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()>;
 
+    /// A new file, and any missing folders, for their owner alone. Fails if anything is at `path`.
+    fn create(&self, path: &Path) -> io::Result<Box<dyn io::Write + Send>>;
+
     /// A file, or an empty folder.
     async fn remove(&self, path: &Path) -> io::Result<()>;
 
@@ -170,6 +173,9 @@ pub trait Store: Send + Sync {
     /// The most recently used first.
     fn list(&self) -> io::Result<Vec<Listed>>;
 
+    /// What was asked in a conversation, a line for each prompt. Its log is not read for this.
+    fn prompts(&self, id: &str) -> String;
+
     /// The unreviewed changes of one file, or of all.
     fn reviews(&self, only: Option<&Path>) -> Vec<StoredReview>;
 
@@ -178,13 +184,31 @@ pub trait Store: Send + Sync {
     /// Where plans go unless the settings say otherwise.
     fn plans_folder(&self) -> PathBuf;
 
+    /// For the notes that the repository's worktrees share: in `directory`, or in the data folder.
+    fn memory_folder(&self, directory: Option<&Path>) -> PathBuf;
+
+    /// The Markdown files in a folder.
+    fn memory_files(&self, folder: &Path) -> Vec<MemoryFile>;
+
+    /// The start of one of them.
+    fn memory_text(&self, path: &Path) -> io::Result<String>;
+
     /// Whether this is one of Tandem's own files, which a project can enclose.
     fn holds(&self, path: &Path) -> bool;
 }
 
+#[derive(PartialEq, Eq)]
+pub struct MemoryFile {
+    pub path: PathBuf,
+    pub modified_ms: u64,
+    /// Changes when the file does.
+    pub stamp: (u64, i64, i64),
+}
+
 pub struct Listed {
     pub id: String,
-    pub first_prompt: String,
+    pub title: String,
+    pub used_ms: u64,
 }
 
 /// One conversation's log and files, held by this process alone.

@@ -8,8 +8,8 @@ use super::texts::fill;
 use super::{GivenText, manner};
 use crate::conversation::Prefix;
 use crate::services::Services;
-use crate::tools;
 use crate::turn::Turn;
+use crate::{memory, tools};
 
 /// In bytes.
 struct Room {
@@ -23,10 +23,11 @@ const LEAN: Room = Room { listing: 150, git: 150 };
 /// Fails if a system prompt's file cannot be read.
 pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     let (services, texts) = (&turn.services, turn.services.texts());
-    let (project, (instructions, files), manner) = tokio::join!(
+    let (project, (instructions, files), manner, memory) = tokio::join!(
         project(services, if basis.is_lean { LEAN } else { FULL }),
         instructions::at_start(turn),
-        manner::at_start(turn)
+        manner::at_start(turn),
+        memory::briefing(turn, basis.is_lean)
     );
     let mut system = match &basis.replacement {
         Some(given) => read(services, given).await?,
@@ -37,7 +38,7 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     if let Some(given) = &basis.addition {
         system = format!("{system}\n\n{}", read(services, given).await?);
     }
-    let particular = [project, instructions, manner.text];
+    let particular = [project, memory.unwrap_or_default(), instructions, manner.text];
     let particular: Vec<_> = particular.into_iter().filter(|part| !part.is_empty()).collect();
     let mut system = vec![system.trim().to_owned(), particular.join("\n\n")];
     // Providers refuse an empty block.

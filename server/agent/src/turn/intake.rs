@@ -6,6 +6,7 @@ use tandem_model::Model;
 use super::Turn;
 use crate::conversation::Record;
 use crate::hooks::{HookEvent, lifecycle};
+use crate::memory::recall::{self, Recalled};
 use crate::{Ending, Level, Prompt, Reason, plan, prompt};
 
 impl Turn {
@@ -60,10 +61,15 @@ impl Turn {
                 return Err(format!("A hook held the prompt back: {reason}"));
             }
             prompt.notes.extend(said.context);
-            Ok(prompt.into_record(self).await)
+            let Recalled { names, text } = recall::for_prompt(self, &prompt.words()).await;
+            prompt.notes.extend(text);
+            let recalled = (!names.is_empty()).then_some(Record::Recalled { names });
+            Ok([prompt.into_record(self).await].into_iter().chain(recalled))
         };
         match self.cancel.run_until_cancelled(gather).await {
-            Some(Ok(record)) => Ok(self.record(record).map(|()| None)?),
+            Some(Ok(mut records)) => {
+                Ok(records.try_for_each(|one| self.record(one)).map(|()| None)?)
+            }
             held => {
                 unsent.hand_back(&self.session.events);
                 Ok(held.and_then(Result::err))

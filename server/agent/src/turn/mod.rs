@@ -28,7 +28,7 @@ use crate::review::Author;
 use crate::services::Services;
 use crate::session::{Helper, Origin, Session};
 use crate::{
-    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, lock, pipeline, tools,
+    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, cost, lock, pipeline, tools,
 };
 
 const CANCELLED: &str = "The person cancelled the turn here.";
@@ -70,7 +70,8 @@ pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: Cancel
         services.inbox.cancel();
     }
     let stored = turn.map_or(Ok(()), |turn| {
-        let stored = turn.session.record(Record::TurnEnded(ending.clone()));
+        let worked = turn.session.record(turn.session.tab.end_turn());
+        let stored = worked.and(turn.session.record(Record::TurnEnded(ending.clone())));
         lifecycle::await_person(services, &turn.session);
         stored
     });
@@ -156,12 +157,9 @@ impl Turn {
             );
         }
         let model = main_model(services)?;
-        if services.limits.budget_usd.is_some() && model.profile().price.is_none() {
-            let cause =
-                format!("A budget cannot be kept: the price of {} is unknown.", model.name());
-            return Err(Reason::Budget.because(cause));
-        }
+        cost::check(services, model.as_ref()).map_err(|cause| Reason::Budget.because(cause))?;
         let session = services.session_or_new()?;
+        session.tab.begin_turn();
         services.send_status();
         trust::offer(services);
         Ok(Self::new(services, session, &prompt.text, cancel))

@@ -2,12 +2,13 @@
 
 use tandem_model::retry::{Backoff, Retry};
 use tandem_model::{Block, Delta, ErrorKind, Model, ModelError, Reply, Request, Stop};
+use tokio::time::Instant;
 
 use super::Turn;
 use super::calls::EarlyCalls;
 use crate::compaction::Budget;
 use crate::conversation::{Record, view};
-use crate::{Ending, Event, Level, Reason, lock, side_job};
+use crate::{Ending, Event, Level, Reason, cost, lock};
 
 /// Overloaded answers that the model gets before the fallback takes over.
 const TRIES_BEFORE_FALLBACK: u32 = 3;
@@ -91,6 +92,8 @@ impl Turn {
     }
 
     async fn stream(&self, model: &dyn Model, max_tokens: u32) -> Result<Streamed, Failure> {
+        cost::check(&self.services, model).map_err(|cause| Reason::Budget.because(cause))?;
+        let sent = Instant::now();
         let (mut text, mut early) = (String::new(), EarlyCalls::default());
         let mut on_delta = |delta| match delta {
             Delta::Text(delta) => {
@@ -115,8 +118,7 @@ impl Turn {
             return Err(Reason::Cancelled.into());
         };
         let reply = outcome.map_err(Failure::Model)?;
-        self.record(side_job::usage(model, reply.usage, false))?;
-        self.services.send_status();
+        cost::charge(&self.services, &self.session, model, reply.usage, sent, false)?;
         Ok((reply, early))
     }
 

@@ -8,7 +8,7 @@ use super::reply::{Failure, Streamed};
 use crate::compaction::{self, Budget, Cause, MOST_REFUSALS};
 use crate::conversation::{Prefix, Record};
 use crate::prompt::briefing::Basis;
-use crate::{Ending, Event, Level, Reason, lock, prompt};
+use crate::{Ending, Event, Level, Reason, cost, lock, prompt};
 
 impl Turn {
     pub(super) async fn next_reply(&self, continues: bool) -> Result<Streamed, Ending> {
@@ -17,6 +17,8 @@ impl Turn {
             let model = self.model()?;
             let model = model.as_ref();
             self.prepare(model).await?;
+            // A compaction must not begin with no money for its summary.
+            cost::check(&self.services, model).map_err(|cause| Reason::Budget.because(cause))?;
             self.catch_up(model).await?;
             if refusals == 0 && compaction::keep_room(self, model).await? {
                 self.catch_up(model).await?;

@@ -21,15 +21,8 @@ impl Turn {
         let Self { services, session, .. } = self;
         let replies =
             session.helper().map_or(services.limits.replies, |helper| helper.most_replies);
-        let cost_before = lock(&session.conversation).totals.cost_usd;
         let (mut cuts, mut holds) = (0, Holds::default());
         for _ in 0..replies {
-            let spent = lock(&session.conversation).totals.cost_usd - cost_before;
-            if let Some(budget) = services.limits.budget_usd.filter(|budget| spent >= *budget) {
-                return Ok(
-                    Reason::Budget.because(format!("Spent ${spent:.4} of a ${budget} budget."))
-                );
-            }
             let (mut reply, early) = self.next_reply(cuts > 0).await?;
             match reply.stop {
                 Stop::Refused(explanation) => {

@@ -226,6 +226,10 @@ impl Disk for World {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    fn create(&self, _: &Path) -> io::Result<Box<dyn io::Write + Send>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     fn stamp(&self, _: &Path) -> Option<u64> {
         None
     }
@@ -401,6 +405,10 @@ impl Store for World {
         Ok(Vec::new())
     }
 
+    fn prompts(&self, _: &str) -> String {
+        String::new()
+    }
+
     fn reviews(&self, _: Option<&Path>) -> Vec<StoredReview> {
         Vec::new()
     }
@@ -411,6 +419,18 @@ impl Store for World {
 
     fn plans_folder(&self) -> PathBuf {
         "/plans".into()
+    }
+
+    fn memory_folder(&self, _: Option<&Path>) -> PathBuf {
+        "/memory".into()
+    }
+
+    fn memory_files(&self, _: &Path) -> Vec<tandem_agent::ports::MemoryFile> {
+        Vec::new()
+    }
+
+    fn memory_text(&self, _: &Path) -> io::Result<String> {
+        Err(io::ErrorKind::NotFound.into())
     }
 
     fn holds(&self, _: &Path) -> bool {

@@ -13,6 +13,7 @@ use tandem_agent::ports::Disk;
 use tempfile::NamedTempFile;
 
 use crate::blocking;
+use crate::places::create_private_folder;
 pub(crate) use journal::Journal;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -54,6 +55,12 @@ impl Disk for RealDisk {
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
         let (path, journal) = (path.to_owned(), self.journal.clone());
         blocking(move || write(&path, &bytes, &journal)).await
+    }
+
+    fn create(&self, path: &Path) -> io::Result<Box<dyn Write + Send>> {
+        path.parent().map(create_private_folder).transpose()?;
+        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+        Ok(Box::new(io::BufWriter::new(file)))
     }
 
     async fn remove(&self, path: &Path) -> io::Result<()> {

@@ -43,6 +43,12 @@ pub struct Layer {
     pub fallback_model: Option<String>,
     /// How hard the model thinks.
     pub effort: Option<Effort>,
+    /// No request is sent once a conversation has cost this many dollars.
+    pub max_budget_usd: Option<f64>,
+    /// Keep and recall notes across conversations.
+    pub memory: Option<bool>,
+    /// Where the repositories' memories are kept. Only in the user's or the managed settings.
+    pub memory_directory: Option<PathBuf>,
     /// Providers of your own, and changes to the built-in ones, by name.
     pub providers: BTreeMap<String, ProviderConfig>,
     /// Limits and prices that outrank the catalogue's, by PROVIDER/ID.

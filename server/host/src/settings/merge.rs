@@ -115,6 +115,12 @@ impl Intake<'_, '_> {
             &layer.attach_active_file,
             |on| unless(*on <= users.attach_active_file, By::Person),
         );
+        self.set(&mut all.max_budget_usd, "maxBudgetUsd", &layer.max_budget_usd, |usd| {
+            unless(users.max_budget_usd.is_none_or(|most| *usd <= most), By::Person)
+        });
+        self.set(&mut all.has_memory, "memory", &layer.memory, |on| {
+            unless(*on <= users.has_memory, By::Person)
+        });
         let timeout = layer.command_timeout_ms.map(Duration::from_millis);
         self.set(&mut all.command_timeout, "commandTimeoutMs", &timeout, |_| By::Anyone);
         let (key, value) =
@@ -148,6 +154,7 @@ impl Intake<'_, '_> {
                 all.env.insert(name.clone(), value);
             }
         }
+        self.memory_directory(all);
         for (name, server) in &layer.lsp_servers {
             let mut detail = self.parsed.document.value("lspServers")[name].clone();
             detail.sort_all_objects();
@@ -200,6 +207,21 @@ impl Intake<'_, '_> {
             }
             folder => all.plans_folder = folder,
         }
+    }
+
+    /// An editor's options may come from a project's files, so they do not count either.
+    fn memory_directory(&mut self, all: &mut Settings) {
+        let Some(path) = &self.parsed.layer.memory_directory else { return };
+        let why = match resolve(Path::new("/"), path) {
+            _ if !matches!(self.origin.source.rank, Rank::User | Rank::Managed) => {
+                "it counts only in the user's or the managed settings"
+            }
+            Ok(folder) if path.is_absolute() || path.starts_with("~") => {
+                return all.memory_directory = Some(folder);
+            }
+            _ => "it is ignored, as it must be a path that starts with / or ~/",
+        };
+        self.warn("memoryDirectory", why);
     }
 
     fn rules(&mut self, all: &mut Settings) {

@@ -83,7 +83,8 @@ impl Log for FileLog {
         line.push(b'\n');
         let length = self.file.metadata()?.len();
         // A full disk must not leave half a record for the next one to follow.
-        (&self.file).write_all(&line).inspect_err(|_| drop(self.file.set_len(length)))
+        (&self.file).write_all(&line).inspect_err(|_| drop(self.file.set_len(length)))?;
+        super::catalog::note(&self.folder, record)
     }
 
     fn keep(&self, bytes: &[u8]) -> io::Result<String> {

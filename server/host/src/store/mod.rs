@@ -1,16 +1,19 @@
 //! A project's conversations, each a folder with a log and the files that it refers to.
 
+mod catalog;
 mod log;
+mod memory;
 mod reviews;
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use tandem_agent::StoredReview;
 use tandem_agent::conversation::{FORMAT, Record};
-use tandem_agent::ports::{Listed, Log, Store};
+use tandem_agent::ports::{Listed, Log, MemoryFile, Store};
 
 use crate::Places;
 use crate::places::create_private_folder;
@@ -21,6 +24,8 @@ pub struct FileStore {
     places: Places,
     root: PathBuf,
     folder: PathBuf,
+    /// The folder that the memory is named after.
+    memory_owner: PathBuf,
     reviews: Reviews,
 }
 
@@ -30,6 +35,10 @@ impl FileStore {
         Self {
             places: places.clone(),
             root: root.to_owned(),
+            memory_owner: memory::owner(
+                root,
+                &crate::resolve(root, &places.home).unwrap_or_default(),
+            ),
             reviews: Reviews(folder.join("review")),
             folder,
         }
@@ -73,6 +82,7 @@ impl Store for FileStore {
                 .or_else(|_| fs::copy(kept.path(), &copy).map(drop))?;
         }
         fs::copy(from.join(LOG_NAME), to.join(LOG_NAME))?;
+        catalog::copy(&from, &to);
         Ok(id)
     }
 
@@ -88,6 +98,18 @@ impl Store for FileStore {
         self.folder.join("plans")
     }
 
+    fn memory_folder(&self, directory: Option<&Path>) -> PathBuf {
+        self.places.memory(directory, &self.memory_owner)
+    }
+
+    fn memory_files(&self, folder: &Path) -> Vec<MemoryFile> {
+        memory::files(folder)
+    }
+
+    fn memory_text(&self, path: &Path) -> io::Result<String> {
+        memory::text(path)
+    }
+
     fn holds(&self, path: &Path) -> bool {
         self.places.holds(path)
     }
@@ -97,13 +119,18 @@ impl Store for FileStore {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
             entries => entries?,
         };
-        let describe = |entry: fs::DirEntry| {
-            let (id, path) = (entry.file_name().into_string().ok()?, entry.path().join(LOG_NAME));
-            let used = fs::metadata(&path).ok()?.modified().ok()?;
-            Some((used, Listed { id, first_prompt: log::first_prompt(&path)? }))
-        };
-        let mut listed: Vec<_> = entries.flatten().filter_map(describe).collect();
-        listed.sort_by_key(|(used, _)| std::cmp::Reverse(*used));
-        Ok(listed.into_iter().map(|(_, listed)| listed).collect())
+        let mut listed: Vec<_> =
+            entries.flatten().filter_map(|entry| catalog::describe(&entry.path())).collect();
+        listed.sort_by_key(|listed| std::cmp::Reverse(listed.used_ms));
+        Ok(listed)
     }
+
+    fn prompts(&self, id: &str) -> String {
+        catalog::prompts(&self.folder.join(id))
+    }
+}
+
+fn modified_ms(file: &fs::Metadata) -> u64 {
+    let since = file.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    since.unwrap_or_default().as_millis() as u64
 }

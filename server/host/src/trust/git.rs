@@ -83,7 +83,8 @@ pub fn admit_programs(gate: &mut Gate, repository: &Repository) -> bool {
             }
         }
     }
-    entries.into_iter().fold(true, |all, entry| gate.admit(entry) && all)
+    // Each must be seen, so that all that wait are listed.
+    entries.into_iter().map(|entry| gate.admit(entry)).filter(|passes| !passes).count() == 0
 }
 
 fn is_harmless(key: &str, value: &str, repository: &Repository) -> bool {

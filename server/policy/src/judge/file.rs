@@ -12,7 +12,13 @@ impl Judge<'_> {
     }
 
     pub(super) fn write(&mut self, target: &Target) {
-        self.note_write(target, self.writing(target));
+        let is_memory = target.real.extension().is_some_and(|extension| extension == "md")
+            && self.policy.memory.as_deref().is_some_and(|own| target.real.parent() == Some(own));
+        let decision = match is_memory {
+            true => self.guarded(target).unwrap_or((Verdict::Allow, Cause::Mode(self.policy.mode))),
+            false => self.writing(target),
+        };
+        self.note_write(target, decision);
     }
 
     pub(super) fn reading(&self, target: &Target) -> Decision {

@@ -68,6 +68,10 @@ texts!(
     notes_form,
     compacted,
     compacted_gap,
+    memory,
+    memory_cut,
+    memory_recalled,
+    memory_consolidate,
 );
 
 impl Texts {

@@ -1,0 +1,32 @@
+//! Lengths of time, in words.
+
+use crate::count;
+
+const MINUTE: u64 = 60_000;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
+
+/// `4 s`, `3 min 5 s`, `2 h 10 min`.
+pub fn duration(seconds: f64) -> String {
+    match seconds.round() as u64 {
+        all @ 0..60 => format!("{all} s"),
+        all @ 60..3600 => format!("{} min {} s", all / 60, all % 60),
+        all => format!("{} h {} min", all / 3600, all / 60 % 60),
+    }
+}
+
+/// `just now`, `3 days ago`.
+pub fn ago(then_ms: u64, now_ms: u64) -> String {
+    const UNITS: [(u64, &str); 5] = [
+        (365 * DAY, "year"),
+        (30 * DAY, "month"),
+        (DAY, "day"),
+        (HOUR, "hour"),
+        (MINUTE, "minute"),
+    ];
+    let age = now_ms.saturating_sub(then_ms);
+    match UNITS.iter().find(|(length, _)| age >= *length) {
+        Some((length, unit)) => format!("{} ago", count((age / length) as usize, unit)),
+        None => "just now".to_owned(),
+    }
+}
