@@ -129,3 +129,20 @@ local_models() {
   } >&2 || die "Could not make the test model."
   rm -rf "$work"
 }
+
+# Installs the MCP servers that the tests use into .tools/mcp, with the SDK for the tests' own.
+mcp_servers() {
+  local node packages=(
+    @modelcontextprotocol/server-{everything,filesystem}@2026.8.31
+    @modelcontextprotocol/server@2.6.0 @modelcontextprotocol/node@2.1.2
+    @playwright/mcp@0.0.88 ws@8.23.4 zod@4.6.7
+  )
+  node=$(tool node '^v[2-9][0-9]\.' nodejs=26)
+  if [[ $(cat "$tools/mcp/installed" 2>/dev/null) != "${packages[*]}" ]]; then
+    echo "Installing ${packages[*]} into $tools/mcp" >&2
+    PATH=$(dirname "$node"):$PATH npm install --silent --ignore-scripts --no-audit --no-fund \
+      --prefix "$tools/mcp" "${packages[@]}" >&2 || die "npm could not install ${packages[*]}."
+    echo "${packages[*]}" >"$tools/mcp/installed"
+  fi
+  ln -sf "$node" "$tools/mcp/node"
+}

@@ -35,6 +35,7 @@ mod lifecycle;
 mod live_edits;
 mod local_models;
 mod lsp_tool;
+mod mcp;
 mod memory;
 mod models_command;
 mod own_providers;

@@ -41,6 +41,7 @@ impl Agent {
         let (sender, events) = unbounded_channel();
         let services = Arc::new(Services::new(setup, Events(sender)));
         services.send_status();
+        crate::mcp::configure(&services);
         let worker = AbortOnDropHandle::new(tokio::spawn(work(services.clone())));
         let _review = AbortOnDropHandle::new(tokio::spawn(review::watch(services.clone())));
         (Self { services, worker, _review }, events)
@@ -148,13 +149,14 @@ impl Agent {
         self.services.inbox.cancel();
     }
 
-    /// Lets hooks know that Tandem is about to exit.
+    /// Lets hooks and MCP servers know that Tandem is about to exit.
     pub fn close(&self) -> impl Future<Output = ()> + use<> {
         let services = self.services.clone();
         async move {
             if let Some(session) = services.session() {
                 lifecycle::end(&services, &session, "other").await;
             }
+            services.ports.mcp.close().await;
         }
     }
 

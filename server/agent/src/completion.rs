@@ -10,9 +10,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::time::Instant;
 
-use crate::commands;
 use crate::prompt::mentions::{DIAGNOSTICS, reference};
 use crate::services::Services;
+use crate::{commands, mcp};
 
 const MOST_ITEMS: usize = 50;
 /// The names are gathered once for a burst of keystrokes.
@@ -54,7 +54,9 @@ pub(crate) async fn complete(services: &Services, text: &str) -> Completions {
     let items = if let Some(query) = word.strip_prefix('@') {
         best(&references(services).await, query.trim_start_matches('"'), |item| item.label.clone())
     } else if before.is_empty() && word.starts_with('/') {
-        best(&commands::names(), word, |item| item.label.clone())
+        best(&[commands::names(), mcp::prompts::names(services)].concat(), word, |item| {
+            item.label.clone()
+        })
     } else {
         let with_detail = |item: &Completion| {
             format!("{} {}", item.label, item.detail.as_deref().unwrap_or_default())
@@ -95,6 +97,7 @@ async fn references(services: &Services) -> Arc<Vec<Completion>> {
 
     let mut items: Vec<_> = at_hand.iter().map(|path| item(workspace.label(path), "")).collect();
     items.push(item(DIAGNOSTICS.to_owned(), "the problems in open files"));
+    items.extend(mcp::resources::completions(services));
     let mut folders = BTreeSet::new();
     for root in workspace.roots() {
         let files = services

@@ -17,6 +17,7 @@ pub mod front_matter;
 mod goal;
 pub mod hooks;
 mod inbox;
+mod mcp;
 mod memory;
 mod page;
 mod permissions;
@@ -45,6 +46,7 @@ pub use approvals::{Answer, Approval, ApprovalKind, Choice};
 pub use completion::{Completion, Completions};
 pub use event::{Ending, Event, Level, Reason, Status, TaskState, Todo, TodoStatus};
 pub use goal::GoalState;
+pub use mcp::command::overview as mcp_overview;
 pub use prompt::{
     Attachment, Comment, GivenText, Prompt, PromptLanguage, PromptProfile, PromptSettings,
     reference,

@@ -54,6 +54,7 @@ pub struct Settings {
     /// After this long, a command with no timeout of its own moves to the background.
     pub command_timeout: Duration,
     pub lsp_servers: BTreeMap<String, ServerConfig>,
+    pub mcp_servers: BTreeMap<String, crate::ports::mcp::Config>,
     pub trust: Trust,
     /// A file has never been understood, and may hold a restriction. Nothing runs until it is.
     pub broken: Option<String>,
@@ -87,6 +88,7 @@ impl Default for Settings {
             attach_active_file: true,
             command_timeout: Duration::from_secs(120),
             lsp_servers: BTreeMap::new(),
+            mcp_servers: BTreeMap::new(),
             trust: Trust::default(),
             broken: None,
         }

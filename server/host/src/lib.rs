@@ -24,6 +24,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tandem_agent::ports::language::{LanguageServers, Syntax};
+use tandem_agent::ports::mcp::Mcp;
 use tandem_agent::ports::{Editor, Ports};
 
 pub use disk::resolve;
@@ -35,15 +36,21 @@ pub use shell::Processes;
 pub use tracker::TreeTracker;
 pub use trust::Stance;
 
+/// The ports that other crates make.
+pub struct Given {
+    pub editor: Option<Arc<dyn Editor>>,
+    pub syntax: Arc<dyn Syntax>,
+    pub language_servers: Arc<dyn LanguageServers>,
+    pub mcp: Arc<dyn Mcp>,
+}
+
 /// The ports for the project at `root`. End `processes` before the program exits.
 pub fn ports(
     places: &Places,
     root: &Path,
     settings: Arc<SettingsFiles>,
     processes: Arc<Processes>,
-    editor: Option<Arc<dyn Editor>>,
-    syntax: Arc<dyn Syntax>,
-    language_servers: Arc<dyn LanguageServers>,
+    Given { editor, syntax, language_servers, mcp }: Given,
 ) -> Ports {
     let real_root = resolve(root, root).unwrap_or_else(|_| root.to_owned());
     let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
@@ -73,6 +80,7 @@ pub fn ports(
         editor,
         syntax,
         language_servers,
+        mcp,
     }
 }
 

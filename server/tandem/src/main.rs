@@ -12,6 +12,8 @@ use clap::{Parser, Subcommand};
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// A coding agent that lives in a language server.
 #[derive(Parser)]
@@ -33,6 +35,9 @@ enum Command {
     Run(Box<cli::Options>),
     /// List models with their limits and prices
     Models(models::Options),
+    /// Set up MCP servers
+    #[command(subcommand)]
+    Mcp(cli::mcp::Command),
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
     /// Print the JSON Schema of the settings files
@@ -47,7 +52,11 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse().ok());
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr);
-    log.with_max_level(level.unwrap_or(LevelFilter::WARN)).init();
+    // What the MCP SDK warns of is reported in Tandem's own words, and without addresses.
+    let quiet = Targets::new()
+        .with_default(LevelFilter::TRACE)
+        .with_target("rmcp", level.unwrap_or(LevelFilter::OFF));
+    log.with_max_level(level.unwrap_or(LevelFilter::WARN)).finish().with(quiet).init();
     run(command).unwrap_or_else(|error| {
         anstream::eprintln!("tandem: {}", tandem_text::printable(&format!("{error:#}")));
         ExitCode::FAILURE
@@ -60,6 +69,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
         Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(*options)),
         Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
+        Command::Mcp(command) => block_on(Builder::new_current_thread(), cli::mcp::run(command)),
         Command::Protocol => print(&lsp::schema()),
         Command::Schema => print(&tandem_host::settings::schema()),
         #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use tandem_agent::ports::Editor;
 use tandem_agent::ports::language::LanguageServers;
 use tandem_agent::{Agent, Event, Limits, Setup};
 use tandem_host::settings::{Chosen, SettingsFiles};
-use tandem_host::{Places, Processes, Stance};
+use tandem_host::{Given, Places, Processes, Stance};
 use tandem_language::{EditorServers, OwnServers, Plugin, TreeSitter};
 use tokio::sync::mpsc::UnboundedReceiver;
 
@@ -42,8 +42,9 @@ pub fn start(parts: Parts) -> Result<Started, String> {
             Arc::new(OwnServers::new(root.clone(), move || settings.current(), processes.clone()))
         }
     };
-    let syntax = Arc::new(TreeSitter);
-    let ports = tandem_host::ports(&places, &root, settings, processes, editor, syntax, servers);
+    let mcp = Arc::new(tandem_mcp::Client::new(&places, root.clone(), processes.clone()));
+    let given = Given { editor, syntax: Arc::new(TreeSitter), language_servers: servers, mcp };
+    let ports = tandem_host::ports(&places, &root, settings, processes, given);
     let (agent, events) = Agent::start(Setup { ports, roots, loaded, limits });
     Ok(Started { agent, events, is_broken })
 }

@@ -10,7 +10,7 @@ fn read(path: &str) -> String {
 
 #[test]
 fn dependencies_point_one_way() {
-    let layers = [&["text", "policy", "model"][..], &["agent"], &["host"], &["language"]];
+    let layers = [&["text", "policy", "model"][..], &["agent"], &["host"], &["language", "mcp"]];
     for (height, layer) in layers.iter().enumerate() {
         for name in *layer {
             let manifest = read(&format!("server/{name}/Cargo.toml"));

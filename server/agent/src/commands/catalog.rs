@@ -2,6 +2,7 @@
 
 use super::Timing::{self, AfterTurn, AtOnce, BesideTurn};
 use crate::Completion;
+use crate::ports::mcp::PREFIX;
 use crate::prompt::templates::TEMPLATES;
 
 /// Name, arguments, purpose and timing.
@@ -43,6 +44,7 @@ const GROUPS: &[(&str, &[Known])] = &[
         ("mode", "[NAME]", "show or change what runs unasked", AtOnce),
         ("permissions", "[CALL]", "list the rules, or try a call on them", BesideTurn),
         ("hooks", "", "list the hooks", BesideTurn),
+        ("mcp", "[NAME|reconnect|login]", "show or mend the MCP servers", BesideTurn),
         ("trust", "", "trust this folder's settings and servers", BesideTurn),
     ]),
     ("About", &[
@@ -63,7 +65,8 @@ fn all() -> impl Iterator<Item = Known> {
 }
 
 pub fn timing(name: &str) -> Timing {
-    all().find(|known| known.0 == name).map_or(AtOnce, |known| known.3)
+    let other = if name.starts_with(PREFIX) { BesideTurn } else { AtOnce };
+    all().find(|known| known.0 == name).map_or(other, |known| known.3)
 }
 
 pub fn names() -> Vec<Completion> {

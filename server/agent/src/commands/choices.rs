@@ -5,7 +5,7 @@ use tandem_policy::Mode;
 
 use super::{catalog, conversations};
 use crate::services::Services;
-use crate::{Completion, memory, review, rewind};
+use crate::{Completion, mcp, memory, review, rewind};
 
 const MOST_LISTED: usize = 20;
 
@@ -48,7 +48,8 @@ pub async fn arguments(services: &Services, start: &str) -> Vec<Completion> {
                 .chain(files)
                 .collect()
         }
-        _ => Vec::new(),
+        ["/mcp", words @ ..] => mcp::command::arguments(services, words),
+        _ => mcp::prompts::arguments(services, start).await.unwrap_or_default(),
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Command, Then, Timing, catalog, changes, choices, conversations, rep
 use crate::rewind::{self, Request};
 use crate::services::Services;
 use crate::{
-    Event, Prompt, Verdict, cost, export, goal, hooks, lock, memory, permissions, plan, review,
+    Event, Prompt, Verdict, cost, export, goal, hooks, lock, mcp, memory, permissions, plan, review,
 };
 
 impl Command {
@@ -21,6 +21,9 @@ impl Command {
     ) -> Option<Prompt> {
         if self.timing != Timing::AtOnce {
             permissions::refresh(services).await;
+        }
+        if self.name.starts_with(crate::ports::mcp::PREFIX) {
+            return mcp::prompts::run(services, &self.name, &self.argument, prompt, cancel).await;
         }
         let then = match self.name.as_str() {
             "plan" => plan::command(services, &self.argument).await,
@@ -84,6 +87,10 @@ impl Command {
             ("compact", focus) => crate::turn::compact(services, focus, cancel).await,
             ("output-style", name) => crate::prompt::styles::command(services, name).await,
             ("hooks", _) => Ok(hooks::list(services)),
+            ("mcp", words) => cancel
+                .run_until_cancelled(mcp::command::run(services, words))
+                .await
+                .ok_or("Cancelled.")?,
             ("changes", _) => Ok(changes::list(services).await),
             ("keep", which) => {
                 review::decide(services, Verdict::Keep, changes::selector(services, which)?).await

@@ -34,7 +34,10 @@ pub(super) async fn run(
             let body = services.ports.hooks.post(post).await.map_err(|error| error.to_string())?;
             return Ok(Said::of_output(hook.event, &body));
         }
-        Handler::McpTool { server, .. } => return Err(format!("there is no MCP server {server}")),
+        Handler::McpTool { server, tool, input: template } => {
+            let text = crate::mcp::hook::run(services, server, tool, template, input).await?;
+            return Ok(Said::of_output(hook.event, &text));
+        }
         Handler::Prompt { prompt, model } => {
             let with_transcript = matches!(hook.event, HookEvent::Stop | HookEvent::SubagentStop);
             let (instruction, question) = (services.texts().hook_judge, fill(prompt, json));

@@ -6,6 +6,7 @@ use tandem_text::shorten;
 
 use super::HookEvent;
 use crate::ports::hooks::Finished;
+use crate::ports::mcp::Elicited;
 
 const LONGEST_TEXT: usize = 10_000;
 const BLOCKS: i32 = 2;
@@ -22,6 +23,8 @@ pub struct Said {
     pub context: Vec<String>,
     /// Why the turn is to end.
     pub stop: Option<String>,
+    /// Answers an MCP server's question.
+    pub elicited: Option<Elicited>,
     /// For the person.
     pub(super) messages: Vec<String>,
     pub(super) failure: Option<String>,
@@ -44,6 +47,10 @@ impl Said {
             permission: self.permission.max(other.permission),
             input: other.input.or(self.input),
             stop: self.stop.or(other.stop),
+            elicited: match self.elicited {
+                None | Some(Elicited::Accept { .. }) => other.elicited.or(self.elicited),
+                refusal => refusal,
+            },
             ..self
         }
     }
@@ -119,6 +126,7 @@ impl Said {
                 .cloned(),
             context: text(&own["additionalContext"]).into_iter().chain(retry).collect(),
             stop: stopped.or(interrupted),
+            elicited: serde::Deserialize::deserialize(own).ok(),
             messages: Vec::from_iter(text(&json["systemMessage"])),
             failure: None,
         }

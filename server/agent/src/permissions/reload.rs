@@ -71,5 +71,6 @@ pub(super) fn reload(services: &Services, files: &[ChangedFile]) {
     if new.effort != old.effort {
         *lock(&services.effort) = new.effort;
     }
+    crate::mcp::configure(services);
     services.send_status();
 }

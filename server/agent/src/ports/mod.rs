@@ -3,6 +3,7 @@
 pub mod configuration;
 pub mod hooks;
 pub mod language;
+pub mod mcp;
 pub mod tracker;
 
 use std::fmt;
@@ -32,6 +33,7 @@ pub struct Ports {
     pub tracker: Arc<dyn tracker::Tracker>,
     pub syntax: Arc<dyn language::Syntax>,
     pub language_servers: Arc<dyn language::LanguageServers>,
+    pub mcp: Arc<dyn mcp::Mcp>,
     /// `None` when running headless, where no buffer is ever open.
     pub editor: Option<Arc<dyn Editor>>,
 }

@@ -100,6 +100,7 @@ impl Prompt {
         for mention in mentions::resolve(turn, &self.text).await {
             match mention {
                 Mention::Text(attachment) => self.attached.push(attachment),
+                Mention::Image(image) => self.images.push(image),
                 Mention::Other { label, text } => {
                     context.push(format!("The person attached {label}:\n{text}"));
                     attached.push(label);

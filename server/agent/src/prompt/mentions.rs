@@ -1,5 +1,5 @@
-//! `@` references in a prompt: `@file`, `@file:10-20`, `@folder`, `@symbol` and `@diagnostics`.
-//! One that names nothing, such as a decorator, stays plain text.
+//! `@` references in a prompt: `@file`, `@file:10-20`, `@folder`, `@symbol`, `@server:uri` and
+//! `@diagnostics`. One that names nothing, such as a decorator, stays plain text.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use super::Attachment;
 use crate::ports::language::Symbol;
 use crate::turn::Turn;
 use crate::workspace::File;
-use crate::{checks, pipeline, symbols};
+use crate::{checks, mcp, pipeline, symbols};
 
 pub const DIAGNOSTICS: &str = "diagnostics";
 const MOST_MENTIONS: usize = 30;
@@ -19,6 +19,7 @@ const LONGEST_LISTING: usize = 8000;
 pub enum Mention {
     Text(Attachment),
     Other { label: String, text: String },
+    Image(tandem_model::Image),
 }
 
 /// How a prompt refers to `name`, or to some of its lines counted from 0.
@@ -57,8 +58,10 @@ fn parse(prompt: &str) -> Vec<(&str, Option<Range<usize>>)> {
                 };
             let word = rest.split(char::is_whitespace).next().unwrap_or_default();
             let word = word.trim_end_matches([',', '.', ';', ':', '!', '?', ')']);
+            // A URI may end in a port or an id.
             let ranged = word
                 .rsplit_once(':')
+                .filter(|(name, _)| name.matches(':').count() < 2)
                 .and_then(|(name, range)| Some((name, Some(line_range(range)?))));
             let (name, lines) = ranged.unwrap_or((word, None));
             let mention = (quoted.unwrap_or(name), lines);
@@ -81,6 +84,10 @@ async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Me
     if name == DIAGNOSTICS && lines.is_none() {
         let text = checks::current(services, None).await;
         return vec![Mention::Other { label: "the diagnostics".to_owned(), text }];
+    }
+    if let Some(mcp::Shown { text, images }) = mcp::resources::attach(turn, name).await {
+        let text = Mention::Other { label: name.to_owned(), text };
+        return images.into_iter().map(Mention::Image).chain([text]).collect();
     }
     if let Ok(target) = workspace.target(name)
         && let path = target.real.clone()

@@ -31,6 +31,7 @@ impl Tool for CallTool {
     const NAME: &str = "CallTool";
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
+        cx.turn.services.ports.mcp.settled().await;
         let (all, name) = (catalog::all(&cx.turn.services), self.name);
         let spec = all.iter().find(|spec| spec.name == name);
         let spec =

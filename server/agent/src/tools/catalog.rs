@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tandem_model::ToolSpec;
 
+use super::mcp::RESOURCE_TOOLS;
 use super::{Action, Context, Outcome, Tool, declaration};
 use crate::count;
 use crate::services::Services;
@@ -15,6 +16,11 @@ const MOST_NAMED: usize = 40;
 /// Without those that a rule denies outright.
 pub fn all(services: &Services) -> Vec<ToolSpec> {
     let mut tools = declaration::described(services.texts());
+    let servers = crate::mcp::offered(services);
+    tools.retain(|tool| !(servers.is_empty() && RESOURCE_TOOLS.contains(&tool.name.as_str())));
+    tools.extend(
+        servers.iter().flat_map(|server| &server.offer.tools).map(|tool| tool.spec.clone()),
+    );
     let policy = services.policy();
     tools.retain(|tool| policy.offers(&tool.name));
     tools
@@ -39,6 +45,7 @@ impl Tool for ToolSearch {
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
         Ok(Action::run([], async move {
+            cx.turn.services.ports.mcp.settled().await;
             let tools = all(&cx.turn.services);
             let found = search(&tools, &self.query);
             if found.is_empty() {

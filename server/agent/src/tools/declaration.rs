@@ -28,7 +28,8 @@ pub(super) fn described(texts: &Texts) -> Vec<ToolSpec> {
 pub fn specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
     let offered = described(texts).into_iter().filter(|spec| is_offered(&spec.name));
     let (declared, others): (_, Vec<_>) = offered.partition(|spec| is_everyday(&spec.name));
-    naming(declared, others.iter().map(|spec| spec.name.as_str()).collect())
+    let others = others.iter().map(|spec| spec.name.as_str());
+    naming(declared, others.filter(|name| !super::mcp::RESOURCE_TOOLS.contains(name)).collect())
 }
 
 pub fn lean_specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {

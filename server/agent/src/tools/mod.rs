@@ -12,6 +12,7 @@ mod edit;
 mod glob;
 mod grep;
 mod lsp;
+mod mcp;
 mod plan_mode;
 mod read;
 mod registry;

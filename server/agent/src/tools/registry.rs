@@ -14,6 +14,7 @@ use super::{
     Action, Context, Tool, ask, bash, call_tool, edit, glob, grep, lsp, plan_mode, read, task,
     todo, write,
 };
+use crate::ports::mcp::PREFIX;
 use crate::workspace::Workspace;
 
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
@@ -33,6 +34,8 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<plan_mode::ExitPlanMode>(),
         Entry::of::<super::catalog::ToolSearch>(),
         Entry::of::<call_tool::CallTool>(),
+        Entry::of::<super::mcp::ListMcpResources>(),
+        Entry::of::<super::mcp::ReadMcpResource>(),
     ]
 });
 
@@ -133,6 +136,9 @@ pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
     let name = &call.name;
     let has =
         |name: &str| cx.turn.session.helper().is_none_or(|helper| helper.tools.contains(&name));
+    if name.starts_with(PREFIX) && has(name) {
+        return super::mcp::plan(call, cx).await;
+    }
     let entry = find(name).filter(|_| has(name)).ok_or_else(|| {
         let (all, policy) =
             (TOOLS.iter().map(|entry| entry.spec.name.as_str()), cx.turn.services.policy());
@@ -176,10 +182,14 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
     let arguments = arguments(call).unwrap_or_default();
     let text = |key: &str| arguments.get(key)?.as_str();
     let path = |key| Some(workspace.label(text(key)?.as_ref()));
-    let words =
-        ["command", "pattern", "task_id", "operation", "symbol"].into_iter().filter_map(text);
+    let words = ["command", "pattern", "task_id", "operation", "symbol", "uri"]
+        .into_iter()
+        .filter_map(text);
     let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
     let title = match (subject, path("file_path").or(path("path"))) {
+        _ if call.name.starts_with(PREFIX) && !arguments.is_empty() => {
+            Value::from(arguments.clone()).to_string()
+        }
         (Some(subject), Some(place)) => format!("{subject} in {place}"),
         (subject, place) => subject.or(place).unwrap_or_default(),
     };

@@ -77,8 +77,10 @@ impl Turn {
             self.services.ports.tracker.prepare(&self.services.workspace.roots());
         }
         let (mut ran, mut done) = (Ran { succeeded: Vec::new(), only_clean_edits: true }, 0);
-        let only_read =
-            |a: &ToolCall, b: &ToolCall| tools::is_read_only(a) && tools::is_read_only(b);
+        let reads = |call: &ToolCall| {
+            tools::is_read_only(call) || crate::mcp::claims_read_only(&self.services, &call.name)
+        };
+        let only_read = |a: &ToolCall, b: &ToolCall| reads(a) && reads(b);
         for batch in calls.chunk_by(only_read).flat_map(|reads| reads.chunks(PARALLEL)) {
             let start = |call| {
                 self.session.events.send(view::started(call, &self.services.workspace));

@@ -33,6 +33,7 @@ impl Turn {
             self.tell(session.tasks.news())?;
             self.tell(session.checks.news(self).await)?;
             self.tell(session.hooks.take_news())?;
+            self.tell(crate::mcp::news::note(self))?;
             for prompt in services.inbox.take_steering() {
                 self.take(prompt)
                     .await?

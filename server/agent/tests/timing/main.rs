@@ -1,5 +1,6 @@
 //! The agent's limits of time, on a paused clock: the seconds here are not real ones.
 
+mod no_mcp;
 mod world;
 
 use std::time::Duration;

@@ -61,6 +61,7 @@ impl Run {
         let world = Arc::new_cyclic(|me| World { script, me: me.clone(), ..World::default() });
         let ports = Ports {
             disk: world.clone(),
+            mcp: Arc::new(crate::no_mcp::NoServers),
             search: world.clone(),
             shell: world.clone(),
             store: world.clone(),

@@ -12,7 +12,8 @@ use tandem_model::{Effort, ModelConfig, ProviderConfig};
 use tandem_policy::Mode;
 
 /// The keys that count in Claude Code's files.
-pub const SHARED_KEYS: [&str; 11] = [
+pub const SHARED_KEYS: [&str; 12] = [
+    "disabledMcpjsonServers",
     "permissions",
     "env",
     "hooks",
@@ -91,6 +92,11 @@ pub struct Layer {
     /// When a command with no timeout of its own moves to the background.
     pub command_timeout_ms: Option<u64>,
     pub lsp_servers: BTreeMap<String, ServerConfig>,
+    // Read one by one, like hooks.
+    #[schemars(with = "BTreeMap<String, super::mcp::ServerEntry>")]
+    pub mcp_servers: serde_json::Map<String, Value>,
+    /// Servers of .mcp.json that are not to start.
+    pub disabled_mcpjson_servers: Vec<String>,
     /// In the managed settings: no other allow rule counts.
     pub allow_managed_permission_rules_only: Option<bool>,
     /// In the managed settings: no other hook runs.

@@ -36,8 +36,8 @@ pub struct Merged {
 pub(super) struct Intake<'a, 'g> {
     pub origin: &'a Origin,
     pub parsed: &'a Parsed,
-    root: &'a Path,
-    gate: &'a mut Gate<'g>,
+    pub root: &'a Path,
+    pub gate: &'a mut Gate<'g>,
     warnings: &'a mut Vec<(Option<PathBuf>, String)>,
 }
 
@@ -59,11 +59,14 @@ pub fn merge(
             users = settings.clone();
         }
     }
+    let disabled: Vec<_> =
+        sources.iter().flat_map(|(_, p)| &p.layer.disabled_mcpjson_servers).collect();
     // What counts of the lists depends on switches of any rank.
     for &(origin, parsed) in sources {
         let mut intake = Intake { origin, parsed, root, gate, warnings: &mut warnings };
         intake.rules(&mut settings);
         intake.hooks(&mut settings, &limits);
+        intake.mcp_servers(&mut settings, &disabled);
     }
     if settings.forbids_bypass && settings.mode == Mode::BypassPermissions {
         settings.mode = Mode::Default;
@@ -266,7 +269,7 @@ impl Intake<'_, '_> {
 
     /// Whether the person's own hook would run this script of the project's. A word that only
     /// happens to name a file must not count, or a project could switch off the person's guards.
-    fn is_brought_along(&self, script: &Path) -> bool {
+    pub fn is_brought_along(&self, script: &Path) -> bool {
         let Ok(inside) = script.strip_prefix(self.root) else { return false };
         let is_script = |kind: &std::ffi::OsStr| {
             ["sh", "py", "js", "mjs", "ts", "rb"].iter().any(|k| kind == *k)
@@ -281,7 +284,7 @@ impl Intake<'_, '_> {
         self.gate.scripts(self.root, command, args.as_deref().unwrap_or_default())
     }
 
-    fn entry(&self, what: String) -> Entry {
+    pub fn entry(&self, what: String) -> Entry {
         Entry::new(self.origin.file().unwrap_or(self.root), what)
     }
 

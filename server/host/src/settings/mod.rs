@@ -4,6 +4,7 @@
 
 mod document;
 mod format;
+mod mcp;
 mod merge;
 mod models;
 mod origin;
@@ -11,6 +12,7 @@ mod parsed;
 mod prompt;
 mod save;
 mod secrets;
+mod servers;
 mod state;
 
 use std::io;

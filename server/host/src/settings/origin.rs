@@ -21,6 +21,7 @@ pub struct Origin {
     pub chosen: Option<Chosen>,
     /// A file of Claude Code's, whose other keys are not ours to judge.
     pub is_foreign: bool,
+    pub root: PathBuf,
 }
 
 impl Origin {
@@ -30,6 +31,11 @@ impl Origin {
 
     pub fn name(&self) -> String {
         self.chosen.as_ref().map_or_else(|| self.source.to_string(), |c| c.source.to_owned())
+    }
+
+    /// It holds only servers, and so no restriction.
+    pub fn is_mcp_file(&self) -> bool {
+        self.file().is_some_and(|file| file.ends_with(super::mcp::FILE))
     }
 
     pub fn is_projects(&self) -> bool {
@@ -43,6 +49,7 @@ pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
         source: Source { rank, file, anchor: real(anchor) },
         chosen: None,
         is_foreign: false,
+        root: root.to_owned(),
     };
     let own = |rank, file, anchor: &Path| origin(rank, Some(file), anchor);
     let foreign =
@@ -58,6 +65,7 @@ pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
     ];
     // In the home folder, `.claude/settings.json` is the user's.
     let users: Vec<_> = all.iter().filter_map(Origin::file).map(real).collect();
+    all.push(foreign(Rank::Project, root.join(super::mcp::FILE), root));
     for (rank, name) in [(Rank::Project, "settings.json"), (Rank::Local, "settings.local.json")] {
         let file = root.join(".claude").join(name);
         if !users.contains(&real(&file)) {

@@ -10,6 +10,7 @@ use tandem_text::Stored;
 
 use super::document::Document;
 use super::format::{Layer, SHARED_KEYS};
+use super::mcp;
 use super::origin::Origin;
 use crate::disk;
 
@@ -21,6 +22,7 @@ pub struct Parsed {
     pub rules: Vec<Rule>,
     /// Each with its definition, in one form however it was written.
     pub hooks: Vec<(Hook, String)>,
+    pub mcp_servers: Vec<mcp::Server>,
     pub warnings: Vec<String>,
 }
 
@@ -64,7 +66,13 @@ impl Parsed {
                 section.retain(|_, value| !is_nothing(value));
             }
         }
-        if let (true, Value::Object(values)) = (origin.is_foreign, values) {
+        if let (true, Value::Object(values)) = (origin.is_mcp_file(), &mut *values) {
+            let other = values.keys().find(|key| *key != "$schema").cloned();
+            values.retain(|key, _| key == mcp::KEY);
+            if let Some(key) = other.filter(|_| values.is_empty()) {
+                return Err(document.problem(&key, "servers must be listed under mcpServers"));
+            }
+        } else if let (true, Value::Object(values)) = (origin.is_foreign, values) {
             values.retain(|key, _| SHARED_KEYS.contains(&key.as_str()));
             // That tool may have modes that Tandem lacks.
             if let Some(Value::Object(permissions)) = values.get_mut("permissions") {
@@ -74,11 +82,18 @@ impl Parsed {
         }
         let layer: Layer = serde_path_to_error::deserialize(&document.values)
             .map_err(|error| document.problem(&error.path().to_string(), error.inner()))?;
-        let mut parsed =
-            Self { document, layer, rules: Vec::new(), hooks: Vec::new(), warnings: Vec::new() };
+        let mut parsed = Self {
+            document,
+            layer,
+            rules: Vec::new(),
+            hooks: Vec::new(),
+            mcp_servers: Vec::new(),
+            warnings: Vec::new(),
+        };
         parsed.check_keys(origin)?;
         parsed.read_rules(&origin.source)?;
         parsed.read_hooks(origin);
+        parsed.read_mcp_servers(origin);
         Ok(parsed)
     }
 
@@ -87,7 +102,7 @@ impl Parsed {
             let problem = self.document.problem(key, "it is given twice, and only one would count");
             match key.split('.').next() {
                 Some("permissions" | "sandbox") => return Err(problem),
-                section if origin.is_foreign && section != Some("hooks") => {}
+                section if origin.is_foreign && !matches!(section, Some("hooks" | mcp::KEY)) => {}
                 _ => self.warnings.push(problem),
             }
         }
@@ -143,6 +158,24 @@ impl Parsed {
         Ok(())
     }
 
+    fn read_mcp_servers(&mut self, origin: &Origin) {
+        for (name, value) in &self.layer.mcp_servers {
+            let key = format!("{}.{name}", mcp::KEY);
+            match mcp::Server::read(name, value, origin) {
+                Ok(server) => {
+                    let unset =
+                        |name| self.document.problem(&key, format!("${{{name}}} is not set"));
+                    self.warnings.extend(server.unset.iter().map(unset));
+                    self.mcp_servers.push(server);
+                }
+                Err((inner, cause)) => {
+                    let key = format!("{key}.{inner}");
+                    self.warnings.push(ignored(&self.document, key.trim_end_matches('.'), cause));
+                }
+            }
+        }
+    }
+
     fn read_hooks(&mut self, origin: &Origin) {
         let mut warn = |key: &str, cause| self.warnings.push(ignored(&self.document, key, cause));
         for (name, groups) in &self.layer.hooks {
@@ -190,7 +223,7 @@ fn ignored(document: &Document, key: &str, cause: String) -> String {
 }
 
 /// Lua has one value for an empty list and an empty table.
-fn is_nothing(value: &Value) -> bool {
+pub fn is_nothing(value: &Value) -> bool {
     value.is_null() || value.as_array().is_some_and(Vec::is_empty)
 }
 

@@ -52,6 +52,7 @@ impl Source {
                 let cause = cause.trim_end_matches('.');
                 vec![(Level::Error, format!("{cause}. The file's earlier version stays in force."))]
             }
+            Err(cause) if self.origin.is_mcp_file() => vec![(Level::Warning, cause)],
             Err(cause) => {
                 self.broken = Some(cause.clone());
                 vec![(Level::Error, cause)]
@@ -100,7 +101,10 @@ impl State {
 
     pub fn own_files(&self) -> Vec<PathBuf> {
         let files = self.sources.iter().filter_map(|source| source.origin.file());
-        let paths = files.chain([&*self.ledger.path]).flat_map(|file| file.ancestors().take(2));
+        let paths = files.chain([&*self.ledger.path]).flat_map(|file| {
+            // With its folder, unless that is the project.
+            file.ancestors().take(if file.ends_with(super::mcp::FILE) { 1 } else { 2 })
+        });
         paths.map(real).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }

@@ -90,7 +90,10 @@ impl Processes {
         mut command: tokio::process::Command,
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
         for variable in key_variables() {
-            command.env_remove(variable);
+            // An MCP server's entry may pass one on.
+            if command.as_std().get_envs().all(|(name, _)| name != variable.as_str()) {
+                command.env_remove(variable);
+            }
         }
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
         let group = self.adopt(child.id())?;

@@ -22,7 +22,7 @@ const LONGEST_LINE: usize = 1000;
 #[derive(Clone)]
 pub struct Entry {
     pub file: PathBuf,
-    what: String,
+    pub what: String,
     hash: String,
     scripts: Vec<(PathBuf, String)>,
 }

@@ -2,6 +2,7 @@
 
 mod ask;
 mod display;
+pub mod mcp;
 mod summary;
 mod system_prompt;
 
@@ -46,7 +47,7 @@ pub struct Options {
     /// Refuse what this rule matches, such as 'Read(secrets/**)'. Can be repeated
     #[arg(long, value_name = "RULE", value_parser = |text: &str| rule(text, Verdict::Deny))]
     deny: Vec<String>,
-    /// Trust this folder for this run: its hooks, allow rules and language servers
+    /// Trust this folder for this run: its hooks, allow rules and servers
     #[arg(long)]
     trust: bool,
     #[command(flatten)]

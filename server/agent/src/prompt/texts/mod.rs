@@ -55,6 +55,7 @@ texts!(
     auto_judge,
     hook_judge,
     hook_checker,
+    mcp_servers,
     goal_judge,
     goal_start,
     goal_unmet,

@@ -1,0 +1,58 @@
+//! A server's reply as the model gets it. What is too long, or is not text, goes to a file.
+
+use std::sync::atomic::Ordering;
+
+use tandem_model::Image;
+
+use crate::conversation::digest::without_middle;
+use crate::ports::mcp::{Part, Reply};
+use crate::services::Services;
+use crate::session::Session;
+
+/// As for a command's output.
+const LONGEST_TEXT: usize = 30_000;
+const MOST_IMAGES: usize = 8;
+
+pub struct Shown {
+    pub text: String,
+    pub images: Vec<Image>,
+}
+
+impl Shown {
+    /// `room` is in bytes.
+    pub async fn of(services: &Services, session: &Session, reply: Reply, room: usize) -> Self {
+        let store = async |extension: &str, bytes: Vec<u8>| {
+            let number = session.commands_run.fetch_add(1, Ordering::Relaxed) + 1;
+            let path = session.log.output_folder().join(format!("mcp-{number}.{extension}"));
+            match services.ports.disk.write(&path, bytes).await {
+                Ok(()) => format!("is in {}", path.display()),
+                Err(error) => format!("could not be stored: {error}"),
+            }
+        };
+        let (mut texts, mut images) = (Vec::new(), Vec::new());
+        for part in reply.parts {
+            match part {
+                Part::Text(text) => texts.push(text),
+                Part::Image(image) if images.len() < MOST_IMAGES => images.push(image),
+                Part::Image(_) => texts.push("[One more image, which was left out]".to_owned()),
+                Part::Binary { media_type, bytes } => {
+                    let (size, place) = (bytes.len(), store(extension(&media_type), bytes).await);
+                    texts.push(format!("[Content of type {media_type}, {size} bytes, {place}]"));
+                }
+            }
+        }
+        let (whole, room) = (texts.join("\n"), room.min(LONGEST_TEXT));
+        if whole.len() <= room {
+            return Self { text: whole, images };
+        }
+        let (size, place) = (whole.len(), store("txt", whole.clone().into_bytes()).await);
+        let end = format!("\n[The middle is left out. The whole result, {size} bytes, {place}]");
+        Self { text: without_middle(&whole, room.saturating_sub(2 * end.len())) + &end, images }
+    }
+}
+
+fn extension(media_type: &str) -> &str {
+    let kind = media_type.rsplit('/').next().unwrap_or_default();
+    let is_plain = (1..=5).contains(&kind.len()) && kind.bytes().all(|b| b.is_ascii_alphanumeric());
+    if is_plain { kind } else { "bin" }
+}

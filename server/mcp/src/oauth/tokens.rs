@@ -1,0 +1,87 @@
+//! One server's tokens, in a file that only its owner can read. Every Tandem shares it.
+
+use std::fs::{self, DirBuilder, File};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use rmcp::transport::{AuthError, CredentialRefreshGuard, CredentialStore, StoredCredentials};
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use url::Url;
+
+pub struct TokenFile {
+    /// One for each address, so that no other server can be given these tokens.
+    folder: PathBuf,
+    pub client_secret: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    client_secret: Option<String>,
+    credentials: StoredCredentials,
+}
+
+impl TokenFile {
+    pub fn new(all: &Path, url: &Url, client_secret: Option<String>) -> Self {
+        let hash = blake3::hash(url.as_str().as_bytes()).to_hex();
+        let name = format!("{}-{}", url.host_str().unwrap_or_default(), &hash[..32]);
+        Self { folder: all.join(name), client_secret }
+    }
+
+    /// With the client's id. A damaged file counts as none, which a sign-in mends.
+    pub fn open(all: &Path, url: &Url) -> Option<(Self, String)> {
+        let file = Self::new(all, url, None);
+        let Stored { client_secret, credentials } = file.read()?;
+        Some((Self { client_secret, ..file }, credentials.client_id))
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join("credentials.json")
+    }
+
+    fn read(&self) -> Option<Stored> {
+        serde_json::from_slice(&fs::read(self.path()).ok()?).ok()
+    }
+
+    fn write(&self, stored: &Stored) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        // It is made with mode 600.
+        let file = NamedTempFile::new_in(&self.folder)?;
+        serde_json::to_writer(&file, stored)?;
+        file.persist(self.path())?;
+        Ok(())
+    }
+
+    fn failed(&self, error: io::Error) -> AuthError {
+        AuthError::CredentialStoreError(format!("{}: {error}", self.path().display()))
+    }
+}
+
+#[async_trait]
+impl CredentialStore for TokenFile {
+    async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
+        Ok(self.read().map(|stored| stored.credentials))
+    }
+
+    async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
+        let stored = Stored { client_secret: self.client_secret.clone(), credentials };
+        self.write(&stored).map_err(|error| self.failed(error))
+    }
+
+    async fn clear(&self) -> Result<(), AuthError> {
+        match fs::remove_file(self.path()) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(self.failed(error)),
+            _ => Ok(()),
+        }
+    }
+
+    /// A refresh token may work only once, so two editors must not both spend it.
+    async fn acquire_refresh_guard(&self) -> Result<Option<CredentialRefreshGuard>, AuthError> {
+        let folder = File::open(&self.folder).map_err(|error| self.failed(error))?;
+        let locked = tokio::task::spawn_blocking(move || folder.lock().map(|()| folder)).await;
+        let locked = locked.map_err(io::Error::other).flatten();
+        Ok(Some(CredentialRefreshGuard::new(locked.map_err(|error| self.failed(error))?)))
+    }
+}

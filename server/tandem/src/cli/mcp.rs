@@ -1,0 +1,169 @@
+//! `tandem mcp`: adds, lists and removes MCP servers, and signs in to them.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, bail};
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::{Map, Value, json};
+use tandem_agent::ports::mcp::{Mcp, State};
+use tandem_agent::{Settings, mcp_overview};
+use tandem_host::settings::{Chosen, SettingsFiles};
+use tandem_host::{Places, Processes, Stance};
+use tandem_mcp::Client;
+use tandem_policy::Rank;
+use tandem_text::printable;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Add a server: `add NAME -- PROGRAM ARGUMENTS` or `add NAME URL`
+    Add(Add),
+    /// Connect to each server, and show its state
+    List,
+    /// Remove a server from Tandem's own settings
+    Remove {
+        name: String,
+        /// By default, the first of these that has it
+        #[arg(short, long, value_enum)]
+        scope: Option<Scope>,
+    },
+    /// Sign in to a remote server, in the browser
+    Login { name: String },
+}
+
+#[derive(Args)]
+pub struct Add {
+    name: String,
+    /// An address, or a program and its arguments
+    #[arg(required = true)]
+    target: Vec<String>,
+    #[arg(short, long, value_enum, default_value = "local")]
+    scope: Scope,
+    /// By default http or ws for an address, and else stdio
+    #[arg(short, long, value_parser = ["stdio", "http", "sse", "ws"])]
+    transport: Option<String>,
+    /// For a program. Can be repeated
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = |text: &str| pair(text, '='))]
+    env: Vec<(String, String)>,
+    /// For an address. Can be repeated
+    #[arg(short = 'H', long, value_name = "NAME: VALUE", value_parser = |text: &str| pair(text, ':'))]
+    header: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Scope {
+    /// For you, in this project
+    Local,
+    /// For everyone who works on this project
+    Project,
+    /// For you, in every project
+    User,
+}
+
+pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let (places, root) =
+        (Places::find()?, std::env::current_dir().context("the working directory")?);
+    let chosen = Chosen { source: "command line", values: json!({}) };
+    let (files, loaded) = SettingsFiles::load(&places, &root, chosen, Stance::Neutral);
+    loaded.problems.iter().for_each(|(_, text)| anstream::eprintln!("{}", printable(text)));
+    let (report, code) = match command {
+        Command::Add(add) => {
+            let file = files.add_server(add.scope.rank(), &add.name, &add.entry()?);
+            let file = file.map_err(|cause| anyhow!(cause))?;
+            (format!("Added {} to {}.", add.name, file.display()), ExitCode::SUCCESS)
+        }
+        Command::Remove { name, scope } => {
+            (remove(&files, &loaded.settings, &name, scope)?, ExitCode::SUCCESS)
+        }
+        Command::List | Command::Login { .. } => {
+            let processes = Arc::new(Processes::default());
+            let client = Client::new(&places, root, processes.clone());
+            let outcome = tokio::select! {
+                outcome = connect(&client, loaded.settings, &command) => outcome,
+                () = crate::stop_signal()? => Ok(("Interrupted.".to_owned(), super::INTERRUPTED.into())),
+            };
+            client.close().await;
+            processes.end_all().await;
+            outcome.map_err(|cause| anyhow!(cause))?
+        }
+    };
+    anstream::println!("{}", printable(&report));
+    Ok(code)
+}
+
+async fn connect(
+    client: &Client,
+    mut settings: Settings,
+    command: &Command,
+) -> Result<(String, ExitCode), String> {
+    if let Command::Login { name } = command {
+        settings.mcp_servers.retain(|other, _| other == name);
+        client.configure(&settings.mcp_servers, Arc::new(drop));
+        let show = Arc::new(|page| anstream::eprintln!("Sign in at:\n{page}"));
+        return Ok((mcp_overview(&[client.sign_in(name, show).await?], &[]), ExitCode::SUCCESS));
+    }
+    client.configure(&settings.mcp_servers, Arc::new(drop));
+    client.settled().await;
+    let servers = client.servers();
+    let all_work = servers.iter().all(|server| server.state == State::Connected);
+    let code = if all_work { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    Ok((mcp_overview(&servers, &settings.trust.waiting), code))
+}
+
+fn remove(
+    files: &SettingsFiles,
+    settings: &Settings,
+    name: &str,
+    scope: Option<Scope>,
+) -> anyhow::Result<String> {
+    for scope in scope.as_ref().map_or(Scope::value_variants(), std::slice::from_ref) {
+        if let Some(file) = files.remove_server(scope.rank(), name).map_err(|e| anyhow!(e))? {
+            return Ok(format!("Removed {name} from {}.", file.display()));
+        }
+    }
+    match settings.mcp_servers.get(name) {
+        Some(config) => bail!("{name} is set up elsewhere, so remove it there: {}", config.summary),
+        None => bail!("Tandem's own settings have no MCP server called {name}."),
+    }
+}
+
+impl Add {
+    fn entry(&self) -> anyhow::Result<Value> {
+        let (first, rest) = self.target.split_first().context("give a program or an address")?;
+        let guessed = match first.split_once("://") {
+            Some(("ws" | "wss", _)) => "ws",
+            Some(_) => "http",
+            None => "stdio",
+        };
+        let object = |pairs: &[(String, String)]| {
+            Map::from_iter(pairs.iter().map(|(name, value)| (name.clone(), json!(value))))
+        };
+        let mut entry = match self.transport.as_deref().unwrap_or(guessed) {
+            "stdio" if !self.header.is_empty() => bail!("a program takes --env, not --header."),
+            "stdio" => json!({"command": first, "args": rest, "env": object(&self.env)}),
+            _ if !(rest.is_empty() && self.env.is_empty()) => {
+                bail!("an address takes --header, and no arguments or --env.")
+            }
+            kind => json!({"type": kind, "url": first, "headers": object(&self.header)}),
+        };
+        if let Value::Object(fields) = &mut entry {
+            fields.retain(|_, value| *value != json!([]) && *value != json!({}));
+        }
+        Ok(entry)
+    }
+}
+
+impl Scope {
+    fn rank(self) -> Rank {
+        match self {
+            Self::Local => Rank::Local,
+            Self::Project => Rank::Project,
+            Self::User => Rank::User,
+        }
+    }
+}
+
+fn pair(text: &str, between: char) -> Result<(String, String), String> {
+    let (name, value) = text.split_once(between).ok_or(format!("expected NAME{between}VALUE"))?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}

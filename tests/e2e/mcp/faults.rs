@@ -1,0 +1,146 @@
+//! Servers that are slow, crash, hang, forget or will not go.
+
+use std::time::{Duration, Instant};
+
+use tandem_harness::{Setup, is_alive};
+
+use super::*;
+
+#[test]
+fn three_start_at_a_time_the_turn_does_not_wait_and_a_call_does() {
+    let project = project();
+    let slow = scripted(&["slow"]);
+    project
+        .settings(json!({"mcpServers": {"a": slow, "b": slow, "c": slow, "d": slow, "s": slow}}));
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    begin(&project, &editor, [say("Here.")]);
+    editor.next_event("toolStarted");
+    wait_to_hear(&project, "initialize", 3);
+    assert_eq!(slash(&editor, "/mcp").matches("pending").count(), 5);
+    assert_eq!(pids(&project).len(), 3);
+
+    project.write("../go", "");
+    assert_eq!(finish(&project, &editor).result().ok(), "Here.");
+    wait_to_hear(&project, "initialize", 5);
+}
+
+#[test]
+fn a_cursor_that_repeats_ends_the_list_and_both_pages_count() {
+    let project = serving(scripted(&[]));
+    let [first, second] = calls(&project, [say("One."), bare("forget")]);
+    assert_eq!((first.ok(), second.ok()), ("One.", "Session 2."));
+    assert_eq!(heard(&project, "tools/list"), ["tools/list", "tools/list two"]);
+}
+
+#[test]
+fn a_server_that_exits_at_the_probe_is_greeted_the_old_way() {
+    let project = serving(scripted(&["brittle"]));
+    assert_eq!(calls(&project, [say("Hi.")])[0].ok(), "Hi.");
+    assert_eq!(pids(&project).len(), 2);
+}
+
+#[test]
+fn a_call_that_crashes_its_server_is_not_repeated_and_the_next_one_works() {
+    let project = serving(scripted(&[]));
+    let [crash, after] = calls(&project, [bare("crash"), say("Back.")]);
+    assert_has(crash.error(), &["Out of cheese.", "may have taken effect"]);
+    assert_eq!(after.ok(), "Back.");
+    assert_eq!(heard(&project, "tools/call crash").len(), 1);
+}
+
+#[test]
+fn a_forgotten_session_is_renewed_and_a_dropped_call_is_not_repeated() {
+    let project = project();
+    let _server = Listening::serve(&project, "scripted.js", &["http"], "http");
+    let [_, after, dropped] = calls(&project, [bare("forget"), say("Again."), bare("crash")]);
+    assert_eq!(after.ok(), "Again.");
+    assert_has(dropped.error(), &["may have taken effect"]);
+    let counts = ["initialize", "404", "tools/call say", "dropped", "DELETE"];
+    assert_eq!(counts.map(|line| heard(&project, line).len()), [2, 1, 1, 1, 1]);
+}
+
+#[test]
+fn a_server_that_always_forgets_gets_one_retry() {
+    let project = project();
+    let _server = Listening::serve(&project, "scripted.js", &["http", "amnesic"], "http");
+    calls(&project, [say("Hello?")])[0].error();
+    assert_eq!(heard(&project, "404").len(), 2);
+}
+
+#[test]
+fn calls_that_time_out_are_cancelled_and_three_in_a_row_restart_the_server() {
+    let mut entry = scripted(&[]);
+    entry["timeout"] = 1500.into();
+    let project = serving(entry);
+    let [first, _, _, after] =
+        calls(&project, [bare("hang"), bare("hang"), bare("hang"), say("Up.")]);
+    assert_has(first.error(), &["no answer in 1.5 s"]);
+    assert_eq!(after.ok(), "Up.");
+    assert!(heard(&project, "notifications/cancelled").len() >= 2);
+    assert_eq!(pids(&project).len(), 2);
+}
+
+#[test]
+fn a_cancel_reaches_the_server_which_stays() {
+    let project = serving(scripted(&[]));
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    project.model.script([bare("hang")]);
+    editor.prompt("Go.");
+    wait_to_hear(&project, "tools/call hang", 1);
+    editor.cancel();
+    assert_eq!(editor.next_event("turnEnded")["reason"], "cancelled");
+    wait_to_hear(&project, "notifications/cancelled", 1);
+
+    let results = turn(&project, &editor, [say("Still here.")]).all_results();
+    assert_has(results[0].error(), &["may have run"]);
+    assert_eq!((results[1].ok(), pids(&project).len()), ("Still here.", 1));
+}
+
+#[test]
+fn one_process_serves_every_conversation_and_is_stopped_by_degrees() {
+    let project = serving(scripted(&["stubborn"]));
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    for _ in 0..3 {
+        turn(&project, &editor, [say("Hi.").fresh_prefix()]).result().ok();
+        slash(&editor, "/new");
+    }
+    let [pid] = pids(&project)[..] else { panic!("{:?}", pids(&project)) };
+    let asked = Instant::now();
+    editor.quit();
+    eventually("the server to end", || (!is_alive(pid)).then_some(()));
+    eprintln!("stopped in {:?}", asked.elapsed());
+    // Room for a busy machine. The signals are due after 250 and 550 ms.
+    assert!(asked.elapsed() < Duration::from_secs(3));
+    assert!(project.read("../heard").contains("input closed\nSIGTERM\n"));
+}
+
+#[test]
+fn a_server_does_not_outlive_a_kill() {
+    let project = serving(scripted(&["stubborn"]));
+    let editor = Setup::plugin().start(&project);
+    wait_for_state(&editor, "connected");
+    editor.signal_server(tandem_harness::Signal::KILL);
+    assert_eq!(editor.exit_code(), None);
+    wait_for_death(pids(&project)[0]);
+}
+
+#[test]
+fn failures_name_their_cause_and_reconnect_tries_again() {
+    let project = project();
+    let closed = Listening::start(&project, "scripted.js", &["http"], None).url("http");
+    let late = json!({"command": "sh", "args": ["-c", "cat ../why >&2; . ../start"]});
+    project.write("../why", "TOKEN is not set");
+    project.write("../start", "exit 1");
+    let servers =
+        json!({"gone": {"command": "no-such-program"}, "late": late, "far": {"url": closed}});
+    project.settings(json!({"mcpServers": servers}));
+    let list = manage(&project, &["list"]);
+    assert_eq!(list.code, Some(1));
+    assert_has(&list.stdout, &["cannot start no-such-program", "TOKEN is not set", "refused"]);
+
+    project.settings(json!({"mcpServers": {"late": late}}));
+    let editor = Setup::plugin().start(&project);
+    assert_has(&editor.wait_for_notice("late failed"), &["TOKEN is not set"]);
+    project.write("../start", format!("exec '{}' '{}'", installed("node"), script("scripted.js")));
+    assert_has(&slash(&editor, "/mcp reconnect late"), &["late: connected, 8 tools"]);
+}
