@@ -80,7 +80,7 @@ fn pickers_choose_the_mode_a_prompt_to_rewind_to_and_a_conversation() {
     nvim.command("Agent /new");
     nvim.until_chat("Started a new conversation");
     nvim.terminal.type_line(":Agent resume");
-    nvim.pick(|item| item.ends_with("  go"));
+    nvim.pick(|item| item.contains("  go · "));
     nvim.until_chat("✓ Edit a.txt");
 }
 
