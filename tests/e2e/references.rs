@@ -115,7 +115,8 @@ fn slash_commands_and_their_arguments_are_completed() {
     assert_eq!(json!(complete(&editor, "/resume ")), json!([id]));
     let help = slash(&editor, "/help");
     let listed = help.lines().skip(1).filter(|line| line.starts_with('/'));
-    assert_eq!(complete(&editor, "/").len(), listed.count());
+    let built_in_skills = 4;
+    assert_eq!(complete(&editor, "/").len(), listed.count() + built_in_skills);
 }
 
 #[test]

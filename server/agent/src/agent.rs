@@ -39,7 +39,7 @@ pub struct Agent {
 impl Agent {
     pub fn start(setup: Setup) -> (Self, UnboundedReceiver<Event>) {
         let (sender, events) = unbounded_channel();
-        let services = Arc::new(Services::new(setup, Events(sender)));
+        let services = Arc::new(Services::new(setup, Events::new(sender)));
         services.send_status();
         crate::mcp::configure(&services);
         let worker = AbortOnDropHandle::new(tokio::spawn(work(services.clone())));

@@ -54,9 +54,9 @@ pub(crate) async fn complete(services: &Services, text: &str) -> Completions {
     let items = if let Some(query) = word.strip_prefix('@') {
         best(&references(services).await, query.trim_start_matches('"'), |item| item.label.clone())
     } else if before.is_empty() && word.starts_with('/') {
-        best(&[commands::names(), mcp::prompts::names(services)].concat(), word, |item| {
-            item.label.clone()
-        })
+        let skills = crate::skills::command::names(services).await;
+        let names = [commands::names(), skills, mcp::prompts::names(services)].concat();
+        best(&names, word, |item| item.label.clone())
     } else {
         let with_detail = |item: &Completion| {
             format!("{} {}", item.label, item.detail.as_deref().unwrap_or_default())

@@ -192,15 +192,37 @@ pub struct TaskState {
 
 /// The way out for events. A front end that has gone away is not an error.
 #[derive(Clone)]
-pub(crate) struct Events(pub UnboundedSender<Event>);
+pub(crate) struct Events {
+    sender: UnboundedSender<Event>,
+    /// The id of the agent that they come from.
+    agent: Option<String>,
+}
 
 impl Events {
-    pub fn unheard() -> Self {
-        Self(tokio::sync::mpsc::unbounded_channel().0)
+    pub fn new(sender: UnboundedSender<Event>) -> Self {
+        Self { sender, agent: None }
     }
 
-    pub fn send(&self, event: Event) {
-        let _ = self.0.send(event);
+    /// An agent's calls and notices are shown among the conversation's, but not its replies.
+    pub fn of_agent(&self, id: &str) -> Self {
+        Self { agent: Some(id.to_owned()), ..self.clone() }
+    }
+
+    pub fn unheard() -> Self {
+        Self::new(tokio::sync::mpsc::unbounded_channel().0)
+    }
+
+    pub fn send(&self, mut event: Event) {
+        if let Some(agent) = &self.agent {
+            match &mut event {
+                Event::ToolStarted { id, .. }
+                | Event::ToolOutput { id, .. }
+                | Event::ToolEnded { id, .. } => *id = format!("{agent}-{id}"),
+                Event::Notice { .. } | Event::Activity { .. } => {}
+                _ => return,
+            }
+        }
+        let _ = self.sender.send(event);
     }
 
     pub fn notice(&self, level: Level, text: impl Into<String>) {

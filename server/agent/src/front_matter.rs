@@ -85,7 +85,9 @@ fn is_filler(line: &str) -> bool {
 fn field(lines: &[&str]) -> Option<(String, Value)> {
     let ((key, first), below) = (key_of(lines.first()?)?, &lines[1..]);
     let yaml = format!("value: {first}\n{}\n", below.join("\n"));
-    let parsed = serde_saphyr::from_str::<Map<String, Value>>(&yaml).ok();
+    // Otherwise `n` and `on` would be read as switches wherever they stand.
+    let options = serde_saphyr::options! { strict_booleans: true };
+    let parsed = serde_saphyr::from_str_with_options::<Map<String, Value>>(&yaml, options).ok();
     let value = parsed.filter(|map| map.len() == 1).and_then(|mut map| map.remove("value"));
     Some((key.to_owned(), value.unwrap_or_else(|| as_typed(first, below))))
 }

@@ -32,6 +32,7 @@ mod services;
 mod session;
 mod settings;
 mod side_job;
+pub mod skills;
 mod symbols;
 mod tasks;
 mod time;

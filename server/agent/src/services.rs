@@ -33,6 +33,7 @@ pub(crate) struct Services {
     pub review: Review,
     pub file_list: FileList,
     pub warned: Warned,
+    pub skills: crate::skills::library::Library,
     pub memory: Library,
     pub settings: Mutex<Arc<Settings>>,
     /// Held while the settings are read again, so that no call slips by on the old ones.
@@ -59,6 +60,7 @@ impl Services {
             review: Review::default(),
             file_list: FileList::default(),
             warned: Warned::default(),
+            skills: Default::default(),
             memory: Library::default(),
             modes: Mutex::new(Modes::new(settings.mode)),
             model: Mutex::new(ports.machine.model(settings.model.as_deref())),

@@ -32,6 +32,7 @@ pub(crate) struct Session {
     pub seen: Seen,
     pub tasks: Tasks,
     pub hooks: Running,
+    pub skills: crate::skills::State,
     pub note_taker: NoteTaker,
     /// What refusals have shown of the models' windows, by name.
     pub windows: Mutex<HashMap<String, u64>>,
@@ -49,15 +50,38 @@ pub(crate) enum Origin {
     Startup,
     Resume,
     Clear,
-    /// It works for another conversation, out of sight, and can ask no one.
+    /// It works for another conversation.
     Helper(Arc<Helper>),
 }
 
 pub(crate) struct Helper {
     pub parent: Arc<Session>,
     pub model: Arc<dyn Model>,
-    pub tools: &'static [&'static str],
+    pub tools: Tools,
     pub most_replies: u32,
+    /// With `None` it is out of sight, can ask no one, and sets off no hooks.
+    pub agent: Option<Agent>,
+}
+
+/// A helper as the person and their hooks know it.
+pub(crate) struct Agent {
+    pub id: String,
+    pub kind: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Tools {
+    Only(&'static [&'static str]),
+    AllBut(&'static [&'static str]),
+}
+
+impl Tools {
+    pub fn has(self, name: &str) -> bool {
+        match self {
+            Self::Only(names) => names.contains(&name),
+            Self::AllBut(names) => !names.contains(&name),
+        }
+    }
 }
 
 impl Session {
@@ -68,7 +92,10 @@ impl Session {
         origin: Origin,
     ) -> Arc<Self> {
         let (events, commands_run) = match &origin {
-            Origin::Helper(helper) => (Events::unheard(), helper.parent.commands_run.clone()),
+            Origin::Helper(helper) => {
+                let shown = helper.agent.as_ref().map(|agent| services.events.of_agent(&agent.id));
+                (shown.unwrap_or_else(Events::unheard), helper.parent.commands_run.clone())
+            }
             _ => (services.events.clone(), Arc::new(conversation.calls_made().into())),
         };
         let rules = conversation.rules.iter().flat_map(|rules| rules.parse(services)).flatten();
@@ -80,6 +107,7 @@ impl Session {
             checks: Checks::default(),
             tasks: Tasks::default(),
             hooks: Running::default(),
+            skills: Default::default(),
             note_taker: NoteTaker::default(),
             windows: Mutex::default(),
             denials: Mutex::default(),
@@ -93,6 +121,28 @@ impl Session {
 
     pub fn helper(&self) -> Option<&Helper> {
         if let Origin::Helper(helper) = &self.origin { Some(helper) } else { None }
+    }
+
+    pub fn agent(&self) -> Option<&Agent> {
+        self.helper()?.agent.as_ref()
+    }
+
+    pub fn is_out_of_sight(&self) -> bool {
+        self.helper().is_some_and(|helper| helper.agent.is_none())
+    }
+
+    pub fn has_tool(&self, name: &str) -> bool {
+        self.helper().is_none_or(|helper| helper.tools.has(name))
+    }
+
+    /// Itself, and then each conversation that it works for.
+    pub fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |own| own.helper().map(|helper| &*helper.parent))
+    }
+
+    /// The person's own conversation.
+    pub fn root(&self) -> &Self {
+        self.lineage().last().unwrap_or(self)
     }
 
     /// Where the next command starts.

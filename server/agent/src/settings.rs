@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -12,6 +13,7 @@ use tandem_policy::{Mode, Rule};
 
 use crate::PromptSettings;
 use crate::hooks::Hook;
+use crate::skills::Plugin;
 
 /// Holds only what is in force: nothing that waits for trust.
 #[derive(Debug, Clone)]
@@ -46,6 +48,8 @@ pub struct Settings {
     pub hooks: Vec<Hook>,
     /// `disableAllHooks`. Managed hooks that outrank it are still in `hooks`.
     pub are_hooks_off: bool,
+    pub has_only_managed_hooks: bool,
+    pub plugins: Vec<Arc<Plugin>>,
     /// Resolved, and inside the project.
     pub plans_folder: Option<PathBuf>,
     pub prompt: PromptSettings,
@@ -82,6 +86,8 @@ impl Default for Settings {
             sandbox: Sandbox::default(),
             hooks: Vec::new(),
             are_hooks_off: false,
+            has_only_managed_hooks: false,
+            plugins: Vec::new(),
             plans_folder: None,
             prompt: PromptSettings::default(),
             save_before_commands: SaveBeforeCommands::Ask,

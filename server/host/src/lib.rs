@@ -10,6 +10,7 @@ mod hooks;
 mod machine;
 pub mod models;
 mod places;
+pub mod plugins;
 mod sandbox;
 mod search;
 pub mod settings;

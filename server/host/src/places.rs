@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use etcetera::{BaseStrategy, choose_base_strategy};
 
+pub(crate) const PLUGIN_INDEX: &str = "plugins/installed.json";
+
 #[derive(Debug, Clone)]
 pub struct Places {
     pub home: PathBuf,
@@ -32,6 +34,11 @@ impl Places {
     pub(crate) fn memory(&self, directory: Option<&Path>, owner: &Path) -> PathBuf {
         let folder = directory.unwrap_or(&self.data.join("memory")).join(name_for(owner));
         crate::resolve(&self.data, &folder).unwrap_or(folder)
+    }
+
+    /// The index of the installed plugins. Their files lie beside it.
+    pub(crate) fn plugins(&self) -> PathBuf {
+        self.data.join(PLUGIN_INDEX)
     }
 
     pub(crate) fn journal(&self) -> PathBuf {

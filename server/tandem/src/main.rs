@@ -38,6 +38,9 @@ enum Command {
     /// Set up MCP servers
     #[command(subcommand)]
     Mcp(cli::mcp::Command),
+    /// Install plugins: bundles of skills, hooks and servers
+    #[command(subcommand)]
+    Plugin(cli::plugin::Command),
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
     /// Print the JSON Schema of the settings files
@@ -70,6 +73,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(*options)),
         Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
         Command::Mcp(command) => block_on(Builder::new_current_thread(), cli::mcp::run(command)),
+        Command::Plugin(command) => cli::plugin::run(command),
         Command::Protocol => print(&lsp::schema()),
         Command::Schema => print(&tandem_host::settings::schema()),
         #[cfg(target_os = "linux")]

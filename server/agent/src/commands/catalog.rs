@@ -2,7 +2,6 @@
 
 use super::Timing::{self, AfterTurn, AtOnce, BesideTurn};
 use crate::Completion;
-use crate::ports::mcp::PREFIX;
 use crate::prompt::templates::TEMPLATES;
 
 /// Name, arguments, purpose and timing.
@@ -14,6 +13,7 @@ const GROUPS: &[(&str, &[Known])] = &[
         ("plan", "[TEXT|open]", "plan before anything changes", BesideTurn),
         ("goal", "[CONDITION|pause|resume|clear]", "work until a condition is met", BesideTurn),
         ("init", "[WISHES]", "draft an AGENTS.md for this project", AfterTurn),
+        ("skills", "[NAME [ARGUMENTS]]", "list the skills, or use one", BesideTurn),
         ("output-style", "[NAME]", "list or change the ways to write replies", BesideTurn),
         ("stop", "ID", "end a background command", BesideTurn),
     ]),
@@ -64,9 +64,13 @@ fn all() -> impl Iterator<Item = Known> {
     groups().flat_map(|(_, commands)| commands)
 }
 
+/// Any other name may be a skill, or a prompt of an MCP server.
 pub fn timing(name: &str) -> Timing {
-    let other = if name.starts_with(PREFIX) { BesideTurn } else { AtOnce };
-    all().find(|known| known.0 == name).map_or(other, |known| known.3)
+    all().find(|known| known.0 == name).map_or(BesideTurn, |known| known.3)
+}
+
+pub fn knows(name: &str) -> bool {
+    all().any(|known| known.0 == name)
 }
 
 pub fn names() -> Vec<Completion> {

@@ -8,7 +8,8 @@ use super::{Command, Then, Timing, catalog, changes, choices, conversations, rep
 use crate::rewind::{self, Request};
 use crate::services::Services;
 use crate::{
-    Event, Prompt, Verdict, cost, export, goal, hooks, lock, mcp, memory, permissions, plan, review,
+    Event, Prompt, Verdict, cost, export, goal, hooks, lock, mcp, memory, permissions, plan,
+    review, skills,
 };
 
 impl Command {
@@ -24,6 +25,16 @@ impl Command {
         }
         if self.name.starts_with(crate::ports::mcp::PREFIX) {
             return mcp::prompts::run(services, &self.name, &self.argument, prompt, cancel).await;
+        }
+        if let Some((name, arguments)) = self.skill()
+            && let Some(found) = skills::command::prompt(services, name, arguments, &prompt).await
+        {
+            return found
+                .map_err(|cause| {
+                    prompt.hand_back(&services.events);
+                    report(services, Err(cause));
+                })
+                .ok();
         }
         let then = match self.name.as_str() {
             "plan" => plan::command(services, &self.argument).await,
@@ -50,6 +61,16 @@ impl Command {
             }
         };
         Some(Prompt { text, notes, is_plain: true, ..prompt })
+    }
+
+    /// The skill that it may call. `/skills NAME` reaches one that has the name of a command.
+    fn skill(&self) -> Option<(&str, &str)> {
+        match (self.name.as_str(), self.argument.as_str()) {
+            ("skills", "") => None,
+            ("skills", words) => Some(words.split_once(char::is_whitespace).unwrap_or((words, ""))),
+            (name, _) if catalog::knows(name) => None,
+            call => Some(call),
+        }
     }
 
     async fn outcome(
@@ -86,6 +107,8 @@ impl Command {
             ("context", _) => crate::compaction::context::show(services),
             ("compact", focus) => crate::turn::compact(services, focus, cancel).await,
             ("output-style", name) => crate::prompt::styles::command(services, name).await,
+            ("skills", "") => Ok(skills::command::list(services).await),
+            ("skills", words) => Err(format!("There is no skill {words}. /skills lists them.")),
             ("hooks", _) => Ok(hooks::list(services)),
             ("mcp", words) => cancel
                 .run_until_cancelled(mcp::command::run(services, words))

@@ -16,6 +16,8 @@ const RESTORED: u64 = 50_000;
 const REQUESTS: u64 = 15_000;
 const PLAN: u64 = 8_000;
 const TOOLS: u64 = 8_000;
+const SKILL: u64 = 5_000;
+const SKILLS: u64 = 25_000;
 const FILE: u64 = 5_000;
 const FILES: usize = 5;
 
@@ -52,6 +54,9 @@ impl Parts<'_> {
         let (tools, manuals): (_, Vec<_>) =
             self.found_tools(turn, bytes(TOOLS)).into_iter().unzip();
         parts.extend(manuals);
+        if !is_bare {
+            parts.extend(self.skills(bytes(SKILL), bytes(SKILLS)));
+        }
         let (policy, mut files) = (services.policy(), Vec::new());
         for path in self.recent_files(turn).filter(|_| !is_bare) {
             let used: usize = parts[restored_from..].iter().map(String::len).sum();
@@ -103,6 +108,21 @@ impl Parts<'_> {
         let heading = "# What the person has asked, in their words, the latest last";
         (!kept.is_empty())
             .then(|| format!("{heading}\n{}", Vec::from_iter(kept.into_values()).join("\n")))
+    }
+
+    /// The latest have the first claim on the room. A skill keeps its start.
+    fn skills(&self, longest: usize, mut room: usize) -> Vec<String> {
+        let tail = self.history.messages.iter().skip(self.tail_from).flat_map(|m| &m.blocks);
+        let is_in_tail =
+            |text: &str| tail.clone().filter_map(Block::text).any(|own| own.contains(text));
+        let mut kept = Vec::new();
+        for (_, text) in self.history.skills.iter().rev().filter(|(_, text)| !is_in_tail(text)) {
+            let text = tandem_text::shorten(text, longest);
+            let Some(rest) = room.checked_sub(text.len()) else { break };
+            room = rest;
+            kept.insert(0, format!("# A skill that was used earlier\n{text}"));
+        }
+        kept
     }
 
     fn todos(&self) -> Option<String> {

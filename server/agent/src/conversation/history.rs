@@ -36,6 +36,8 @@ pub struct History {
     pub restored_tools: Vec<String>,
     /// What notes have added to the prefix's briefing, each with the index of its message.
     pub briefings: Vec<(usize, Briefing)>,
+    /// The name and the instructions of each skill used, the latest last. They outlive compactions.
+    pub skills: Vec<(String, String)>,
     pub todos: Vec<Todo>,
     /// The names of the memories that have gone with a prompt.
     pub recalled: Vec<String>,
@@ -83,6 +85,11 @@ impl History {
             Record::Briefed { text, briefing } => {
                 self.add_note(&text);
                 self.briefings.push((self.messages.len() - 1, briefing));
+            }
+            Record::Skill { name, text } => {
+                self.add_note(&text);
+                self.skills.retain(|(own, _)| *own != name);
+                self.skills.push((name, text));
             }
             Record::Reply { blocks } => self.add_reply(blocks),
             Record::Result { result, images, .. } => {

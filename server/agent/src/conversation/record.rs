@@ -40,6 +40,11 @@ pub enum Record {
         text: String,
         briefing: Briefing,
     },
+    /// A skill's instructions, as they were filled in.
+    Skill {
+        name: String,
+        text: String,
+    },
     /// The output style that the person chose for this conversation.
     Style {
         name: String,

@@ -144,7 +144,7 @@ async fn rule(turn: &Turn, goal: &Goal) -> Result<Ruling, String> {
         let answer = cancel.run_until_cancelled(timeout(JUDGE_LIMIT, ask)).await;
         return answer.and_then(Result::ok).ok_or("the model did not answer in time")?;
     };
-    let run = timeout(CHECK_LIMIT, hooks::run_program(services, session, check, None, ""));
+    let run = timeout(CHECK_LIMIT, hooks::run_program(services, session, check, None, &[], ""));
     let finished = pipeline::tracked(turn, check, cancel.run_until_cancelled(run)).await.flatten();
     let finished = finished.and_then(Result::ok).ok_or("the check did not end in time")?;
     let finished = finished.map_err(|error| error.to_string())?;

@@ -7,6 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tandem_policy::{Rule, Source, Verdict};
 
+use crate::skills::Variables;
+
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
@@ -73,6 +75,8 @@ pub enum Handler {
         command: String,
         /// With these, `command` is a program and no shell runs.
         args: Option<Vec<String>>,
+        #[serde(skip)]
+        variables: Variables,
     },
     Http {
         url: String,
@@ -134,6 +138,14 @@ impl Hook {
         })
     }
 
+    /// For its program, from the skill or the plugin that it belongs to.
+    pub fn with_variables(mut self, own: &Variables) -> Self {
+        if let Handler::Command { variables, .. } = &mut self.config.handler {
+            variables.clone_from(own);
+        }
+        self
+    }
+
     pub(super) fn time_limit(&self) -> Duration {
         let usual = match (self.event, &self.config.handler) {
             (HookEvent::SessionEnd, _) => 1.5,
@@ -154,7 +166,7 @@ impl std::fmt::Display for Hook {
             write!(f, " [{filter}]")?;
         }
         let what = match &self.config.handler {
-            Handler::Command { command, args } => {
+            Handler::Command { command, args, .. } => {
                 [command].into_iter().chain(args.iter().flatten()).cloned().collect()
             }
             Handler::Http { url, .. } => vec![format!("POST {url}")],

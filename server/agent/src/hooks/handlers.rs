@@ -10,7 +10,7 @@ use super::{Handler, Hook, HookEvent, Said};
 use crate::conversation::digest;
 use crate::ports::hooks::{Finished, Post, Program};
 use crate::services::Services;
-use crate::session::{Helper, Session};
+use crate::session::{Helper, Session, Tools};
 use crate::side_job::{self, Ruling};
 use crate::{lock, turn};
 
@@ -25,8 +25,9 @@ pub(super) async fn run(
 ) -> Result<Said, String> {
     let json = &input.to_string();
     let ruling = match &hook.config.handler {
-        Handler::Command { command, args } => {
-            let finished = run_program(services, session, command, args.as_deref(), json).await;
+        Handler::Command { command, args, variables } => {
+            let finished =
+                run_program(services, session, command, args.as_deref(), variables, json).await;
             return Ok(Said::of_program(hook.event, finished.map_err(|error| error.to_string())?));
         }
         Handler::Http { url, headers, allowed_env_vars } => {
@@ -48,7 +49,8 @@ pub(super) async fn run(
             let helper = Helper {
                 parent: session.clone(),
                 model: side_job::model(services, model.as_deref()).await?,
-                tools: &CHECKER_TOOLS,
+                tools: Tools::Only(&CHECKER_TOOLS),
+                agent: None,
                 most_replies: CHECKER_REPLIES,
             };
             let (system, task) = (services.texts().hook_checker, fill(prompt, json));
@@ -64,14 +66,16 @@ pub async fn run_program(
     session: &Session,
     command: &str,
     arguments: Option<&[String]>,
+    more: &[(String, String)],
     input: &str,
 ) -> io::Result<Finished> {
     let root = services.workspace.root();
-    let variables = [
+    let mut variables = vec![
         ("TANDEM_PROJECT_DIR", root.to_string_lossy().into()),
         ("CLAUDE_PROJECT_DIR", root.to_string_lossy().into()),
         ("CLAUDE_ENV_FILE", environment_file(session).to_string_lossy().into()),
     ];
+    variables.extend(more.iter().map(|(name, value)| (name.as_str(), value.clone())));
     // Not where the last command ended: a guard named by a relative path would be lost by a `cd`.
     let program = Program { command, arguments, folder: &root, variables: &variables, input };
     services.ports.hooks.run(program).await

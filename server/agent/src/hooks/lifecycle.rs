@@ -58,7 +58,7 @@ pub fn announce(
     subject: Option<&str>,
     fields: Value,
 ) {
-    if exist(services, &[event]) {
+    if exist(services, session, &[event]) {
         let (services, owner, subject) =
             (services.clone(), session.clone(), subject.map(str::to_owned));
         session.hooks.spawn(async move {
@@ -78,7 +78,7 @@ pub fn notify(services: &Arc<Services>, session: &Arc<Session>, kind: &str, mess
 
 /// Notifies if the person has not come back a while after a turn.
 pub fn await_person(services: &Arc<Services>, session: &Arc<Session>) {
-    if exist(services, &[HookEvent::Notification]) {
+    if exist(services, session, &[HookEvent::Notification]) {
         let (services, owner) = (services.clone(), session.clone());
         let records = lock(&session.conversation).records;
         session.hooks.spawn_idle(async move {

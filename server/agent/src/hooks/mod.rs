@@ -33,8 +33,17 @@ pub(crate) struct Firing<'a> {
 }
 
 /// Whether any hook at all listens for one of these.
-pub(crate) fn exist(services: &Services, events: &[HookEvent]) -> bool {
-    services.settings().hooks.iter().any(|hook| events.contains(&hook.event))
+pub(crate) fn exist(services: &Services, session: &Session, events: &[HookEvent]) -> bool {
+    services
+        .settings()
+        .hooks
+        .iter()
+        .chain(&of_skills(session))
+        .any(|hook| events.contains(&hook.event))
+}
+
+fn of_skills(session: &Session) -> Vec<Hook> {
+    session.lineage().flat_map(|session| session.skills.hooks()).collect()
 }
 
 impl<'a> Firing<'a> {
@@ -53,11 +62,13 @@ impl<'a> Firing<'a> {
 
     /// A hook that several sources name is there once. A hook's own helper sets off none.
     pub async fn matching(&self) -> Vec<Hook> {
-        if exist(self.services, &[self.event]) {
+        if exist(self.services, self.session, &[self.event]) {
             permissions::recheck_trust(self.services);
         }
         let (settings, mut hooks) = (self.services.settings(), Vec::<Hook>::new());
-        for hook in settings.hooks.iter().filter(|_| self.session.helper().is_none()) {
+        let skills = of_skills(self.session);
+        for hook in settings.hooks.iter().chain(&skills).filter(|_| !self.session.is_out_of_sight())
+        {
             if hook.event == self.event
                 && self.subject.is_none_or(|subject| hook.matcher.matches(subject))
                 && !hooks.iter().any(|other| other.config.handler == hook.config.handler)
@@ -74,6 +85,7 @@ impl<'a> Firing<'a> {
         if hooks.is_empty() {
             return Said::default();
         }
+        session.lineage().for_each(|session| session.skills.spend(&hooks));
         // An editor that is quitting may never answer.
         let is_last = self.event == HookEvent::SessionEnd;
         if !is_last
@@ -112,6 +124,9 @@ impl<'a> Firing<'a> {
             "permission_mode": self.services.mode(),
             "hook_event_name": self.event,
         });
+        if let Some(agent) = self.session.agent() {
+            (input["agent_id"], input["agent_type"]) = (json!(agent.id), json!(agent.kind));
+        }
         if let (Some(input), Value::Object(fields)) = (input.as_object_mut(), fields) {
             input.extend(fields);
         }

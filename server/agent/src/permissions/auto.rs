@@ -7,7 +7,7 @@ use tandem_model::Block;
 use tandem_policy::Call;
 use tandem_text::shorten;
 
-use crate::conversation::{History, digest};
+use crate::conversation::digest;
 use crate::lock;
 use crate::side_job::{self, Ruling};
 use crate::turn::Turn;
@@ -42,7 +42,8 @@ fn question(turn: &Turn, call: &Call, room: usize) -> Result<String, String> {
     if call.input.to_string().len() > room / 2 {
         return Err("the call is too long to be read whole.".to_owned());
     }
-    let History { messages, requests, .. } = lock(&turn.session.conversation).history.clone();
+    let messages = lock(&turn.session.conversation).history.messages.clone();
+    let requests = lock(&turn.session.root().conversation).history.requests.clone();
     let mut left = room / 3;
     let fitting = requests.iter().rev().map_while(|request| {
         let words = (left > 0).then(|| digest::without_middle(&request.text, left))?;

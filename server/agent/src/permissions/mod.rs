@@ -12,6 +12,7 @@ use tandem_policy::{Call, Effect, Judgement, Mode, Policy, Screen, Surroundings}
 
 use crate::lock;
 use crate::services::Services;
+use crate::session::Session;
 pub use reload::{recheck_trust, refresh};
 pub use rules::{Rules, offer_always, remember};
 pub use trust::TrustQuestion;
@@ -71,6 +72,7 @@ impl Services {
             let own = lock(&session.rules);
             policy.rules.extend(own.iter().filter(|rule| rules::counts(rule, &settings)).cloned());
             policy.readable.push(session.log.output_folder());
+            session.skills.add_to(&mut policy);
             policy.plan_file = lock(&session.conversation).plan_file.clone();
         }
         policy
@@ -82,6 +84,23 @@ impl Services {
 
     pub async fn judge(&self, call: &Call) -> Judgement {
         self.consult(call, |policy, call, surroundings| policy.judge(call, surroundings)).await
+    }
+
+    /// With the skills that only a helper has in force.
+    pub async fn judge_for(&self, session: &Session, call: &Call) -> Judgement {
+        let mut own = Policy::default();
+        let helpers = session.lineage().filter(|session| session.helper().is_some());
+        helpers.for_each(|helper| helper.skills.add_to(&mut own));
+        if own.rules.is_empty() && own.readable.is_empty() {
+            return self.judge(call).await;
+        }
+        self.consult(call, move |shared, call, surroundings| {
+            let mut policy = shared.clone();
+            policy.rules.extend(own.rules);
+            policy.readable.extend(own.readable);
+            policy.judge(call, surroundings)
+        })
+        .await
     }
 
     /// A command may take a walk or a run of git to judge, so that happens off the async threads.

@@ -52,7 +52,7 @@ impl Question {
             }
             failure => failure,
         })?;
-        remember(&turn.services, &turn.session, &choice, &self.suggestions);
+        remember(&turn.services, turn.session.root(), &choice, &self.suggestions);
         Ok(choice)
     }
 }
@@ -80,7 +80,7 @@ pub(super) async fn ask(turn: &Turn, call: &Call, question: Question) -> Result<
 pub async fn may_attach(turn: &Turn, target: Target, picked: bool) -> bool {
     let (services, label) = (&turn.services, turn.services.workspace.label(&target.named));
     let call = Call { tool: "Read".into(), input: json!({}), effects: vec![Effect::Read(target)] };
-    let judgement = services.judge(&call).await;
+    let judgement = services.judge_for(&turn.session, &call).await;
     let is_allowed = match judgement.verdict() {
         Verdict::Allow => true,
         Verdict::Ask if picked && !judgement.deciding().any(|f| f.cause.needs_person()) => true,

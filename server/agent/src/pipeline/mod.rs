@@ -3,6 +3,7 @@
 mod command;
 mod consent;
 mod edit;
+mod grant;
 mod permit;
 mod saving;
 
@@ -18,6 +19,7 @@ use crate::tools::{self, Outcome, Work};
 use crate::turn::Turn;
 pub(crate) use command::{note_background_changes, tracked};
 pub(crate) use consent::may_attach;
+pub(crate) use grant::may_use_skill;
 use permit::Permitted;
 
 const DENIALS_TO_CHANGE_COURSE: u32 = 3;
@@ -135,7 +137,7 @@ impl Attempt<'_> {
     }
 
     fn has_hooks(&self) -> bool {
-        hooks::exist(&self.turn.services, &hooks::tool::EVENTS)
+        hooks::exist(&self.turn.services, &self.turn.session, &hooks::tool::EVENTS)
     }
 }
 

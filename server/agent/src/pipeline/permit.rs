@@ -20,7 +20,7 @@ pub(super) struct Permitted {
 impl Attempt<'_> {
     pub(super) async fn permit(&mut self) -> Result<Permitted, Failure> {
         let turn = self.turn;
-        if turn.session.helper().is_none() {
+        if !turn.session.is_out_of_sight() {
             permissions::refresh(&turn.services).await;
         }
 
@@ -35,7 +35,7 @@ impl Attempt<'_> {
                 self.rewrite(&input);
                 (work, call) = self.plan().await?;
             }
-            let judgement = turn.services.judge(&call).await;
+            let judgement = turn.services.judge_for(&turn.session, &call).await;
             let question =
                 self.question(&call, &judgement, said.permission.take(), has_requested).await?;
             if question.is_none() || std::mem::replace(&mut has_requested, true) {
@@ -94,7 +94,7 @@ impl Attempt<'_> {
             _ => !has_cause(Cause::needs_person),
         };
         self.await_reply().await?;
-        if mode == Mode::DontAsk || self.turn.session.helper().is_some() {
+        if mode == Mode::DontAsk || self.turn.session.is_out_of_sight() {
             let why = "It needs an approval, and none is asked for here (dontAsk).";
             return Err(consent::denial(judgement, why));
         }

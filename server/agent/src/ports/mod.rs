@@ -186,6 +186,9 @@ pub trait Store: Send + Sync {
     /// Where plans go unless the settings say otherwise.
     fn plans_folder(&self) -> PathBuf;
 
+    /// Where the use of skills is counted.
+    fn skill_usage_file(&self) -> PathBuf;
+
     /// For the notes that the repository's worktrees share: in `directory`, or in the data folder.
     fn memory_folder(&self, directory: Option<&Path>) -> PathBuf;
 

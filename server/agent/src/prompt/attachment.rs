@@ -36,6 +36,8 @@ pub struct Prompt {
     pub is_plain: bool,
     /// The text is news from Tandem, not the person's.
     pub is_wake_up: bool,
+    /// The name of the skill that the text calls, and its arguments.
+    pub skill: Option<(String, String)>,
 }
 
 /// A remark on some lines.

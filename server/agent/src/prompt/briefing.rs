@@ -16,6 +16,7 @@ pub struct Briefing {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub manner: Option<Manner>,
     pub files: Vec<Known>,
+    pub skills: crate::skills::listing::Listed,
 }
 
 /// The choices that no note can change. If they do, it takes a new prefix.
@@ -70,7 +71,7 @@ impl Known {
 }
 
 /// The oldest first.
-pub(super) fn all(history: &History) -> impl Iterator<Item = &Briefing> {
+pub(crate) fn all(history: &History) -> impl Iterator<Item = &Briefing> {
     let first = history.prefix.iter().map(|prefix| &prefix.briefing);
     first.chain(history.briefings.iter().map(|(_, briefing)| briefing))
 }

@@ -30,7 +30,7 @@ pub async fn tell_change(turn: &Turn) -> io::Result<()> {
         return Ok(());
     }
     let Worded { manner, text, .. } = word(turn, &told, wanted).await;
-    let briefing = Briefing { manner: Some(manner), files: Vec::new() };
+    let briefing = Briefing { manner: Some(manner), ..Briefing::default() };
     if text.is_empty() { Ok(()) } else { turn.record(Record::Briefed { text, briefing }) }
 }
 

@@ -2,7 +2,7 @@
 
 mod attachment;
 pub(crate) mod briefing;
-mod instructions;
+pub(crate) mod instructions;
 mod manner;
 pub(crate) mod mentions;
 mod prefix;
@@ -27,7 +27,8 @@ pub use settings::{GivenText, PromptLanguage, PromptProfile, PromptSettings};
 /// Appends what the prefix does not say and now matters.
 pub(crate) async fn keep_informed(turn: &Turn) -> io::Result<()> {
     manner::tell_change(turn).await?;
-    instructions::tell_relevant(turn).await
+    instructions::tell_relevant(turn).await?;
+    crate::skills::listing::keep_informed(turn).await
 }
 
 /// `/init`.
@@ -40,7 +41,7 @@ pub(crate) fn init(services: &Services, wishes: &str) -> Then {
 #[derive(Default)]
 pub(crate) struct Warned(Mutex<HashSet<String>>);
 
-fn warn(services: &Services, text: String) {
+pub(crate) fn warn(services: &Services, text: String) {
     if lock(&services.warned.0).insert(text.clone()) {
         services.events.notice(Level::Warning, tandem_text::printable(&text));
     }

@@ -29,6 +29,8 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
         manner::at_start(turn),
         memory::briefing(turn, basis.is_lean)
     );
+    let (listing, skills) = crate::skills::listing::at_start(turn, basis.is_lean).await;
+    let hides_skills = basis.is_lean && listing.is_empty();
     let mut system = match &basis.replacement {
         Some(given) => read(services, given).await?,
         None if basis.is_lean => texts.lean_system.to_owned(),
@@ -38,19 +40,21 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     if let Some(given) = &basis.addition {
         system = format!("{system}\n\n{}", read(services, given).await?);
     }
-    let particular = [project, memory.unwrap_or_default(), instructions, manner.text];
+    let particular = [project, listing, memory.unwrap_or_default(), instructions, manner.text];
     let particular: Vec<_> = particular.into_iter().filter(|part| !part.is_empty()).collect();
     let mut system = vec![system.trim().to_owned(), particular.join("\n\n")];
     // Providers refuse an empty block.
     system.retain(|block| !block.is_empty());
     let policy = services.policy();
-    let is_offered = |tool: &str| policy.offers(tool);
+    let is_offered = |tool: &str| {
+        policy.offers(tool) && turn.session.has_tool(tool) && !(hides_skills && tool == "Skill")
+    };
     let specs = if basis.is_lean { tools::lean_specs } else { tools::specs };
     Ok(Prefix {
         system,
         tools: specs(texts, is_offered),
         basis,
-        briefing: Briefing { manner: Some(manner.manner), files },
+        briefing: Briefing { manner: Some(manner.manner), files, skills },
     })
 }
 

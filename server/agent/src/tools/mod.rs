@@ -16,6 +16,7 @@ mod mcp;
 mod plan_mode;
 mod read;
 mod registry;
+mod skill;
 mod task;
 mod todo;
 mod write;

@@ -33,6 +33,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<plan_mode::EnterPlanMode>(),
         Entry::of::<plan_mode::ExitPlanMode>(),
         Entry::of::<super::catalog::ToolSearch>(),
+        Entry::of::<super::skill::Skill>(),
         Entry::of::<call_tool::CallTool>(),
         Entry::of::<super::mcp::ListMcpResources>(),
         Entry::of::<super::mcp::ReadMcpResource>(),
@@ -134,8 +135,7 @@ pub fn is_edit(call: &ToolCall) -> bool {
 
 pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
     let name = &call.name;
-    let has =
-        |name: &str| cx.turn.session.helper().is_none_or(|helper| helper.tools.contains(&name));
+    let has = |name: &str| cx.turn.session.has_tool(name);
     if name.starts_with(PREFIX) && has(name) {
         return super::mcp::plan(call, cx).await;
     }
@@ -182,7 +182,7 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
     let arguments = arguments(call).unwrap_or_default();
     let text = |key: &str| arguments.get(key)?.as_str();
     let path = |key| Some(workspace.label(text(key)?.as_ref()));
-    let words = ["command", "pattern", "task_id", "operation", "symbol", "uri"]
+    let words = ["skill", "args", "command", "pattern", "task_id", "operation", "symbol", "uri"]
         .into_iter()
         .filter_map(text);
     let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());

@@ -32,7 +32,7 @@ impl EarlyCalls {
         // Hooks must not see a call that may be dropped, or one whose id may yet change.
         self.is_blocked |= !tools::is_read_only(&call)
             || self.running.len() == PARALLEL
-            || hooks::exist(&turn.services, &hooks::tool::EVENTS);
+            || hooks::exist(&turn.services, &turn.session, &hooks::tool::EVENTS);
         if !self.is_blocked {
             let running = self.spawn(turn, &call);
             self.running.push_back((call, running));

@@ -26,7 +26,14 @@ impl Turn {
     pub(super) async fn catch_up(&self, model: &dyn Model) -> Result<(), Ending> {
         let Self { services, session, .. } = self;
         self.make_prefix(model).await?;
-        if session.helper().is_none() {
+        if session.agent().is_some() {
+            self.tell(session.seen.news(services).await)?;
+            self.tell(session.tasks.news())?;
+            self.tell(session.checks.news(self).await)?;
+            self.tell(session.hooks.take_news())?;
+            self.tell(crate::mcp::news::note(self))?;
+            prompt::keep_informed(self).await?;
+        } else if session.helper().is_none() {
             lifecycle::look_at_files(services, session);
             self.tell(services.workspace.take_news())?;
             self.tell(session.seen.news(services).await)?;

@@ -3,6 +3,7 @@
 
 mod calls;
 mod first_run;
+mod helper;
 mod intake;
 mod reply;
 mod request;
@@ -12,24 +13,24 @@ mod stopping;
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use futures::FutureExt;
-use futures::future::BoxFuture;
 use serde_json::json;
 use tandem_model::{Block, Model};
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Ticket;
 use crate::compaction::{self, Budget, Cause};
-use crate::conversation::{Conversation, Prefix, Record, view};
+use crate::conversation::{Record, view};
 use crate::goal::Pursuit;
 use crate::hooks::{Firing, HookEvent, Said, lifecycle};
 use crate::permissions::{self, trust};
 use crate::review::Author;
 use crate::services::Services;
-use crate::session::{Helper, Origin, Session};
+use crate::session::Session;
 use crate::{
-    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, cost, lock, pipeline, tools,
+    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, cost, lock, pipeline,
+    skills,
 };
+pub(crate) use helper::run_helper;
 
 const CANCELLED: &str = "The person cancelled the turn here.";
 
@@ -103,31 +104,6 @@ pub(crate) async fn compact(
     report.ok_or(NOTHING.to_owned())
 }
 
-/// Runs the same loop in a conversation of its own, and returns its last reply.
-pub(crate) fn run_helper(
-    services: Arc<Services>,
-    helper: Helper,
-    system: &'static str,
-    task: String,
-) -> BoxFuture<'static, Result<String, String>> {
-    async move {
-        let log = helper.parent.log.clone();
-        let tools = tools::specs(services.texts(), |tool| helper.tools.contains(&tool));
-        let project = format!("Project: {}", services.workspace.root().display());
-        let mut conversation = Conversation::default();
-        let system = vec![system.into(), project];
-        conversation.apply(Record::Prefix(Prefix { system, tools, ..Prefix::default() }));
-        conversation.apply(Record::Woken { text: task });
-        let session = Session::new(&services, log, conversation, Origin::Helper(Arc::new(helper)));
-        let turn = Turn::new(&services, session, "", CancellationToken::new());
-        *lock(&turn.save_before_commands) = SaveBeforeCommands::Never;
-        let (Ok(ending) | Err(ending)) = turn.steps(false, &mut Pursuit::new()).await;
-        turn.session.tasks.clear();
-        ending.message.map_or_else(|| Ok(turn.last_reply()), Err)
-    }
-    .boxed()
-}
-
 impl Turn {
     fn new(
         services: &Arc<Services>,
@@ -166,12 +142,27 @@ impl Turn {
     }
 
     async fn lead(&self, prompt: Prompt, pursuit: &mut Pursuit) -> Result<Ending, Ending> {
-        let ends_with_edits = prompt.ends_with_edits();
+        let (ends_with_edits, skill) = (prompt.ends_with_edits(), prompt.skill.clone());
+        // In case the turn before ended in a panic.
+        self.session.skills.end_turn();
         self.open_with(prompt).await?;
+        if let Some((name, arguments)) = skill {
+            let used = skills::invoke::for_person(self, &name, &arguments).await;
+            self.may_go_on()?;
+            // A fork's report is the answer, and costs no further request.
+            if let Some(text) = used.map_err(|cause| Reason::Stopped.because(cause))? {
+                self.session.events.send(Event::Text { delta: text.clone() });
+                self.keep(Vec::from_iter(
+                    (!text.trim().is_empty()).then_some(Block::Text { text }),
+                ))?;
+                return Ok(Reason::Done.into());
+            }
+        }
         self.steps(ends_with_edits, pursuit).await
     }
 
     async fn wind_up(&self, ending: &Ending) {
+        self.session.skills.end_turn();
         if ending.reason == Reason::Cancelled && lock(&self.session.conversation).is_in_turn() {
             // If the log has failed, storing the ending reports it.
             let _ = self.tell([CANCELLED.to_owned()]);
@@ -194,8 +185,14 @@ impl Turn {
     }
 
     fn model(&self) -> Result<Arc<dyn Model>, Ending> {
-        let own = self.fallback.get().or(self.session.helper().map(|helper| &helper.model));
-        own.cloned().map_or_else(|| main_model(&self.services), Ok)
+        let helpers = self.session.helper().map(|helper| helper.model.clone());
+        let own = self.fallback.get().cloned().or(self.session.skills.model()).or(helpers);
+        own.map_or_else(|| main_model(&self.services), Ok)
+    }
+
+    /// In tokens.
+    pub fn window(&self) -> u64 {
+        self.model().map_or(0, |model| Budget::of(model.as_ref(), &self.session).window)
     }
 
     /// In bytes. Most tools keep to smaller budgets of their own.

@@ -50,10 +50,11 @@ impl Turn {
 
     /// A request with no messages yet.
     pub fn request<'a>(&self, model: &dyn Model, prefix: &'a Prefix) -> Request<'a> {
+        let skills = self.session.lineage().find_map(|session| session.skills.effort());
         Request {
             system: &prefix.system,
             tools: if model.profile().calls_tools { &prefix.tools } else { &[] },
-            effort: *lock(&self.services.effort),
+            effort: skills.or(*lock(&self.services.effort)),
             ..Request::default()
         }
     }

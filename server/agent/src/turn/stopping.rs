@@ -25,7 +25,11 @@ impl Turn {
         pursuit: &mut Pursuit,
     ) -> Result<bool, Ending> {
         if self.session.helper().is_some() {
-            return Ok(true);
+            let note = self.stop_hooks(holds).await;
+            self.may_go_on()?;
+            let may_stop = note.is_none();
+            self.tell(note)?;
+            return Ok(may_stop);
         }
         // Errors that show up only now get one more step.
         if !holds.by_late_errors
@@ -56,7 +60,10 @@ impl Turn {
     }
 
     async fn stop_hooks(&self, holds: &mut Holds) -> Option<String> {
-        let firing = self.firing(HookEvent::Stop);
+        let firing = match self.session.agent() {
+            Some(agent) => self.firing(HookEvent::SubagentStop).about(&agent.kind),
+            None => self.firing(HookEvent::Stop),
+        };
         let due = Some(firing.matching().await).filter(|due| !due.is_empty())?;
         let is_active = holds.by_hooks_in_a_row > 0;
         let fields =

@@ -418,6 +418,10 @@ impl Store for World {
         Ok(())
     }
 
+    fn skill_usage_file(&self) -> PathBuf {
+        "/skills.json".into()
+    }
+
     fn plans_folder(&self) -> PathBuf {
         "/plans".into()
     }

@@ -55,6 +55,7 @@ pub fn merge(
         intake.values(&mut settings, &users);
         intake.prompt(&mut settings.prompt);
         intake.hook_limits(&mut limits);
+        settings.plugins.extend(parsed.plugins.iter().cloned());
         if origin.source.rank == Rank::User {
             users = settings.clone();
         }
@@ -68,6 +69,7 @@ pub fn merge(
         intake.hooks(&mut settings, &limits);
         intake.mcp_servers(&mut settings, &disabled);
     }
+    settings.has_only_managed_hooks = limits.only_managed;
     if settings.forbids_bypass && settings.mode == Mode::BypassPermissions {
         settings.mode = Mode::Default;
         let text = "The settings switch off bypassPermissions, so the mode is default.";
@@ -280,7 +282,9 @@ impl Intake<'_, '_> {
     }
 
     fn scripts(&mut self, hook: &Hook) -> Vec<PathBuf> {
-        let Handler::Command { command, args } = &hook.config.handler else { return Vec::new() };
+        let Handler::Command { command, args, .. } = &hook.config.handler else {
+            return Vec::new();
+        };
         self.gate.scripts(self.root, command, args.as_deref().unwrap_or_default())
     }
 

@@ -2,13 +2,14 @@
 //!
 //! Each [`origin`] is [`parsed`] on its own, and [`merge`] folds them into one [`Settings`].
 
-mod document;
+pub(crate) mod document;
 mod format;
 mod mcp;
 mod merge;
 mod models;
 mod origin;
 mod parsed;
+pub(crate) mod plugins;
 mod prompt;
 mod save;
 mod secrets;

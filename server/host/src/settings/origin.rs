@@ -38,6 +38,10 @@ impl Origin {
         self.file().is_some_and(|file| file.ends_with(super::mcp::FILE))
     }
 
+    pub fn is_plugin_index(&self) -> bool {
+        self.file().is_some_and(|file| file.ends_with(crate::places::PLUGIN_INDEX))
+    }
+
     pub fn is_projects(&self) -> bool {
         matches!(self.source.rank, Rank::Project | Rank::Local)
     }
@@ -59,6 +63,7 @@ pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
     let model = json!({"model": model.filter(|model| !model.is_empty())});
 
     let mut all = vec![
+        foreign(Rank::User, places.plugins(), root),
         foreign(Rank::User, claude.join("settings.json"), &claude),
         own(Rank::User, places.config.join("settings.json"), &places.config),
         given(Rank::User, Chosen { source: "TANDEM_MODEL", values: model }),

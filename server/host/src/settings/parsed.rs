@@ -1,10 +1,12 @@
 //! One source of settings, understood on its own.
 
 use std::io::ErrorKind;
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tandem_agent::hooks::{Hook, HookConfig, HookEvent};
+use tandem_agent::skills::Plugin;
 use tandem_policy::{Mode, Rule, Source, Verdict};
 use tandem_text::Stored;
 
@@ -23,6 +25,7 @@ pub struct Parsed {
     /// Each with its definition, in one form however it was written.
     pub hooks: Vec<(Hook, String)>,
     pub mcp_servers: Vec<mcp::Server>,
+    pub plugins: Vec<Arc<Plugin>>,
     pub warnings: Vec<String>,
 }
 
@@ -53,6 +56,9 @@ impl Parsed {
     }
 
     pub fn from_text(origin: &Origin, text: &str) -> Result<Self, String> {
+        if origin.is_plugin_index() {
+            return super::plugins::parse(origin, text);
+        }
         Self::new(origin, Document::parse(&origin.name(), text)?)
     }
 
@@ -88,6 +94,7 @@ impl Parsed {
             rules: Vec::new(),
             hooks: Vec::new(),
             mcp_servers: Vec::new(),
+            plugins: Vec::new(),
             warnings: Vec::new(),
         };
         parsed.check_keys(origin)?;

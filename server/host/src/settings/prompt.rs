@@ -50,7 +50,8 @@ impl Intake<'_, '_> {
 /// The folders of the user's and the managed settings files.
 pub fn own_folders<'a>(origins: impl Iterator<Item = &'a Origin>) -> Vec<(Rank, PathBuf)> {
     let folder = |origin: &Origin| Some((origin.source.rank, real(origin.file()?.parent()?)));
-    let mut folders: Vec<_> = origins.filter(|o| !o.is_projects()).filter_map(folder).collect();
+    let mut folders: Vec<_> =
+        origins.filter(|o| !o.is_projects() && !o.is_plugin_index()).filter_map(folder).collect();
     folders.dedup();
     folders
 }

@@ -94,6 +94,10 @@ impl Store for FileStore {
         self.reviews.store(path, review)
     }
 
+    fn skill_usage_file(&self) -> PathBuf {
+        self.folder.join("skills.json")
+    }
+
     fn plans_folder(&self) -> PathBuf {
         self.folder.join("plans")
     }

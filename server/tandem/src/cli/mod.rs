@@ -3,6 +3,7 @@
 mod ask;
 mod display;
 pub mod mcp;
+pub mod plugin;
 mod summary;
 mod system_prompt;
 

@@ -52,7 +52,7 @@ pub async fn tell_relevant(turn: &Turn) -> io::Result<()> {
         return Ok(());
     }
     let (text, files) = present(turn, reader.found, "nested_traversal");
-    turn.record(Record::Briefed { text, briefing: Briefing { manner: None, files } })
+    turn.record(Record::Briefed { text, briefing: Briefing { files, ..Briefing::default() } })
 }
 
 fn present(turn: &Turn, found: Vec<Found>, occasion: &str) -> (String, Vec<Known>) {

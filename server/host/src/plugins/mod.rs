@@ -1,0 +1,118 @@
+//! Plugins: bundles of skills, agents, hooks and servers, copied into the data folder.
+//!
+//! A plugin is [`fetch`]ed and its [`layout`] read while nothing of it is in force. Once the person
+//! has seen what it runs, it goes into the index, which is one more source of settings.
+
+mod components;
+mod fetch;
+mod files;
+mod layout;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
+
+use crate::Places;
+use crate::disk::{self, Journal};
+use crate::places::create_private_folder;
+pub use fetch::Source;
+pub use layout::Contents;
+
+/// By name.
+pub type Index = BTreeMap<String, Installed>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Installed {
+    pub source: Source,
+    /// The commit, or a hash of a folder's files.
+    pub revision: String,
+    pub contents: Contents,
+}
+
+/// Fetched, and not yet in force. Dropping it leaves no trace.
+pub struct Candidate {
+    pub name: String,
+    pub plugin: Installed,
+    pub warnings: Vec<String>,
+    staging: TempDir,
+}
+
+pub struct Plugins {
+    index: PathBuf,
+    journal: Journal,
+}
+
+impl Installed {
+    pub fn short_revision(&self) -> &str {
+        self.revision.get(..12).unwrap_or(&self.revision)
+    }
+
+    /// Its files and its data, beside the `index`.
+    pub(crate) fn folders(&self, index: &Path, name: &str) -> (PathBuf, PathBuf) {
+        let home = index.with_file_name(name);
+        (home.join(self.short_revision()), home.join("data"))
+    }
+}
+
+impl Plugins {
+    pub fn new(places: &Places) -> Self {
+        Self { index: places.plugins(), journal: Journal(places.journal()) }
+    }
+
+    pub fn list(&self) -> Result<Index, String> {
+        let bytes = disk::read(&self.index).map_err(at(&self.index))?;
+        bytes.map_or(Ok(Index::new()), |bytes| {
+            serde_json::from_slice(&bytes).map_err(at(&self.index))
+        })
+    }
+
+    pub fn fetch(&self, source: Source) -> Result<Candidate, String> {
+        let all = self.index.with_file_name("");
+        create_private_folder(&all).map_err(at(&all))?;
+        let staging = tempfile::tempdir_in(&all).map_err(at(&all))?;
+        let folder = staging.path().join("plugin");
+        let revision = source.copy_to(&folder, &staging.path().join("clone"))?;
+        let (name, contents, warnings) = layout::read(&folder, &source.default_name())?;
+        Ok(Candidate { name, plugin: Installed { source, revision, contents }, warnings, staging })
+    }
+
+    /// Takes the place of any earlier version, and keeps its data.
+    pub fn enable(&self, Candidate { name, plugin, staging, .. }: Candidate) -> Result<(), String> {
+        let (mut index, (folder, data)) = (self.list()?, plugin.folders(&self.index, &name));
+        create_private_folder(&data).map_err(at(&data))?;
+        if folder.exists() {
+            fs::rename(&folder, staging.path().join("replaced")).map_err(at(&folder))?;
+        }
+        fs::rename(staging.path().join("plugin"), &folder).map_err(at(&folder))?;
+        let earlier = index.insert(name.clone(), plugin);
+        self.store(&index)?;
+        match earlier.map(|earlier| earlier.folders(&self.index, &name).0) {
+            Some(old) if old != folder && old.exists() => {
+                fs::remove_dir_all(&old).map_err(at(&old))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// With its data.
+    pub fn remove(&self, name: &str) -> Result<(), String> {
+        let mut index = self.list()?;
+        index.remove(name).ok_or_else(|| format!("no plugin called {name} is installed."))?;
+        self.store(&index)?;
+        let home = self.index.with_file_name(name);
+        if home.exists() { fs::remove_dir_all(&home).map_err(at(&home)) } else { Ok(()) }
+    }
+
+    fn store(&self, index: &Index) -> Result<(), String> {
+        let bytes = serde_json::to_vec_pretty(index).map_err(at(&self.index))?;
+        disk::write(&self.index, &bytes, &self.journal).map_err(at(&self.index))
+    }
+}
+
+/// Puts the path before an error.
+fn at<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> String {
+    move |error| format!("{}: {error}", path.display())
+}
