@@ -76,9 +76,7 @@ fn approval_gives_the_model_the_unsaved_text_the_earlier_mode_and_the_rules_show
         editor.type_over(&path, "queue", "ring buffer");
         project.model.script([Reply::bash("touch checked"), done()]);
         editor.approve(&approval, choice);
-        let saving = editor.next_event("approval");
-        assert_eq!(saving["kind"], "save");
-        editor.approve(&saving, "nosave");
+
         finish(&project, &editor);
         assert_has(
             &project.model.request(3).told(),

@@ -194,3 +194,13 @@ fn a_projects_language_server_starts_and_changes_without_a_restart() {
         assert!(project.exists(&format!("../{marker}")));
     }
 }
+
+#[test]
+fn an_approval_with_no_id_never_trusts_the_folder() {
+    let project = project();
+    project.write(".claude/settings.json", json!({"permissions": {"allow": ["Bash"]}}).to_string());
+    let editor = Setup::plugin().start(&project);
+    turn(&project, &editor, []);
+    assert_eq!(editor.next_event("approval")["kind"], "trust");
+    assert_has(&editor.execute("tandem.approve", json!([])).unwrap_err(), &["No approval"]);
+}

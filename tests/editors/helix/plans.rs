@@ -18,7 +18,7 @@ fn a_plan_is_edited_unsaved_and_approved_by_code_action() {
     project.model.script([Reply::write(path, "Use a queue\n"), exit, done()]);
     gate.open();
     helix.see("Carry out this plan?");
-    helix.prompt("/plan open");
+    helix.code_action("Open the plan");
     helix.see("Use a queue");
     helix.until_opened(2);
     helix.insert("A, bounded");

@@ -7,7 +7,7 @@ use crate::conversation::{is_note, weight_of_block};
 use crate::lock;
 use crate::services::Services;
 
-const BAR_WIDTH: u64 = 40;
+const BAR_WIDTH: u64 = 24;
 const KINDS: [&str; 7] = [
     "System prompt",
     "Project and instructions",

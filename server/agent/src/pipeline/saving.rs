@@ -31,7 +31,10 @@ pub(super) fn note_choice(turn: &Turn, choice: &str) {
 /// The unsaved buffers that the agent has worked with and may not, or cannot, save unasked.
 async fn needing_consent(turn: &Turn) -> Vec<Snapshot> {
     let workspace = &turn.services.workspace;
+    // No command reads the plan.
+    let plan = lock(&turn.session.conversation).plan_file.clone();
     let needs = |(buffer, standing): (Snapshot, Standing)| match standing {
+        _ if plan.as_ref() == Some(&buffer.path) => None,
         _ if !turn.session.seen.has(&buffer.path) => None,
         Standing::Typed => Some(buffer),
         Standing::Edited if !workspace.can_save() => Some(buffer),

@@ -32,8 +32,10 @@ impl Server {
         let mut actions = Actions::default();
         let buffer = self.agent.workspace().buffers.get(params.text_document.uri.as_str());
         let line = buffer.as_ref().map_or(0, |buffer| convert::line(buffer, params.range.start));
-        let pending = self.agent.approvals();
-        let is_waiting = pending.iter().any(|approval| approval.kind != ApprovalKind::Trust);
+        let is_trust = |approval: &Approval| approval.kind == ApprovalKind::Trust;
+        let (trust, pending): (Vec<_>, Vec<_>) =
+            self.agent.approvals().into_iter().partition(is_trust);
+        let is_waiting = !pending.is_empty();
         let is_chat = buffer.as_ref().is_some_and(|buffer| buffer.path == self.chat.path);
         if is_chat && self.chat.draft(&self.agent).is_some() {
             actions.add("Send", "send", json!([]));
@@ -63,6 +65,10 @@ impl Server {
         } else if is_asked_for && !self.abilities.has_plugin && !is_chat && !is_waiting {
             actions.add("Open the chat", "chat", json!([]));
         }
+        // Last, where no habit picks it.
+        for approval in &trust {
+            self.answers(&mut actions, approval, is_waiting, None, line);
+        }
         actions.0.into_iter().map(CodeActionResponse::CodeAction).collect()
     }
 
@@ -84,6 +90,9 @@ impl Server {
             add(&format!("{prefix}{}", choice.label), "approve", json!([id, choice.id]));
         }
         add("Deny", "reject", json!([id]));
+        if approval.kind == ApprovalKind::Plan {
+            add("Open the plan", "prompt", json!(["/plan open"]));
+        }
         if approval.diff.is_some() {
             add("Show diff", "showDiff", json!([id]));
         }

@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tandem_agent::{
-    Answer, Approval, Attachment, Comment, Event, Prompt, Selector, Verdict, WhichTurn,
+    Answer, Approval, ApprovalKind, Attachment, Comment, Event, Prompt, Selector, Verdict,
+    WhichTurn,
 };
 use tower_lsp_server::gen_lsp_types::{ExecuteCommandParams, Message};
 
@@ -167,7 +168,10 @@ impl Server {
             Some(id) => pending
                 .find(|approval| approval.id == id)
                 .ok_or("That approval is no longer pending."),
-            None => pending.next().ok_or("No approval is pending."),
+            // A key that is pressed once too often must not trust the folder.
+            None => pending
+                .find(|approval| approval.kind != ApprovalKind::Trust)
+                .ok_or("No approval is pending."),
         }
         .map_err(str::to_owned)
     }

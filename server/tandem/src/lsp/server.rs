@@ -6,7 +6,7 @@ use futures::FutureExt;
 use futures::future::{BoxFuture, Shared};
 use rustix::process::Pid;
 use tandem_agent::workspace::Buffers;
-use tandem_agent::{Agent, Event};
+use tandem_agent::{Agent, ApprovalKind, Event};
 use tandem_host::Places;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
@@ -215,13 +215,16 @@ impl Server {
             Event::ToolStarted { name, title, .. } => self.report(format!("{name} {title}")),
             Event::Activity { text } => self.report(text.clone()),
             Event::Approval(approval) => {
-                self.report("Waiting for you".to_owned());
+                if approval.kind != ApprovalKind::Trust {
+                    self.report("Waiting for you".to_owned());
+                }
                 self.marks.add(approval.clone());
             }
             Event::ApprovalEnded { id } => {
                 self.marks.remove(*id);
                 self.hand_edits.forget(*id);
             }
+            Event::Open { focus: false, .. } if self.abilities.always_takes_focus => {}
             Event::Open { path, focus } if !self.abilities.has_plugin => {
                 self.reveal(path.as_ref(), None, *focus)
             }
