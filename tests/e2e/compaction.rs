@@ -171,7 +171,7 @@ fn a_window_that_is_smaller_than_was_thought_is_learned_from_its_refusals() {
 fn one_batch_of_results_that_overflows_the_window_is_shortened() {
     let project = believing(32_000);
     let batch = reads(&project, 12, 30_000).into_iter().reduce(Reply::and);
-    let tally = enforce(&project, 32_000, false, in_turn(batch));
+    let tally = enforce(&project, 32_000, true, in_turn(batch));
     work(&project);
     let last = project.model.last_request();
     assert!(last.mentions(TASK) && last.results().len() == 12);
@@ -191,7 +191,8 @@ fn a_request_that_cannot_fit_ends_with_advice_and_does_not_spoil_the_conversatio
     assert_has(&run.stderr, &["does not fit anthropic/small", "too long"]);
     succeeds(project.run(&["--continue", "Never mind the paste."]));
     let last = project.model.last_request();
-    assert!(last.mentions("Never mind the paste.") && last.mentions(TASK));
+    assert!(last.extends(&project.model.request(0)) && !last.mentions("paste line"));
+    assert_eq!(project.model.requests().len(), 3);
 }
 
 #[test]
@@ -234,4 +235,57 @@ fn resuming_a_100_mb_log_takes_memory_for_the_live_context_only() {
     let kibibytes: usize =
         request.result().ok().split_whitespace().nth(1).unwrap().parse().unwrap();
     assert!(kibibytes < 64 * 1024, "the peak was {kibibytes} KiB");
+}
+
+/// A conversation that the provider counts as nearly full.
+fn nearly_full() -> Project {
+    let project = believing(32_000);
+    project.write("spec.md", "Keep the wire format.\n");
+    project.model.script([Reply::bash("true"), done().usage(24_000, 10)]);
+    succeeds(project.run(&["Implement @spec.md", "--mode", BYPASS]));
+    project
+}
+
+#[test]
+fn a_summary_that_is_cut_short_will_do_and_a_count_that_stays_high_brings_no_second_one() {
+    let project = nearly_full();
+    let step = || Reply::bash("true").usage(24_000, 10).fresh_prefix();
+    project.model.script([Reply::text(SUMMARY).stop(tandem_harness::Stop::MaxTokens)]);
+    let last = play(&project, &["--continue", "Go on with @spec.md"], [step(), step(), step()]);
+    assert!(
+        last.mentions(SUMMARY) && last.messages()[0].to_string().contains("Keep the wire format.")
+    );
+    assert_eq!(
+        project.model.requests().iter().filter(|request| is_for_summary(request)).count(),
+        1
+    );
+}
+
+#[test]
+fn an_outage_during_a_summary_costs_no_history() {
+    let project = nearly_full();
+    let outage = Reply::error(503, "api_error", "Down.").header("retry-after-ms", "1");
+    project.model.script(vec![outage; 3]);
+    let last = play(&project, &["--continue", "Go on."], [Reply::bash("true").fresh_prefix()]);
+    assert!(last.extends(&project.model.request(1)));
+}
+
+#[test]
+fn a_request_of_too_many_bytes_loses_its_images_and_says_nothing_of_the_window() {
+    let project = project();
+    let editor = Setup::plugin().start(&project);
+    project.model.script([Reply::status(413, "Too large"), done().fresh_prefix()]);
+    editor
+        .prompt_with(TASK, json!({"images": [{"mediaType": "image/png", "data": "iVBORw0KGgo="}]}));
+    let last = finish(&project, &editor);
+    assert!(last.mentions(TASK) && !last.mentions("iVBORw0KGgo"));
+    assert_has(&slash(&editor, "/context"), &["of 1000000 tokens"]);
+}
+
+#[test]
+fn a_budget_holds_where_the_server_reports_no_tokens() {
+    let project = project();
+    project.model.script([Reply::bash("true").usage(0, 0)]);
+    let run = project.run(&[TASK, "--max-budget-usd", "0.001", "--output", "json"]);
+    assert_eq!(run.result()["reason"], "budget");
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use tandem_model::retry::Backoff;
-use tandem_model::{Block, Effort, Message, Model, Request, Role, Stop};
+use tandem_model::{Block, Effort, ErrorKind, Message, Model, ModelError, Request, Role, Stop};
 use tandem_text::first_line;
 use tokio::time::Instant;
 
@@ -35,6 +35,10 @@ impl Ruling {
         first.ok_or_else(|| format!("the model gave no verdict: \"{}\"", first_line(answer, 100)))
     }
 
+    pub fn of(answer: Result<String, ModelError>) -> Result<Self, String> {
+        Self::find(&answer.map_err(|error| error.message)?)
+    }
+
     pub fn reason(&self) -> &str {
         self.reason.as_deref().map(str::trim).filter(|r| !r.is_empty()).unwrap_or("no reason given")
     }
@@ -63,7 +67,7 @@ pub async fn ask(
     model: &dyn Model,
     instruction: &str,
     question: String,
-) -> Result<String, String> {
+) -> Result<String, ModelError> {
     let request = Request {
         system: &[instruction.to_owned()],
         messages: &[Message { role: Role::User, blocks: vec![Block::Text { text: question }] }],
@@ -74,29 +78,29 @@ pub async fn ask(
     send(services, session, model, request).await
 }
 
+/// The answer may be cut short, and is empty if the model declined.
 pub async fn send(
     services: &Services,
     session: &Session,
     model: &dyn Model,
     request: Request<'_>,
-) -> Result<String, String> {
+) -> Result<String, ModelError> {
     let mut backoff = Backoff::default();
     let (reply, sent) = loop {
-        cost::check(services, model)?;
+        cost::check(services, model).map_err(|why| ModelError::new(ErrorKind::Rejected, why))?;
         let sent = Instant::now();
         match model.reply(request, &mut drop).await {
             Ok(reply) => break (reply, sent),
             Err(error) => match backoff.after(&error).filter(|retry| retry.number <= RETRIES) {
                 Some(retry) => tokio::time::sleep(retry.wait).await,
-                None => return Err(error.message),
+                None => return Err(error),
             },
         }
     };
     // If the log has failed, the turn's next record reports it.
     let _ = cost::charge(services, session, model, reply.usage, sent, true);
     match reply.stop {
-        Stop::Refused(_) => Err("the model declined to answer".to_owned()),
-        Stop::Cut => Err("the answer hit the output limit".to_owned()),
+        Stop::Refused(_) => Ok(String::new()),
         _ => Ok(reply.blocks.iter().filter_map(Block::text).collect()),
     }
 }

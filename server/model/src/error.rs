@@ -10,7 +10,6 @@ const TOO_LONG: &[&str] = &[
     "prompt too long",
     "context_length_exceeded",
     "exceed_context_size",
-    "request_too_large",
     "exceed context limit",
     "exceeds the context",
     "exceeds the maximum number of tokens",
@@ -46,6 +45,8 @@ pub enum ErrorKind {
     Unreachable,
     /// The conversation does not fit the model's window.
     TooLong,
+    /// In bytes, which says nothing of the window.
+    TooLarge,
     /// The provider no longer accepts the reasoning blocks of the history.
     StaleThinking,
     /// Sending the same request again will not help.
@@ -55,6 +56,11 @@ pub enum ErrorKind {
 impl ModelError {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
+    }
+
+    /// Whether the same request would fail again, while another might do.
+    pub fn is_about_the_request(&self) -> bool {
+        matches!(self.kind, ErrorKind::Rejected | ErrorKind::TooLong | ErrorKind::TooLarge)
     }
 
     /// Whether another model might answer where this one keeps failing.
@@ -86,8 +92,10 @@ impl ModelError {
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
         let code = status.map(u64::from).or(error["code"].as_u64());
         let passing = code.map_or(!mentions(FINAL), |code| matches!(code, 408 | 409 | 429 | 500..));
-        let kind = if code == Some(413) || mentions(TOO_LONG) {
+        let kind = if mentions(TOO_LONG) {
             ErrorKind::TooLong
+        } else if code == Some(413) || mentions(&["request_too_large"]) {
+            ErrorKind::TooLarge
         } else if mentions(OUT_OF_MONEY) {
             ErrorKind::Rejected
         } else if matches!(code, Some(429 | 503 | 529)) || (passing && mentions(OVERLOAD)) {

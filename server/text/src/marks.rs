@@ -99,7 +99,9 @@ impl Marks {
             // The editor's undo looks like typing, and must not leave a mark that repeats it.
             let is_undone = before.is_undone_by(old, changes)
                 || new[extent.clone()] == before.old
-                || (before.is_restored(new, &extent) && !before.is_restored(old, &before.range));
+                || (extent.len() <= before.old.len()
+                    && before.is_restored(new, &extent)
+                    && !before.is_restored(old, &before.range));
             if !is_undone {
                 self.marks.extend(left);
             } else if new[extent.start..].starts_with(&before.old) && self.end() <= extent.start {

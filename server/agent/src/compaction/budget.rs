@@ -2,8 +2,8 @@
 
 use tandem_model::Model;
 
-use crate::lock;
 use crate::session::Session;
+use crate::{Level, lock};
 
 /// The sizes in this folder are for a window this large, and are scaled down for smaller ones.
 const FULL_SIZE: u64 = 200_000;
@@ -33,6 +33,11 @@ impl Budget {
         let tokens = lock(&session.conversation).history.meter.tokens();
         let smaller = (Self::of(model, session).window * 9 / 10).min(tokens).max(SMALLEST_GUESS);
         lock(&session.windows).insert(model.name().to_owned(), smaller);
+        let text = format!(
+            "{} refused the conversation as too long. Its window is now taken to be {smaller} tokens; the models setting can give the real one.",
+            model.name()
+        );
+        session.events.notice(Level::Warning, text);
     }
 
     /// For the history.

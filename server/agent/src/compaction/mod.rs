@@ -7,6 +7,8 @@ mod cut;
 mod notes;
 mod opening;
 
+use std::sync::atomic::Ordering;
+
 use serde_json::json;
 use tandem_model::Model;
 
@@ -33,12 +35,29 @@ pub const MOST_REFUSALS: u32 = 3;
 /// Before a request. Returns whether the history has changed.
 pub async fn keep_room(turn: &Turn, model: &dyn Model) -> Result<bool, Ending> {
     let budget = Budget::of(model, &turn.session);
-    let tokens = lock(&turn.session.conversation).history.meter.tokens();
-    if tokens > budget.threshold().max(turn.session.note_taker.not_before()) {
+    let (meter, pace) = (lock(&turn.session.conversation).history.meter, &turn.session.note_taker);
+    // A provider may count far more than the history, as a gateway's own prompt makes it.
+    if let Some(counted) = meter.counted()
+        && pace.awaits_count.swap(false, Ordering::Relaxed)
+    {
+        pace.wait_until(counted + budget.window / 20);
+    }
+    if meter.tokens() > budget.threshold().max(pace.not_before()) && !is_hopeless(turn, budget) {
         return compact(turn, model, Cause::Full).await.map(|report| report.is_some());
     }
     notes::keep_up(turn, model, budget);
     Ok(false)
+}
+
+/// Whether the prompt that has just begun the turn is too long all by itself.
+pub fn is_hopeless(turn: &Turn, budget: Budget) -> bool {
+    let history = &lock(&turn.session.conversation).history;
+    let prefix = history.prefix.as_ref().map_or(0, |prefix| prefix.weight());
+    history.requests.last().is_some_and(|request| {
+        request.began_turn
+            && request.message.is_some_and(|at| at + 1 == history.messages.len())
+            && history.meter.tokens_in(prefix + request.text.len()) > budget.room()
+    })
 }
 
 /// Returns what was done, for the person. `None` if there was nothing to do.
@@ -52,6 +71,7 @@ pub async fn compact(
     // What cannot be made to fit must not be tried again at every step.
     let (budget, tokens) = (Budget::of(model, &turn.session), history(turn).meter.tokens());
     turn.session.note_taker.wait_until(tokens + budget.window / 20);
+    turn.session.note_taker.awaits_count.store(true, Ordering::Relaxed);
     turn.services.send_status();
     if let Some(report) = report.as_ref().filter(|_| !matches!(cause, Cause::Asked(_))) {
         turn.session.events.notice(Level::Info, report);
@@ -116,7 +136,10 @@ async fn shrink(
         _ => cut::tail(&before, budget),
     };
     if tail_from > 0 {
-        how = Some(replace_past(turn, model, cause, budget, &before, tail_from).await?);
+        how = replace_past(turn, model, cause, budget, &before, tail_from).await?;
+        if how.is_none() {
+            return Ok(None);
+        }
     }
     let is_pressed = matches!(cause, Cause::Refused(_));
     if let Some(record) = cut::shortening(&history(turn), budget, is_pressed) {
@@ -134,7 +157,7 @@ async fn replace_past(
     budget: Budget,
     before: &History,
     mut tail_from: usize,
-) -> Result<&'static str, Ending> {
+) -> Result<Option<&'static str>, Ending> {
     const DROPPED: &str = "Dropped the oldest turns";
     turn.session.note_taker.stop();
     let running = cut::tail_after_notes(before, budget, tail_from);
@@ -153,20 +176,21 @@ async fn replace_past(
                     "Replaced the older steps with a summary",
                     Some(Notes { text, covers: before.messages.len() }),
                 ),
-                Err(why) if matches!(cause, Cause::Asked(_)) => {
-                    return Err(Reason::ModelError.because(format!("No summary was made: {why}")));
-                }
-                // An outage must not cost the history while there is room to go on.
-                Err(why) if cause == Cause::Full && before.meter.tokens() < budget.room() => {
-                    return Err(Reason::ModelError.because(format!(
-                        "The conversation is nearly full, and no summary could be made: {why}"
-                    )));
-                }
-                Err(why) => {
-                    turn.session
-                        .events
-                        .notice(Level::Warning, format!("No summary could be made: {why}"));
-                    (DROPPED, before.notes.clone())
+                Err(error) => {
+                    let text = format!("No summary could be made: {error}");
+                    // Only a provider that has just refused the history is reason to give that up. Until then
+                    // the request itself is tried, with its retries and its fallback.
+                    match cause {
+                        Cause::Full => {
+                            turn.session.events.notice(Level::Warning, text);
+                            return Ok(None);
+                        }
+                        Cause::Refused(_) if error.is_about_the_request() => {
+                            turn.session.events.notice(Level::Warning, text);
+                            (DROPPED, before.notes.clone())
+                        }
+                        _ => return Err(Reason::ModelError.because(text)),
+                    }
                 }
             }
         }
@@ -180,7 +204,7 @@ async fn replace_past(
         has_gap: how == DROPPED,
     };
     turn.record(Record::Compacted(parts.compose(turn, budget, is_bare).await))?;
-    Ok(how)
+    Ok(Some(how))
 }
 
 fn history(turn: &Turn) -> History {

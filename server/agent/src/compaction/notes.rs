@@ -1,9 +1,9 @@
 //! Notes that can stand in for the past: kept up in the background, or asked for on the spot.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use tandem_model::{Block, Message, Model, Request, Role};
+use tandem_model::{Block, ErrorKind, Message, Model, ModelError, Request, Role};
 use tandem_text::shorten;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -28,6 +28,8 @@ pub struct NoteTaker {
     job: Mutex<Option<(usize, AbortOnDropHandle<()>)>>,
     /// No compaction is tried below this many tokens.
     not_before: AtomicU64,
+    /// The provider has yet to count what the last compaction left.
+    pub(super) awaits_count: AtomicBool,
 }
 
 impl NoteTaker {
@@ -85,7 +87,7 @@ pub(super) async fn summary(
     cause: Cause<'_>,
     budget: Budget,
     history: &History,
-) -> Result<String, String> {
+) -> Result<String, ModelError> {
     let texts = turn.services.texts();
     let focus = match cause {
         Cause::Asked(focus) if !focus.is_empty() => texts.summary_focus.replace("{focus}", focus),
@@ -107,8 +109,9 @@ pub(super) async fn summary(
             ..turn.request(model, prefix)
         };
         let answer = side_job::send(&turn.services, &turn.session, model, request).await;
-        if let Ok(text) = answer.and_then(|text| fitted(&text, budget)) {
-            return Ok(text);
+        match answer.and_then(|text| fitted(&text, budget)) {
+            Err(error) if error.is_about_the_request() => {}
+            outcome => return outcome,
         }
     }
     in_pieces(turn, model, budget, history.clone(), &focus).await
@@ -121,7 +124,7 @@ async fn in_pieces(
     budget: Budget,
     history: History,
     focus: &str,
-) -> Result<String, String> {
+) -> Result<String, ModelError> {
     let Notes { text: mut notes, covers } = history.notes.unwrap_or_default();
     let room = side_job::room(model, &turn.session).min(history.meter.bytes_in(budget.window / 2));
     let pieces = digest::pieces(history.messages.get(covers..).unwrap_or_default(), room);
@@ -143,7 +146,7 @@ fn form(turn: &Turn, budget: Budget) -> String {
     turn.services.texts().notes_form.replace("{words}", &words.to_string())
 }
 
-fn fitted(notes: &str, budget: Budget) -> Result<String, String> {
+fn fitted(notes: &str, budget: Budget) -> Result<String, ModelError> {
     let all = (budget.scaled(ALL_SECTIONS) * BYTES_PER_TOKEN).max(1200) as usize;
     let sections: Vec<_> = notes.trim().split("\n## ").collect();
     // Long sections give way first, so that the last ones are not lost.
@@ -153,5 +156,7 @@ fn fitted(notes: &str, budget: Budget) -> Result<String, String> {
     let limit = (1..=20).rev().map(|step| widest * step / 20).find(|limit| size(limit) <= all);
     let cut: Vec<_> =
         sections.iter().map(|s| shorten(s, limit.unwrap_or(all / sections.len()))).collect();
-    Some(cut.join("\n## ")).filter(|notes| !notes.is_empty()).ok_or("the answer was empty".into())
+    Some(cut.join("\n## "))
+        .filter(|notes| !notes.is_empty())
+        .ok_or(ModelError::new(ErrorKind::Rejected, "the answer was empty"))
 }

@@ -13,7 +13,7 @@ use crate::{TodoStatus, lock, plan, tools};
 
 /// For all that is restored, and then for each part.
 const RESTORED: u64 = 50_000;
-const REQUESTS: u64 = 15_000;
+const REQUESTS: u64 = 25_000;
 const PLAN: u64 = 8_000;
 const TOOLS: u64 = 8_000;
 const SKILL: u64 = 5_000;
@@ -163,6 +163,13 @@ impl Parts<'_> {
             let arguments = tools::arguments(&call).ok()?;
             turn.services.workspace.resolve(arguments.get("file_path")?.as_str()?).ok()
         });
-        named.chain(self.history.restored_files.iter().cloned())
+        // What the person attached may be the task itself.
+        let requests = &self.history.requests;
+        let began = requests.iter().rposition(|request| request.began_turn).unwrap_or(0);
+        let labels = requests[began..].iter().rev().flat_map(|request| &request.attached);
+        let attached = labels
+            .filter_map(|label| turn.services.workspace.resolve(label.split(':').next()?).ok());
+        let earlier = self.history.restored_files.iter().cloned();
+        attached.chain(named).chain(earlier)
     }
 }

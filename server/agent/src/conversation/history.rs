@@ -55,6 +55,8 @@ pub struct History {
 #[derive(Clone)]
 pub struct Request {
     pub text: String,
+    /// Labels, such as `src/a.rs:10-20`.
+    pub attached: Vec<String>,
     pub began_turn: bool,
     /// The index of its message. `None` once that has been compacted.
     pub message: Option<usize>,
@@ -71,11 +73,11 @@ impl History {
                 self.prefix = Some(Arc::new(prefix));
                 self.rewrite(|_, _| {});
             }
-            Record::User { text, context, images, .. } => {
+            Record::User { text, context, images, attached, .. } => {
                 context.iter().for_each(|note| self.add_note(note));
                 self.answer_the_rest();
                 images.into_iter().for_each(|image| self.add_user_block(Block::Image(image)));
-                self.add_request(text);
+                self.add_request(text, attached);
             }
             Record::Woken { text } => {
                 self.is_in_turn = true;
@@ -174,14 +176,19 @@ impl History {
         self.meter.reweigh(self.prefix.as_ref().map_or(0, |p| p.weight()) + weight(&self.messages));
     }
 
-    fn add_request(&mut self, text: String) {
+    fn add_request(&mut self, text: String, attached: Vec<String>) {
         let began_turn = !std::mem::replace(&mut self.is_in_turn, true);
         self.planning = self.planning.map(|prompts| prompts + u32::from(began_turn));
         self.add_user_block(Block::Text { text: text.clone() });
         if self.requests.len() > REQUESTS_KEPT {
             self.requests.remove(1);
         }
-        self.requests.push(Request { text, began_turn, message: Some(self.messages.len() - 1) });
+        self.requests.push(Request {
+            text,
+            attached,
+            began_turn,
+            message: Some(self.messages.len() - 1),
+        });
     }
 
     fn add_reply(&mut self, blocks: Vec<Block>) {

@@ -37,6 +37,11 @@ impl Meter {
         counted.saturating_add(self.tokens_in(self.weight.saturating_sub(weighed)))
     }
 
+    /// The provider's own count, if it has given one since the past last changed.
+    pub fn counted(&self) -> Option<u64> {
+        self.counted.map(|(tokens, _)| tokens)
+    }
+
     pub fn tokens_in(&self, weight: usize) -> u64 {
         (weight as f64 * self.tokens_per_byte) as u64
     }

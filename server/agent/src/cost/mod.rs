@@ -67,7 +67,11 @@ pub fn charge(
     sent: Instant,
     is_side_job: bool,
 ) -> io::Result<()> {
-    let (before, cost_usd) = (spent(services), model.profile().price.map(|price| price.of(&usage)));
+    // Some servers report nothing, and a budget must hold for them too.
+    let estimate = || Usage { input: lock(&session.conversation).history.meter.tokens(), ..usage };
+    let billed = if usage.prompt() == 0 { estimate() } else { usage };
+    let (before, cost_usd) =
+        (spent(services), model.profile().price.map(|price| price.of(&billed)));
     let (model, ms) = (model.name().to_owned(), ms_since(sent));
     let stored = session.record(Record::Usage { model, usage, cost_usd, ms, is_side_job });
     let now = spent(services);

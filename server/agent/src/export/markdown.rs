@@ -1,6 +1,6 @@
 //! Markdown in which no entry can spill into the next, or bring HTML with it.
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
 use super::Format;
 use super::entry::{Call, Entry};
@@ -48,20 +48,27 @@ fn tool_call(call: &Call) -> String {
 fn prose(text: &str) -> String {
     const NEXT: &str = "\n\nnext";
     let mut text = text.to_owned() + NEXT;
-    // The end of an HTML block can bring more HTML to light, but each round escapes some.
+    // The end of an HTML block can bring more HTML to light, but each round escapes some. What is
+    // code to one renderer can be HTML to another, where a table's cell ends inside it.
     loop {
-        let is_html = |event: &Event| matches!(event, Event::Html(_) | Event::InlineHtml(_));
-        let (mut escaped, mut done) = (String::new(), 0);
-        for (_, at) in Parser::new(&text).into_offset_iter().filter(|(event, _)| is_html(event)) {
-            escaped += text.get(done..at.start).unwrap_or_default();
-            escaped += &text[at.clone()].replace('<', "&lt;");
-            done = at.end;
-        }
-        escaped += &text[done..];
+        let escaped =
+            [Options::empty(), Options::ENABLE_TABLES].into_iter().fold(text.clone(), without_html);
         if escaped.len() <= text.len() {
             break;
         }
         text = escaped;
+    }
+    // The top two levels say who is speaking.
+    let is_top = |event: &Event| matches!(event, Event::Start(Tag::Heading { level, .. }) if *level <= HeadingLevel::H2);
+    let tops: Vec<_> = Parser::new(&text)
+        .into_offset_iter()
+        .filter(|(event, _)| is_top(event))
+        .map(|(_, at)| at.start)
+        .collect();
+    for at in tops.into_iter().rev() {
+        if text[at..].starts_with('#') {
+            text.insert_str(at, "##");
+        }
     }
     let open = Parser::new(&text).into_offset_iter().find_map(|(event, at)| {
         let block = text[at.clone()].trim_start();
@@ -70,6 +77,19 @@ fn prose(text: &str) -> String {
     });
     text.truncate(text.len() - NEXT.len());
     text + &open.map(|fence| format!("\n{fence}")).unwrap_or_default()
+}
+
+fn without_html(text: String, options: Options) -> String {
+    let is_html = |event: &Event| matches!(event, Event::Html(_) | Event::InlineHtml(_));
+    let (mut escaped, mut done) = (String::new(), 0);
+    for (_, at) in
+        Parser::new_ext(&text, options).into_offset_iter().filter(|(event, _)| is_html(event))
+    {
+        escaped += text.get(done..at.start).unwrap_or_default();
+        escaped += &text[at.clone()].replace('<', "&lt;");
+        done = at.end;
+    }
+    escaped + &text[done..]
 }
 
 fn fenced(language: &str, text: &str) -> String {

@@ -100,7 +100,7 @@ pub async fn ask_model(
         let transcript = digest::ending(&lock(&session.conversation).history.messages, room);
         question = format!("<transcript>\n{transcript}\n</transcript>\n\n{question}");
     }
-    Ruling::find(&side_job::ask(services, session, model.as_ref(), instruction, question).await?)
+    Ruling::of(side_job::ask(services, session, model.as_ref(), instruction, question).await)
 }
 
 fn fill(prompt: &str, json: &str) -> String {

@@ -23,9 +23,7 @@ pub async fn review(turn: &Turn, call: &Call) -> Result<(), String> {
         let model = side_job::model(services, None).await?;
         let question = question(turn, call, side_job::room(model.as_ref(), session))?;
         let instruction = services.texts().auto_judge;
-        Ruling::find(
-            &side_job::ask(services, session, model.as_ref(), instruction, question).await?,
-        )
+        Ruling::of(side_job::ask(services, session, model.as_ref(), instruction, question).await)
     };
     match tokio::time::timeout(TIME_LIMIT, ruling).await {
         Ok(Ok(ruling)) if ruling.ok => Ok(()),

@@ -50,12 +50,12 @@ impl Turn {
         }
         match (self.with_retries(model, raised).await, cut) {
             // The higher limit is more than this model takes.
-            (Err(Failure::Model(error)), Some(cut)) if is_final(&error) => {
+            (Err(Failure::Model(error)), Some(cut)) if error.is_about_the_request() => {
                 let shown = cut.blocks.iter().filter_map(view::streamed);
                 shown.for_each(|event| self.session.events.send(event));
                 Ok((cut, EarlyCalls::default()))
             }
-            (Err(Failure::Model(error)), None) if is_final(&error) => {
+            (Err(Failure::Model(error)), None) if error.is_about_the_request() => {
                 self.with_retries(model, usual).await
             }
             (outcome, _) => outcome,
@@ -143,8 +143,4 @@ impl Turn {
         self.session.events.send(Event::ReplyEnded { kept: false });
         self.notice(Level::Warning, why);
     }
-}
-
-fn is_final(error: &ModelError) -> bool {
-    matches!(error.kind, ErrorKind::Rejected | ErrorKind::TooLong)
 }

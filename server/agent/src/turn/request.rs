@@ -1,14 +1,14 @@
 //! Gets the model and the history ready for a request, and tries again if the one is overloaded
 //! or the other too long.
 
-use tandem_model::{ErrorKind, Model, Request};
+use tandem_model::{Block, ErrorKind, Model, Request};
 
 use super::Turn;
 use super::reply::{Failure, Streamed};
 use crate::compaction::{self, Budget, Cause, MOST_REFUSALS};
 use crate::conversation::{Prefix, Record};
 use crate::prompt::briefing::Basis;
-use crate::{Ending, Event, Level, Reason, cost, lock, prompt};
+use crate::{Ending, Event, Level, Reason, cost, lock, prompt, rewind};
 
 impl Turn {
     pub(super) async fn next_reply(&self, continues: bool) -> Result<Streamed, Ending> {
@@ -27,19 +27,33 @@ impl Turn {
                 Ok(streamed) => return Ok(streamed),
                 Err(Failure::Turn(ending)) => return Err(ending),
                 Err(Failure::FellBack) => continue,
-                Err(Failure::Model(error)) if error.kind == ErrorKind::TooLong => error,
+                Err(Failure::Model(error))
+                    if matches!(error.kind, ErrorKind::TooLong | ErrorKind::TooLarge) =>
+                {
+                    error
+                }
                 Err(Failure::Model(error)) => return Err(Reason::ModelError.because(error.message)),
             };
-            Budget::learn(model, &self.session);
+            let give_up = Reason::ModelError.because(format!(
+    "Your request does not fit {} even by itself. Shorten it, or choose a model with a larger window. {error}",
+    model.name()
+));
+            if compaction::is_hopeless(self, Budget::of(model, &self.session)) {
+                // Left in the history, it would cost the next prompt a compaction.
+                let undo = rewind::Request::parse("conversation")
+                    .map_err(|why| Reason::Failed.because(why))?;
+                let _ = rewind::rewind(&self.services, undo, &self.cancel).await;
+                return Err(give_up);
+            } else if error.kind == ErrorKind::TooLong {
+                Budget::learn(model, &self.session);
+            } else if self.drop_images()? {
+                continue;
+            }
             loop {
                 refusals += 1;
                 if refusals > MOST_REFUSALS || !self.has_past() {
                     lock(&self.session.windows).remove(model.name());
-                    return Err(Reason::ModelError.because(format!(
-                        "Your request does not fit {} even by itself. Shorten it, or choose a model \
-                         with a larger window. {error}",
-                        model.name()
-                    )));
+                    return Err(give_up);
                 }
                 if compaction::compact(self, model, Cause::Refused(refusals)).await?.is_some() {
                     break;
@@ -82,6 +96,17 @@ impl Turn {
         let prefix = self.cancel.run_until_cancelled(prompt::prefix(self, basis)).await;
         let prefix = prefix.ok_or(Reason::Cancelled)?.map_err(|why| Reason::Failed.because(why))?;
         Ok(self.record(Record::Prefix(prefix))?)
+    }
+
+    /// False if there are none.
+    fn drop_images(&self) -> Result<bool, Ending> {
+        let messages = lock(&self.session.conversation).history.messages.clone();
+        let has_any = messages.iter().flat_map(|m| &m.blocks).any(|b| matches!(b, Block::Image(_)));
+        if has_any {
+            self.notice(Level::Warning, "The request was too large, so its images are left out.");
+            self.record(Record::Trimmed { before: messages.len(), keep: usize::MAX })?;
+        }
+        Ok(has_any)
     }
 
     /// Whether there is anything but the person's one prompt to give up.

@@ -98,3 +98,11 @@ fn undoing_the_last_turn_uncovers_the_one_before() {
     let file = File::new("a\n").agent(1, "b\n").agent(2, "c\n").person("b\n");
     assert_eq!(file.revert(None, None).text, "a\n");
 }
+
+#[test]
+fn a_backspace_that_bares_a_copy_of_the_old_text_is_no_undo() {
+    let mut file = File::new("a-z");
+    file.marks.record(&file.text, &ChangeSet::single(1..2, "2-1"), 1);
+    file.text = "a2-1z".to_owned();
+    assert_eq!(file.person("a-1z").revert(None, None).text, "a-z");
+}

@@ -49,7 +49,17 @@ enum WireMessage<'a> {
 impl<'a> Body<'a> {
     pub fn new(target: &'a Target, request: Request<'a>) -> Self {
         let system = WireMessage::System { content: request.system.join("\n\n") };
-        let history = request.messages.iter().flat_map(|message| encode(target, message));
+        let mut history = Vec::new();
+        for message in request.messages.iter().flat_map(|message| encode(target, message)) {
+            // Many open models' templates refuse two in a row, as a failed turn leaves them.
+            if let (Dialect::LlamaCpp, Some(WireMessage::User { .. }), WireMessage::User { .. }) =
+                (target.dialect, history.last(), &message)
+            {
+                let (content, reasoning) = ("(No reply.)".to_owned(), Map::new());
+                history.push(WireMessage::Assistant { content, tool_calls: Vec::new(), reasoning });
+            }
+            history.push(message);
+        }
         Self {
             model: &target.id,
             stream: true,
