@@ -211,7 +211,11 @@ fn context_shows_what_fills_the_window() {
 #[cfg(target_os = "linux")]
 fn resuming_a_100_mb_log_takes_memory_for_the_live_context_only() {
     let project = project();
-    play(&project, &[TASK], []);
+    let peak = || Reply::bash("grep VmHWM /proc/$PPID/status").fresh_prefix();
+    let kibibytes = |request: &Request| -> usize {
+        request.result().ok().split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    let with_no_log = kibibytes(&play(&project, &[TASK], [peak()]));
     let mut log = std::fs::OpenOptions::new().append(true).open(&project.logs()[0]).unwrap();
     let content = filler("output", 50_000);
     for step in 0..2000 {
@@ -229,12 +233,11 @@ fn resuming_a_100_mb_log_takes_memory_for_the_live_context_only() {
         records.iter().for_each(|record| log.write_all(format!("{record}\n").as_bytes()).unwrap());
     }
     assert!(log.metadata().unwrap().len() > 100_000_000);
-    let peak = Reply::bash("grep VmHWM /proc/$PPID/status").fresh_prefix();
-    let request = play(&project, &["--continue", "Go."], [peak]);
+    let request = play(&project, &["--continue", "Go."], [peak()]);
     assert!(request.mentions("Step 1999.") && !request.mentions("Step 1995."));
-    let kibibytes: usize =
-        request.result().ok().split_whitespace().nth(1).unwrap().parse().unwrap();
-    assert!(kibibytes < 64 * 1024, "the peak was {kibibytes} KiB");
+    let more = kibibytes(&request).saturating_sub(with_no_log);
+    eprintln!("the log added {more} KiB to the peak");
+    assert!(more < 20 * 1024);
 }
 
 /// A conversation that the provider counts as nearly full.
