@@ -128,7 +128,11 @@ fn only_the_shared_keys_count_in_claude_codes_files() {
         ["Deny Read(//etc/x)", "Deny Read(/y)", "Deny Read(~/z)", "Allow Read"]
     );
     assert_ne!(settings.model.as_deref(), Some("opus"));
-    assert_eq!(problems, []);
+    // It may have been meant as a restriction.
+    assert!(
+        matches!(&problems[..], [(_, only)] if only.contains("sandbox.network")),
+        "{problems:?}"
+    );
 }
 
 #[test]

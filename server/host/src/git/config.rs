@@ -158,7 +158,11 @@ mod tests {
                 (key.to_owned(), value.to_owned())
             };
             let expected: Vec<_> = listed.split_terminator('\0').map(pair).collect();
-            assert_eq!(parse(text), Some(expected), "{text:?}");
+            // Older versions of git make a space of a CR inside a value.
+            let spaced = |pairs: Vec<(String, String)>| -> Vec<_> {
+                pairs.into_iter().map(|(key, value)| (key, value.replace('\r', " "))).collect()
+            };
+            assert_eq!(parse(text).map(spaced), Some(spaced(expected)), "{text:?}");
         }
         for text in ["[core", "[core]\npager = \"a\n", "[core]\npager x\n", "[core]\n1 = 2\n"] {
             assert_eq!(parse(text), None, "{text:?}");
