@@ -1,6 +1,7 @@
 //! Makes sure that no process group outlives Tandem, however Tandem ends.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -22,6 +23,7 @@ const UNDERTAKER: &str =
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
 const EXIT_GRACE: Duration = Duration::from_millis(300);
 
+type Service = (ChildStdin, ChildStdout, ChildStderr, DropGuard);
 type Exited = oneshot::Receiver<io::Result<ExitStatus>>;
 
 #[derive(Default)]
@@ -44,10 +46,20 @@ impl Processes {
     /// all that it has started, when the guard is dropped.
     pub fn start_service(
         self: &Arc<Self>,
+        command: tokio::process::Command,
+    ) -> io::Result<Service> {
+        self.start_service_with(command, std::iter::empty::<(&str, &str)>())
+    }
+
+    /// The same, with variables that it gets even if they hold a key.
+    pub fn start_service_with(
+        self: &Arc<Self>,
         mut command: tokio::process::Command,
-    ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, DropGuard)> {
+        passed: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
+    ) -> io::Result<Service> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (mut child, group) = self.spawn(command)?;
+        withhold_keys(&mut command).envs(passed);
+        let (mut child, group) = self.spawn_as_given(command)?;
         let (input, output, errors) = take_pipes(&mut *child)?;
         let unwanted = CancellationToken::new();
         let guard = unwanted.clone().drop_guard();
@@ -84,17 +96,20 @@ impl Processes {
         lock(&self.0).cleanups.push(Box::new(cleanup));
     }
 
-    /// In a session, not just a group, so that it cannot reach the person's terminal.
+    /// Without the providers' keys.
     pub(super) fn spawn(
         self: &Arc<Self>,
         mut command: tokio::process::Command,
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
-        for variable in key_variables() {
-            // An MCP server's entry may pass one on.
-            if command.as_std().get_envs().all(|(name, _)| name != variable.as_str()) {
-                command.env_remove(variable);
-            }
-        }
+        withhold_keys(&mut command);
+        self.spawn_as_given(command)
+    }
+
+    /// In a session, not just a group, so that it cannot reach the person's terminal.
+    fn spawn_as_given(
+        self: &Arc<Self>,
+        command: tokio::process::Command,
+    ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
         let group = self.adopt(child.id())?;
         Ok((child, group))
@@ -130,6 +145,10 @@ impl Processes {
         }
         state.cleanups.drain(..).for_each(|cleanup| cleanup());
     }
+}
+
+fn withhold_keys(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
+    key_variables().iter().fold(command, |command, key| command.env_remove(key))
 }
 
 fn take_pipes(child: &mut dyn ChildWrapper) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {

@@ -42,7 +42,6 @@ impl Launcher {
         let missing = || io::Error::other(format!("there is no program `{name}`"));
         let mut command = tokio::process::Command::new(self.find(name).ok_or_else(missing)?);
         command.args(arguments).current_dir(&self.root).env_clear().envs(&self.environment);
-        tandem_host::key_variables().iter().for_each(|key| _ = command.env_remove(key));
         command.env("PATH", env::join_paths(self.search_path()).map_err(io::Error::other)?);
         self.processes.start_service(command)
     }

@@ -29,8 +29,7 @@ pub(crate) fn start(
     let mut command = Command::new(program);
     command.args(arguments).current_dir(&shared.root);
     command.env("TANDEM_PROJECT_DIR", &shared.root).env("CLAUDE_PROJECT_DIR", &shared.root);
-    command.envs(variables);
-    let started = shared.processes.start_service(command);
+    let started = shared.processes.start_service_with(command, variables);
     let (input, output, errors, guard) =
         started.map_err(|error| Failure::Refused(format!("cannot start {program}: {error}")))?;
     Ok(((output, input), LastWords::of(errors), guard))

@@ -117,8 +117,9 @@ impl Launch {
         command.args(window.iter().flat_map(|tokens| ["-c".to_owned(), tokens.to_string()]));
         command.envs(DEFAULTS.into_iter().filter(|(name, _)| variable(name).is_none()));
         // It loads libraries from its working directory, so that must not be the project.
-        command.env("LLAMA_API_KEY", &key).current_dir("/");
-        let (_, mut output, errors, _guard) = self.processes.start_service(command)?;
+        command.current_dir("/");
+        let (_, mut output, errors, _guard) =
+            self.processes.start_service_with(command, [("LLAMA_API_KEY", &key)])?;
         let log = AbortOnDropHandle::new(tokio::spawn(async move {
             let mut sink = tokio::io::sink();
             tokio::join!(complaints(errors), tokio::io::copy(&mut output, &mut sink)).0
