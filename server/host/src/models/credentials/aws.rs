@@ -1,6 +1,6 @@
 //! Signs requests with the credentials that AWS's own tools would find.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use aws_config::Region;
 use aws_config::default_provider::credentials::DefaultCredentialsChain;
@@ -11,10 +11,9 @@ use aws_sigv4::sign::v4::SigningParams;
 use reqwest::Url;
 use tandem_model::Headers;
 
-use super::Failure;
+use super::{Failure, lasts};
 
 const SERVICE: &str = "bedrock-mantle";
-const RENEW_AHEAD: Duration = Duration::from_secs(300);
 
 pub async fn sign(
     held: &mut Option<Keys>,
@@ -22,8 +21,7 @@ pub async fn sign(
     url: &Url,
     body: &[u8],
 ) -> Result<Headers, Failure> {
-    let lasts = |keys: &Keys| keys.expiry().is_none_or(|end| end > SystemTime::now() + RENEW_AHEAD);
-    let keys = match held.take().filter(lasts) {
+    let keys = match held.take().filter(|keys| keys.expiry().is_none_or(lasts)) {
         Some(keys) => keys,
         None => {
             let chain = DefaultCredentialsChain::builder().region(Region::new(region.to_owned()));

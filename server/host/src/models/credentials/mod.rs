@@ -1,11 +1,13 @@
 //! Proves to a provider who is calling. Nothing is read, run or built before the first request.
 
 mod aws;
+mod azure;
 mod command;
 mod google;
 
 use std::error::Error;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use reqwest::Url;
@@ -13,6 +15,8 @@ use tandem_model::{Credentials, Headers};
 use tokio::sync::Mutex;
 
 use crate::Processes;
+
+const RENEW_AHEAD: Duration = Duration::from_secs(300);
 
 pub enum Source {
     Key {
@@ -24,6 +28,7 @@ pub enum Source {
     Aws {
         region: String,
     },
+    Azure,
     Google,
 }
 
@@ -40,6 +45,7 @@ pub struct Signer {
 struct Held {
     key: Option<String>,
     aws: Option<aws::Keys>,
+    azure: Option<azure::Token>,
     google: Option<google::Account>,
 }
 
@@ -80,6 +86,10 @@ impl Credentials for Signer {
             Source::Aws { region } => {
                 aws::sign(&mut held.aws, region, url, body).await.map_err(failed)
             }
+            Source::Azure => {
+                let token = azure::token(&mut held.azure, &self.processes).await.map_err(failed)?;
+                Ok(self.carrying(token))
+            }
             Source::Google => google::headers(&mut held.google).await.map_err(failed),
         }
     }
@@ -98,6 +108,7 @@ impl Credentials for Signer {
                 format!("the key command `{} …`", program.unwrap_or_default())
             }
             Source::Aws { .. } => "your AWS credentials or AWS_BEARER_TOKEN_BEDROCK".to_owned(),
+            Source::Azure => "your Azure credentials (az login) or AZURE_OPENAI_API_KEY".to_owned(),
             Source::Google => {
                 "your Google credentials (gcloud auth application-default login)".to_owned()
             }
@@ -107,6 +118,10 @@ impl Credentials for Signer {
 
 type Failure = Box<dyn Error + Send + Sync>;
 
+fn lasts(expiry: SystemTime) -> bool {
+    expiry > SystemTime::now() + RENEW_AHEAD
+}
+
 fn checked(origin: &str, key: String) -> Result<String, String> {
     match key.bytes().all(|byte| byte.is_ascii_graphic()) {
         true => Ok(key),
@@ -114,7 +129,10 @@ fn checked(origin: &str, key: String) -> Result<String, String> {
     }
 }
 
+/// Some errors already quote their cause.
 fn causes(error: &(dyn Error + 'static)) -> String {
-    let chain = std::iter::successors(Some(error), |error| (*error).source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    let chain = std::iter::successors(error.source(), |error| (*error).source());
+    chain.map(ToString::to_string).fold(error.to_string(), |said, cause| {
+        if said.contains(cause.trim()) { said } else { format!("{said}: {cause}") }
+    })
 }

@@ -6,8 +6,6 @@ use super::Provider;
 use crate::models::credentials::Source;
 use crate::models::variable;
 
-const AZURE_TOKEN: &str =
-    "az account get-access-token --scope https://ai.azure.com/.default --query accessToken -o tsv";
 const OLLAMA_PORT: u16 = 11434;
 
 pub struct Route {
@@ -88,7 +86,7 @@ impl Provider<'_> {
             path: makers_path(protocol),
             dialect: Dialect::OpenAi,
             key_header: (protocol != Protocol::Anthropic).then_some("api-key"),
-            ambient: Some(Source::Command(AZURE_TOKEN.to_owned())),
+            ambient: Some(Source::Azure),
             ..Route::to(base.trim_end_matches("/anthropic").to_owned(), protocol)
         })
     }
