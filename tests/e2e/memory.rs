@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use tandem_harness::{Project, Reply, Request, Setup};
@@ -212,32 +212,56 @@ fn the_command_lists_opens_consolidates_forgets_and_switches() {
     assert!(ask(&project, &["Deploy it."]).mentions("Friday"));
 }
 
-/// With `--nocapture`, it prints the figures in `docs/memory.md`.
+#[test]
+fn a_note_is_read_once_for_all_runs_until_it_changes_or_the_cache_is_damaged() {
+    let project = project();
+    let at = memory(&project);
+    let cache = at(".recall.json");
+    project.write(&at("a.md"), note("About zebras", "They have stripes."));
+    project.write(&at("b.md"), note("About lions", "They have manes."));
+    ask(&project, &["Go."]);
+    assert_eq!(fs::metadata(&cache).unwrap().mode() & 0o077, 0);
+
+    // What only the cache says shows that the note was not read.
+    project.write(&cache, project.read(&cache).replace("About", "Cached"));
+    project.write(&at("a.md"), note("About leopards", "They have spots."));
+    let request = ask(&project, &["Count the leopards."]);
+    assert_has(&request.system(), &["About leopards", "Cached lions"]);
+    assert!(request.mentions("They have spots."));
+
+    project.write(&cache, &project.read(&cache)[..40]);
+    assert_has(&ask(&project, &["Go."]).system(), &["About lions"]);
+    headless(&project, "/memory forget b");
+    assert_lacks(&project.read(&cache), &["lions"]);
+}
+
+#[test]
+fn files_in_utf_16_or_with_crlf_work_like_any() {
+    let project = project();
+    let at = memory(&project);
+    let text = format!("\u{feff}{}", note("Café orders", "Décaf only.").replace('\n', "\r\n"));
+    project.write(&at("wide.md"), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    project.write(&at("plain.md"), "\r\n# Zebras\r\nThey have stripes.\r\n");
+    project.write(&at("MEMORY.md"), "# Mine\r\nKept.\r\n");
+    let request = ask(&project, &["Sum up the café orders."]);
+    assert_has(&request.system(), &["feedback: Café orders", "project: Zebras"]);
+    assert!(request.mentions("Décaf only."));
+    assert_lacks(&request.system(), &["\r", "<!--"]);
+    assert_lacks(&project.read(&at("MEMORY.md")).replace("\r\n", ""), &["\n"]);
+}
+
 #[test]
 fn one_note_is_found_among_a_thousand() {
-    for notes in [1, 1000] {
-        let project = project();
-        let at = memory(&project);
-        for number in 0..notes {
-            let words: String =
-                (0..150).map(|n| format!("w{} ", (number * 31 + n * n) % 5000)).collect();
-            project.write(&at(&format!("{number}.md")), note(&format!("About s{number}x"), &words));
-        }
-        let began = Instant::now();
+    let project = project();
+    let at = memory(&project);
+    for number in 0..1000 {
+        let words: String =
+            (0..150).map(|n| format!("w{} ", (number * 31 + n * n) % 5000)).collect();
+        project.write(&at(&format!("{number}.md")), note(&format!("About s{number}x"), &words));
+    }
+    for _from_the_notes_and_then_the_cache in 0..2 {
         let text = ask(&project, &["What does s0x need?"]).user_text();
-        let cold = began.elapsed();
         assert_eq!(text.matches(".md, saved").count(), 1, "{text}");
         assert_has(&text, &["/0.md"]);
-
-        let editor = Setup::plugin().start(&project);
-        turn(&project, &editor, [Reply::read("none").fresh_prefix()]);
-        let timed = |_| {
-            let began = Instant::now();
-            turn(&project, &editor, []);
-            began.elapsed()
-        };
-        let mut warm: Vec<_> = (0..9).map(timed).collect();
-        warm.sort();
-        eprintln!("{notes} notes: a whole run {cold:.0?}, a later turn {:.0?}", warm[4]);
     }
 }

@@ -33,7 +33,7 @@ pub async fn run(services: &Services, words: &str) -> Result<Then, String> {
             index::refresh(services, &folder).await;
             open(services, &folder.join(index::NAME))
         }
-        ("open", name) => open(services, &find(services, &folder, name).await?.file.path),
+        ("open", name) => open(services, &find(services, &folder, name).await?.path(&folder)),
         ("forget", name) if !name.is_empty() => forget(services, &folder, name).await?,
         ("consolidate", _) => return consolidate(services, words).await,
         ("off" | "on", "") => switch(services, &folder, verb == "on").await?,
@@ -67,8 +67,8 @@ async fn list(services: &Services, folder: &Path) -> String {
     let (notes, now) = (library::notes(services, folder).await, services.ports.machine.now_ms());
     let mut lines = vec![format!("Memory: {}", state(services).await)];
     for note in notes.iter().take(MOST_LISTED) {
-        let age = ago(note.file.modified_ms, now);
-        lines.push(format!("{} ({}, {age}): {}", note.id, note.kind, note.description));
+        let age = ago(note.modified_ms, now);
+        lines.push(format!("- {} ({}, {age}): {}", note.id, note.kind, note.description));
     }
     if notes.len() > MOST_LISTED {
         lines.push(format!("And {} more. /memory open shows all.", notes.len() - MOST_LISTED));
@@ -91,11 +91,11 @@ async fn find(services: &Services, folder: &Path, name: &str) -> Result<Arc<Note
 
 async fn forget(services: &Services, folder: &Path, name: &str) -> Result<String, String> {
     let (workspace, note) = (&services.workspace, find(services, folder, name).await?);
-    let Note { id, file, .. } = &*note;
-    let removed = workspace.replace(&workspace.hold(&file.path).await, &file.path, None).await;
+    let (id, path) = (&note.id, note.path(folder));
+    let removed = workspace.replace(&workspace.hold(&path).await, &path, None).await;
     removed.map_err(|error| format!("{id} was not deleted: {error}."))?;
     tell(services, format!("The person has deleted the memory {id}. Do not save it again."));
-    Ok(match index::refresh(services, folder).await.contains(&format!("]({id}.md)")) {
+    Ok(match index::refresh(services, folder).await.contains(&index::link(id)) {
         true => format!("Forgot {id}. A line of your own in {} still names it.", index::NAME),
         false => format!("Forgot {id}."),
     })

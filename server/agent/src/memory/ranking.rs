@@ -1,7 +1,9 @@
 //! BM25, scaled so that one threshold serves a single note and a thousand: each word of a prompt
 //! adds up to 1 to a note's score.
 
-use super::terms;
+use serde::{Deserialize, Serialize};
+
+use super::terms::{Term, Terms};
 
 /// A word of the name or the description counts as so many of the body.
 const HEADING_WEIGHT: f64 = 3.0;
@@ -17,32 +19,29 @@ const SHARE_OF_BEST: f64 = 0.5;
 /// In bytes. What follows is most likely pasted.
 const LONGEST_QUERY: usize = 2000;
 
+#[derive(Serialize, Deserialize)]
 pub struct Document {
-    heading: Vec<u64>,
-    body: Vec<u64>,
+    heading: Terms,
+    body: Terms,
 }
 
 impl Document {
     pub fn new(heading: &str, body: &str) -> Self {
-        Self { heading: terms::of(heading), body: terms::of(body) }
+        Self { heading: Terms::of(heading), body: Terms::of(body) }
     }
 
-    fn frequency(&self, term: u64, usual_length: f64) -> f64 {
-        let count = |terms: &[u64]| {
-            let from = terms.partition_point(|other| *other < term);
-            terms[from..].iter().take_while(|other| **other == term).count() as f64
-        };
-        let length = (self.body.len() as f64 / usual_length).max(1.0);
-        HEADING_WEIGHT * count(&self.heading)
-            + count(&self.body) / (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * length)
+    fn frequency(&self, term: Term, usual_length: f64) -> f64 {
+        let length = (self.body.all().len() as f64 / usual_length).max(1.0);
+        HEADING_WEIGHT * self.heading.count(term) as f64
+            + self.body.count(term) as f64 / (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * length)
     }
 }
 
 /// The indexes of the documents that bear on `query`, the best first.
 pub fn relevant(documents: &[&Document], query: &str) -> Vec<usize> {
-    let mut terms = terms::of(&query[..query.floor_char_boundary(LONGEST_QUERY)]);
+    let mut terms = Terms::of(&query[..query.floor_char_boundary(LONGEST_QUERY)]).all().to_vec();
     terms.dedup();
-    let (number, length) = (documents.len() as f64, documents.iter().map(|d| d.body.len()));
+    let (number, length) = (documents.len() as f64, documents.iter().map(|d| d.body.all().len()));
     let usual_length = (length.sum::<usize>() as f64 / number).max(1.0);
     let mut scores = vec![0.0; documents.len()];
     for &term in &terms {

@@ -26,7 +26,7 @@ pub async fn for_prompt(turn: &Turn, prompt: &str) -> Recalled {
     let (now, room) = (services.ports.machine.now_ms(), turn.largest_result() / MOST_NOTES);
     let (mut names, mut text) = (Vec::new(), services.texts().memory_recalled.to_owned());
     for index in ranking::relevant(&documents, prompt).into_iter().take(MOST_NOTES) {
-        let (note, path) = (&notes[index], &notes[index].file.path);
+        let (note, path) = (&notes[index], &notes[index].path(&folder));
         if session.seen.has(path) || lock(&session.conversation).history.recalled.contains(&note.id)
         {
             continue;
@@ -34,7 +34,7 @@ pub async fn for_prompt(turn: &Turn, prompt: &str) -> Recalled {
         let Ok(file) = services.workspace.read(path).await else { continue };
         let page = Page::within(file.text(), None, room.min(LONGEST_NOTE));
         session.seen.read(path, &file.version, &page);
-        let age = ago(note.file.modified_ms, now);
+        let age = ago(note.modified_ms, now);
         text += &format!("\n\n{}, saved {age}:\n{}", path.display(), page.text);
         names.push(note.id.clone());
     }

@@ -4,6 +4,11 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Serialize};
+
+/// Letters, so that terms are stored as text and searched just as they were stored.
+pub type Term = [u8; 8];
+
 /// With a few notes, their own statistics cannot tell that these are common.
 const COMMON: &str = "about add after again all also always an and any are as at be because been
     before but by call can change check code could did do does don done each every file find first
@@ -18,22 +23,42 @@ const COMMON: &str = "about add after again all also always an and any are as at
 /// Particles and pronouns, which part Chinese words as a space would.
 const PARTICLES: &str = "的了是在和与或我你他她它们这那把吗呢吧啊请帮就都也很给";
 
-static COMMON_TERMS: LazyLock<HashSet<u64>> = LazyLock::new(|| {
+static COMMON_TERMS: LazyLock<HashSet<Term>> = LazyLock::new(|| {
     let mut terms = HashSet::new();
     each_term(COMMON, |term| _ = terms.insert(term));
     terms
 });
 
-/// Sorted, with repeats.
-pub fn of(text: &str) -> Vec<u64> {
-    let mut terms = Vec::new();
-    each_term(text, |term| terms.extend((!COMMON_TERMS.contains(&term)).then_some(term)));
-    terms.sort_unstable();
-    terms
+#[derive(Serialize, Deserialize)]
+pub struct Terms(String);
+
+impl Terms {
+    pub fn of(text: &str) -> Self {
+        let mut terms = Vec::new();
+        each_term(text, |term| terms.extend((!COMMON_TERMS.contains(&term)).then_some(term)));
+        terms.sort_unstable();
+        Self(String::from_utf8_lossy(terms.as_flattened()).into_owned())
+    }
+
+    /// Sorted, with repeats.
+    pub fn all(&self) -> &[Term] {
+        self.0.as_bytes().as_chunks().0
+    }
+
+    pub fn count(&self, term: Term) -> usize {
+        let all = self.all();
+        let from = all.partition_point(|other| *other < term);
+        all[from..].iter().take_while(|other| **other == term).count()
+    }
+}
+
+/// Differs between two builds that would make other terms of one text.
+pub fn edition() -> Term {
+    hash((env!("CARGO_PKG_VERSION"), COMMON, PARTICLES))
 }
 
 /// Scripts with no spaces give each pair of neighbouring characters, so they need no dictionary.
-fn each_term(text: &str, mut take: impl FnMut(u64)) {
+fn each_term(text: &str, mut take: impl FnMut(Term)) {
     let (mut word, mut last) = (String::new(), ' ');
     for c in text.chars().chain([' ']) {
         let is_in_word = c.is_alphanumeric() && !is_unspaced(c);
@@ -69,6 +94,7 @@ fn stem(mut word: &str) -> &str {
     }
 }
 
-fn hash(term: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(term)
+fn hash(term: impl Hash) -> Term {
+    let number = BuildHasherDefault::<DefaultHasher>::new().hash_one(term);
+    number.to_le_bytes().map(|byte| b'a' + byte % 26)
 }

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use tandem_agent::ports::MemoryFile;
+use tandem_text::Stored;
 
 use super::modified_ms;
 use crate::git::Repository;
@@ -41,5 +42,5 @@ pub fn files(folder: &Path) -> Vec<MemoryFile> {
 pub fn text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::with_capacity(4 << 10);
     File::open(path)?.take(LONGEST_NOTE).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    Ok(Stored::decode(bytes).map_err(io::Error::other)?.text().to_owned())
 }
