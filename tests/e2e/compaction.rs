@@ -201,7 +201,7 @@ fn context_shows_what_fills_the_window() {
     enforce(&project, 100_000, true, in_turn(reads(&project, 4, 20_000)));
     work(&project);
     let used = tokens(&project.model.last_request()) + 50;
-    let shown = headless(&project, "/context");
+    let shown = headless(&project, "/context").replace(',', "");
     assert_has(&shown, &[&format!("{used} of 100000 tokens"), "█", "Tools: ", "Your prompts: "]);
     let results = shown.lines().find_map(|line| line.split_once("Tool results: ")).unwrap().1;
     assert!(results.parse::<u64>().unwrap() > used * 8 / 10, "{shown}");
@@ -282,7 +282,7 @@ fn a_request_of_too_many_bytes_loses_its_images_and_says_nothing_of_the_window()
         .prompt_with(TASK, json!({"images": [{"mediaType": "image/png", "data": "iVBORw0KGgo="}]}));
     let last = finish(&project, &editor);
     assert!(last.mentions(TASK) && !last.mentions("iVBORw0KGgo"));
-    assert_has(&slash(&editor, "/context"), &["of 1000000 tokens"]);
+    assert_has(&slash(&editor, "/context"), &["of 1,000,000 tokens"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use tandem_model::{Block, Role};
 
 use super::Budget;
 use crate::conversation::{is_note, weight_of_block};
+use crate::cost::report::grouped;
 use crate::lock;
 use crate::services::Services;
 
@@ -21,7 +22,7 @@ const KINDS: [&str; 7] = [
 pub fn show(services: &Services) -> Result<String, String> {
     let model = lock(&services.model).clone()?;
     let Some(session) = services.session() else {
-        return Ok(format!("Nothing yet of {} tokens.", model.profile().context_window));
+        return Ok(format!("Nothing yet of {} tokens.", grouped(model.profile().context_window)));
     };
     let budget = Budget::of(model.as_ref(), &session);
     let history = lock(&session.conversation).history.clone();
@@ -43,17 +44,19 @@ pub fn show(services: &Services) -> Result<String, String> {
     let (used, window) = (history.meter.tokens(), budget.window.max(1));
     let whole = weights.iter().sum::<usize>().max(1) as f64;
     let mut lines = vec![format!(
-        "{}  {used} of {window} tokens ({}%)",
+        "{}  {} of {} tokens ({}%)",
         bar(used, window),
-        used.saturating_mul(100) / window
+        grouped(used),
+        grouped(window),
+        used.saturating_mul(100).div_ceil(window)
     )];
     for (kind, weight) in KINDS.into_iter().zip(weights).filter(|(_, weight)| *weight > 0) {
         let tokens = (used as f64 * weight as f64 / whole) as u64;
-        lines.push(format!("{}  {kind}: {tokens}", bar(tokens, used.max(1))));
+        lines.push(format!("{}  {kind}: {}", bar(tokens, used.max(1)), grouped(tokens)));
     }
     lines.push(format!(
-        "The parts are estimates. Compaction begins at {} tokens.",
-        budget.threshold()
+        "The parts are estimates.\nCompaction begins at {} tokens.",
+        grouped(budget.threshold())
     ));
     Ok(lines.join("\n"))
 }

@@ -6,8 +6,7 @@ pub mod context;
 mod cut;
 mod notes;
 mod opening;
-
-use std::sync::atomic::Ordering;
+mod pace;
 
 use serde_json::json;
 use tandem_model::Model;
@@ -29,20 +28,37 @@ pub enum Cause<'a> {
     Refused(u32),
 }
 
+/// What made the room.
+#[derive(Clone, Copy, PartialEq)]
+enum Means {
+    Clearing,
+    RunningNotes,
+    Summary,
+    Dropping,
+    Shortening,
+}
+
+impl Means {
+    fn words(self) -> &'static str {
+        match self {
+            Self::Clearing => "Cleared old tool results",
+            Self::RunningNotes => "Replaced the older steps with running notes",
+            Self::Summary => "Replaced the older steps with a summary",
+            Self::Dropping => "Dropped the oldest turns",
+            Self::Shortening => "Shortened the latest tool results",
+        }
+    }
+}
+
 /// Refusals that are answered with a smaller history. The last keeps only notes and requests.
 pub const MOST_REFUSALS: u32 = 3;
 
 /// Before a request. Returns whether the history has changed.
 pub async fn keep_room(turn: &Turn, model: &dyn Model) -> Result<bool, Ending> {
     let budget = Budget::of(model, &turn.session);
-    let (meter, pace) = (lock(&turn.session.conversation).history.meter, &turn.session.note_taker);
-    // A provider may count far more than the history, as a gateway's own prompt makes it.
-    if let Some(counted) = meter.counted()
-        && pace.awaits_count.swap(false, Ordering::Relaxed)
-    {
-        pace.wait_until(counted + budget.window / 20);
-    }
-    if meter.tokens() > budget.threshold().max(pace.not_before()) && !is_hopeless(turn, budget) {
+    let is_due =
+        turn.session.note_taker.pace.is_due(&lock(&turn.session.conversation).history, budget);
+    if is_due && !is_hopeless(turn, budget) {
         return compact(turn, model, Cause::Full).await.map(|report| report.is_some());
     }
     notes::keep_up(turn, model, budget);
@@ -52,11 +68,11 @@ pub async fn keep_room(turn: &Turn, model: &dyn Model) -> Result<bool, Ending> {
 /// Whether the prompt that has just begun the turn is too long all by itself.
 pub fn is_hopeless(turn: &Turn, budget: Budget) -> bool {
     let history = &lock(&turn.session.conversation).history;
-    let prefix = history.prefix.as_ref().map_or(0, |prefix| prefix.weight());
+    let prefix = || history.prefix.as_ref().map_or(0, |prefix| prefix.weight());
     history.requests.last().is_some_and(|request| {
         request.began_turn
             && request.message.is_some_and(|at| at + 1 == history.messages.len())
-            && history.meter.tokens_in(prefix + request.text.len()) > budget.room()
+            && history.meter.tokens_in(prefix() + request.text.len()) > budget.room()
     })
 }
 
@@ -68,10 +84,7 @@ pub async fn compact(
 ) -> Result<Option<String>, Ending> {
     let work = turn.cancel.run_until_cancelled(with_hooks(turn, model, cause)).await;
     let report = work.ok_or(Reason::Cancelled)??;
-    // What cannot be made to fit must not be tried again at every step.
-    let (budget, tokens) = (Budget::of(model, &turn.session), history(turn).meter.tokens());
-    turn.session.note_taker.wait_until(tokens + budget.window / 20);
-    turn.session.note_taker.awaits_count.store(true, Ordering::Relaxed);
+    turn.session.note_taker.pace.rest(tokens(turn));
     turn.services.send_status();
     if let Some(report) = report.as_ref().filter(|_| !matches!(cause, Cause::Asked(_))) {
         turn.session.events.notice(Level::Info, report);
@@ -97,7 +110,7 @@ async fn with_hooks(
         turn.session.events.notice(Level::Warning, text);
         return Ok(None);
     }
-    let tokens_before = history(turn).meter.tokens();
+    let tokens_before = tokens(turn);
     let Some(how) = shrink(turn, model, cause).await? else { return Ok(None) };
     let now = history(turn);
     let summary = now.notes.map(|notes| notes.text).unwrap_or_default();
@@ -110,14 +123,14 @@ async fn with_hooks(
             .hooks
             .tell(turn.heed(start.fire(|| json!({"source": "compact"})).await).context);
     }
-    Ok(Some(format!("{how}: {tokens_before} tokens became about {}.", now.meter.tokens())))
+    Ok(Some(format!(
+        "{}: {tokens_before} tokens became about {}.",
+        how.words(),
+        now.meter.tokens()
+    )))
 }
 
-async fn shrink(
-    turn: &Turn,
-    model: &dyn Model,
-    cause: Cause<'_>,
-) -> Result<Option<&'static str>, Ending> {
+async fn shrink(turn: &Turn, model: &dyn Model, cause: Cause<'_>) -> Result<Option<Means>, Ending> {
     let (before, mut budget) = (history(turn), Budget::of(model, &turn.session));
     if let Cause::Refused(2..) = cause {
         budget = budget.halved();
@@ -127,7 +140,7 @@ async fn shrink(
     {
         turn.record(record)?;
         turn.session.seen.forget_reads();
-        return Ok(Some("Cleared old tool results"));
+        return Ok(Some(Means::Clearing));
     }
     let mut how = None;
     let tail_from = match cause {
@@ -145,7 +158,7 @@ async fn shrink(
     if let Some(record) = cut::shortening(&history(turn), budget, is_pressed) {
         turn.record(record)?;
         turn.session.seen.forget_reads();
-        how = how.or(Some("Shortened the latest tool results"));
+        how = how.or(Some(Means::Shortening));
     }
     Ok(how)
 }
@@ -157,25 +170,21 @@ async fn replace_past(
     budget: Budget,
     before: &History,
     mut tail_from: usize,
-) -> Result<Option<&'static str>, Ending> {
-    const DROPPED: &str = "Dropped the oldest turns";
+) -> Result<Option<Means>, Ending> {
     turn.session.note_taker.stop();
     let running = cut::tail_after_notes(before, budget, tail_from);
     let (how, notes) = match (cause, running) {
-        (Cause::Refused(MOST_REFUSALS..), _) => (DROPPED, before.notes.clone()),
+        (Cause::Refused(MOST_REFUSALS..), _) => (Means::Dropping, before.notes.clone()),
         (Cause::Full | Cause::Refused(_), Some(from)) => {
             tail_from = from;
-            ("Replaced the older steps with running notes", before.notes.clone())
+            (Means::RunningNotes, before.notes.clone())
         }
         _ => {
             turn.session
                 .events
                 .send(Event::Activity { text: "Summing up the conversation".into() });
             match notes::summary(turn, model, cause, budget, before).await {
-                Ok(text) => (
-                    "Replaced the older steps with a summary",
-                    Some(Notes { text, covers: before.messages.len() }),
-                ),
+                Ok(text) => (Means::Summary, Some(Notes { text, covers: before.messages.len() })),
                 Err(error) => {
                     let text = format!("No summary could be made: {error}");
                     // Only a provider that has just refused the history is reason to give that up. Until then
@@ -187,7 +196,7 @@ async fn replace_past(
                         }
                         Cause::Refused(_) if error.is_about_the_request() => {
                             turn.session.events.notice(Level::Warning, text);
-                            (DROPPED, before.notes.clone())
+                            (Means::Dropping, before.notes.clone())
                         }
                         _ => return Err(Reason::ModelError.because(text)),
                     }
@@ -201,10 +210,14 @@ async fn replace_past(
         history: before,
         tail_from,
         notes: notes.as_ref(),
-        has_gap: how == DROPPED,
+        has_gap: how == Means::Dropping,
     };
     turn.record(Record::Compacted(parts.compose(turn, budget, is_bare).await))?;
     Ok(Some(how))
+}
+
+fn tokens(turn: &Turn) -> u64 {
+    lock(&turn.session.conversation).history.meter.tokens()
 }
 
 fn history(turn: &Turn) -> History {

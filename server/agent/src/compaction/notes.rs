@@ -1,12 +1,12 @@
 //! Notes that can stand in for the past: kept up in the background, or asked for on the spot.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use tandem_model::{Block, ErrorKind, Message, Model, ModelError, Request, Role};
 use tandem_text::shorten;
 use tokio_util::task::AbortOnDropHandle;
 
+use super::pace::Pace;
 use super::{Budget, Cause};
 use crate::conversation::{History, Notes, Record, digest, weight};
 use crate::turn::Turn;
@@ -26,25 +26,14 @@ const MOST_PIECES: usize = 40;
 pub struct NoteTaker {
     /// How many messages there were when it last set to work, and that work.
     job: Mutex<Option<(usize, AbortOnDropHandle<()>)>>,
-    /// No compaction is tried below this many tokens.
-    not_before: AtomicU64,
-    /// The provider has yet to count what the last compaction left.
-    pub(super) awaits_count: AtomicBool,
+    pub(super) pace: Pace,
 }
 
 impl NoteTaker {
     /// The messages that it is reading are about to move.
     pub fn stop(&self) {
         *lock(&self.job) = None;
-        self.wait_until(0);
-    }
-
-    pub(super) fn wait_until(&self, tokens: u64) {
-        self.not_before.store(tokens, Ordering::Relaxed);
-    }
-
-    pub(super) fn not_before(&self) -> u64 {
-        self.not_before.load(Ordering::Relaxed)
+        self.pace.forget();
     }
 }
 
