@@ -42,6 +42,19 @@ fn files_come_from_the_user_and_from_the_top_down() {
 }
 
 #[test]
+fn the_users_files_stay_their_own_for_a_project_in_their_home() {
+    let project = project();
+    project.write("../team/style.md", "The team's style.");
+    project.write("../home/.claude/CLAUDE.md", "See @../../team/style.md");
+    project.write("../home/shop/a.txt", "");
+    project.model.script([done()]);
+    let mut command = project.tandem();
+    command.current_dir(project.path("../home/shop")).args(["run", "Go."]);
+    assert_lacks(&succeeds(project.start(&mut command, "").finish()).stderr, &["not used"]);
+    assert_has(&project.model.last_request().system(), &["The team's style."]);
+}
+
+#[test]
 fn a_folder_above_that_anyone_can_write_to_is_passed_over() {
     let project = project();
     project.write("../AGENTS.md", "Left by a stranger.");

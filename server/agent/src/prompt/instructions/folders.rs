@@ -90,6 +90,7 @@ impl Folder {
             let owner = if name.ends_with(".local.md") { Owner::Local } else { self.owner };
             let paths = match services.ports.disk.stamp(&path) {
                 None => continue,
+                Some(_) if !self.is_own() && is_in_own_folder(services, &path) => continue,
                 Some(_) if is_rule => markdown_files(services, path, &self.reach()).await,
                 Some(_) => vec![path],
             };
@@ -97,6 +98,18 @@ impl Folder {
         }
         found
     }
+}
+
+/// `~/.claude` also lies above most projects. Its files count once, as the person's own.
+fn is_in_own_folder(services: &Services, path: &Path) -> bool {
+    let folder = path.parent().and_then(|folder| services.workspace.resolve(folder).ok());
+    OWN_NAMES.iter().any(|name| path.ends_with(name))
+        && services
+            .settings()
+            .prompt
+            .own_folders
+            .iter()
+            .any(|(_, own)| Some(own) == folder.as_ref())
 }
 
 /// At any depth and through links, in the order of their names.
