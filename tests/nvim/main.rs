@@ -6,6 +6,7 @@ mod approvals;
 mod bytes;
 mod chat;
 mod commands;
+mod conversations;
 mod disk;
 mod driver;
 mod language;

@@ -57,14 +57,25 @@ pub async fn command(services: &Arc<Services>, target: &str) -> Result<String, S
 /// The file's own name is not resolved, so that a link there is not written through.
 fn destination(services: &Services, session: &Session, target: &str) -> Result<PathBuf, String> {
     let named = match target {
-        "" | "md" | "markdown" => default_name(session) + ".md",
-        "html" => default_name(session) + ".html",
+        "" | "md" | "markdown" => free_name(services, &default_name(session), "md"),
+        "html" => free_name(services, &default_name(session), "html"),
         path => path.to_owned(),
     };
     let (folder, name) = (Path::new(&named).parent().zip(Path::new(&named).file_name()))
         .ok_or_else(|| format!("{named} is not the name of a file."))?;
     let folder = services.workspace.resolve(folder).map_err(|e| format!("{named}: {e}"))?;
     Ok(folder.join(name))
+}
+
+/// A later export of one conversation gets a number.
+fn free_name(services: &Services, stem: &str, extension: &str) -> String {
+    let (root, mut name) = (services.workspace.root(), format!("{stem}.{extension}"));
+    let mut number = 1;
+    while services.ports.disk.stamp(&root.join(&name)).is_some() {
+        number += 1;
+        name = format!("{stem}-{number}.{extension}");
+    }
+    name
 }
 
 fn default_name(session: &Session) -> String {
