@@ -4,7 +4,6 @@ use std::fs::{self, Permissions};
 use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixListener;
-use std::time::Instant;
 
 use serde_json::json;
 use tandem_harness::{Project, Reply, Setup, Signal, eventually};
@@ -259,31 +258,4 @@ fn the_projects_own_bwrap_is_never_run_and_without_one_commands_ask() {
     let [refused] = calls_in("default", &project, [Reply::bash("echo > made")]);
     assert_has(refused.error(), &["bubblewrap"]);
     assert_eq!(names(&project, ""), ["bin"]);
-}
-
-#[test]
-#[ignore = "a measurement, for docs/sandbox.md"]
-fn cost() {
-    const COMMANDS: usize = 30;
-    for (name, is_enabled, mode, command, hidden) in [
-        ("open", false, BYPASS, "cat a.txt", 0),
-        ("read-only", false, "default", "cat a.txt", 0),
-        ("writable", true, "default", "touch a.txt", 0),
-        ("100 hidden", true, "default", "touch a.txt", 100),
-        ("5,000 hidden", true, "default", "touch a.txt", 5000),
-    ] {
-        let project = project_with("one\n");
-        project.git(&["init", "-q"]);
-        project.settings(json!({"sandbox": {"enabled": is_enabled}}));
-        (0..hidden).for_each(|n| project.write(&format!("d{}/.env.{n}", n % 50), ""));
-        let editor = Setup::plugin().mode(mode).start(&project);
-        let time = |_| {
-            let start = Instant::now();
-            turn(&project, &editor, [Reply::bash(command)]).result().ok();
-            start.elapsed()
-        };
-        let mut times: Vec<_> = (0..COMMANDS).map(time).collect();
-        times.sort();
-        println!("{name}: least {:.0?}, median {:.0?}", times[0], times[COMMANDS / 2]);
-    }
 }
