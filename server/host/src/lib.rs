@@ -9,6 +9,7 @@ mod git;
 mod hooks;
 mod machine;
 pub mod models;
+pub mod pdf;
 mod places;
 pub mod plugins;
 mod sandbox;
@@ -61,6 +62,7 @@ pub fn ports(
     let models = models::Models::new(models::catalog(places), root, processes.clone());
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
+        pdf: Arc::new(pdf::Reader::new(processes.clone())),
         search: Arc::new(search::TreeSearch),
         hooks: Arc::new(hooks::RealHooks {
             processes: processes.clone(),

@@ -45,6 +45,9 @@ enum Command {
     Protocol,
     /// Print the JSON Schema of the settings files
     Schema,
+    /// Reads a PDF in a process of its own, which a malformed one may crash
+    #[command(hide = true)]
+    Pdf { arguments: Vec<String> },
     /// The second stage of the sandbox
     #[cfg(target_os = "linux")]
     #[command(hide = true)]
@@ -75,6 +78,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Mcp(command) => block_on(Builder::new_current_thread(), cli::mcp::run(command)),
         Command::Plugin(command) => cli::plugin::run(command),
         Command::Protocol => print(&lsp::schema()),
+        Command::Pdf { arguments } => Ok(tandem_host::pdf::serve(&arguments)),
         Command::Schema => print(&tandem_host::settings::schema()),
         #[cfg(target_os = "linux")]
         Command::Confine { command } => {

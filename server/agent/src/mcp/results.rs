@@ -2,16 +2,19 @@
 
 use std::sync::atomic::Ordering;
 
+use tandem_media::MOST_PICTURES;
+use tandem_media::picture::{Picture, is_image};
 use tandem_model::Image;
 
 use crate::conversation::digest::without_middle;
+use crate::off_thread;
 use crate::ports::mcp::{Part, Reply};
 use crate::services::Services;
 use crate::session::Session;
+use crate::workspace::media::sendable;
 
 /// As for a command's output.
 const LONGEST_TEXT: usize = 30_000;
-const MOST_IMAGES: usize = 8;
 
 pub struct Shown {
     pub text: String,
@@ -31,14 +34,34 @@ impl Shown {
         };
         let (mut texts, mut images) = (Vec::new(), Vec::new());
         for part in reply.parts {
-            match part {
-                Part::Text(text) => texts.push(text),
-                Part::Image(image) if images.len() < MOST_IMAGES => images.push(image),
-                Part::Image(_) => texts.push("[One more image, which was left out]".to_owned()),
+            let is_full = images.len() == MOST_PICTURES;
+            let picture = match part {
+                Part::Text(text) => {
+                    texts.push(text);
+                    continue;
+                }
+                Part::Image(_) if is_full => {
+                    texts.push("[One more image, which was left out]".to_owned());
+                    continue;
+                }
+                Part::Image(image) => off_thread(move || Picture::from_base64(&image.data)).await,
+                // A large one, or one that the server gave the wrong type.
+                Part::Binary { bytes, .. } if is_image(&bytes) && !is_full => {
+                    off_thread(move || Picture::from_bytes(&bytes)).await
+                }
                 Part::Binary { media_type, bytes } => {
                     let (size, place) = (bytes.len(), store(extension(&media_type), bytes).await);
                     texts.push(format!("[Content of type {media_type}, {size} bytes, {place}]"));
+                    continue;
                 }
+            };
+            match picture {
+                Ok(picture) => {
+                    // The model may go on to click at a point in it.
+                    texts.extend(picture.is_scaled.then(|| format!("[{}]", picture.description)));
+                    images.push(sendable(picture));
+                }
+                Err(cause) => texts.push(format!("[An image that cannot be shown: {cause}]")),
             }
         }
         let (whole, room) = (texts.join("\n"), room.min(LONGEST_TEXT));

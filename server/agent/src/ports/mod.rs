@@ -4,6 +4,7 @@ pub mod configuration;
 pub mod hooks;
 pub mod language;
 pub mod mcp;
+pub mod pdf;
 pub mod tracker;
 
 use std::fmt;
@@ -23,6 +24,7 @@ use crate::workspace::Snapshot;
 #[derive(Clone)]
 pub struct Ports {
     pub disk: Arc<dyn Disk>,
+    pub pdf: Arc<dyn pdf::Pdf>,
     pub search: Arc<dyn Search>,
     pub shell: Arc<dyn Shell>,
     pub store: Arc<dyn Store>,

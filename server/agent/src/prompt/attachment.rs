@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
+use tandem_media::notebook::is_notebook;
+use tandem_media::picture::Picture;
 use tandem_model::Image;
 
 use super::mentions::{self, Mention};
@@ -13,8 +15,9 @@ use crate::page::Page;
 use crate::services::Services;
 
 use crate::turn::Turn;
-use crate::workspace::{Snapshot, Version};
-use crate::{Event, checks, commands, pipeline};
+use crate::workspace::media::{self, ALL, View};
+use crate::workspace::{Content, Snapshot, Version};
+use crate::{Event, checks, commands, off_thread, pipeline};
 
 const SURROUNDINGS: usize = 80;
 
@@ -99,10 +102,16 @@ impl Prompt {
             }
         }
         let template = templates::find(&self.text);
+        let mut images = Vec::new();
+        for pasted in std::mem::take(&mut self.images) {
+            let data = pasted.data.clone();
+            let picture = off_thread(move || Picture::from_base64(&data)).await;
+            images.push(picture.map_or(pasted, media::sendable));
+        }
         for mention in mentions::resolve(turn, &self.text).await {
             match mention {
                 Mention::Text(attachment) => self.attached.push(attachment),
-                Mention::Image(image) => self.images.push(image),
+                Mention::Image(image) => images.push(image),
                 Mention::Other { label, text } => {
                     context.push(format!("The person attached {label}:\n{text}"));
                     attached.push(label);
@@ -123,16 +132,19 @@ impl Prompt {
             let label = active.label(services);
             context.push(match active.lines {
                 Some(_) => {
-                    format!("The person has selected {label}:\n{}", active.text(turn, 0).await)
+                    format!("The person has selected {label}:\n{}", active.show(turn, 0).await.0)
                 }
                 None => format!("The person is looking at {label}."),
             });
         }
+        let unnamed_images = images.len();
         for attachment in &self.attached {
             // A ready-made task should not have to spend a round on reading.
             let around =
                 if template.is_some() && attachment.lines.is_some() { SURROUNDINGS } else { 0 };
-            let (label, text) = (attachment.label(services), attachment.text(turn, around).await);
+            let (text, own_images) = attachment.show(turn, around).await;
+            let label = attachment.label(services);
+            images.extend(own_images);
             let with = if around > 0 { ", shown with the lines around it" } else { "" };
             context.push(format!("The person attached {label}{with}:\n{text}"));
             attached.push(label);
@@ -152,17 +164,12 @@ impl Prompt {
         for Comment { place, text } in &self.comments {
             let label = place.label(services);
             if pipeline::may_attach(turn, place.path.clone().into(), true).await {
-                context.push(format!("The text at {label}:\n{}", place.text(turn, 0).await));
+                context.push(format!("The text at {label}:\n{}", place.show(turn, 0).await.0));
             }
             self.text += &format!("\n\n{label}: {text}");
         }
-        attached.extend(self.images.iter().map(|_| "an image".to_owned()));
-        Record::User {
-            text: self.text.trim_start().to_owned(),
-            attached,
-            context,
-            images: self.images,
-        }
+        attached.extend(vec!["an image".to_owned(); unnamed_images]);
+        Record::User { text: self.text.trim_start().to_owned(), attached, context, images }
     }
 }
 
@@ -176,22 +183,43 @@ impl Attachment {
         }
     }
 
-    async fn text(&self, turn: &Turn, around: usize) -> String {
-        let Turn { services, session, .. } = turn;
-        let version = match &self.buffer {
-            Some(buffer) => Version::of(buffer),
-            None => match services.workspace.read(&self.path).await {
-                Ok(file) if file.exists() => file.version,
-                Ok(_) => return "(It does not exist.)".to_owned(),
-                Err(cause) => return format!("(It cannot be read: {cause}.)"),
-            },
+    async fn show(&self, turn: &Turn, around: usize) -> (String, Vec<Image>) {
+        let text = |version: &Version| (self.page(turn, version, around), Vec::new());
+        // Lines are those of the text in view, also in a notebook. In a PDF they are pages.
+        let is_cells = self.lines.is_none() && is_notebook(&self.path);
+        if let Some(buffer) = self.buffer.as_ref().filter(|_| !is_cells) {
+            return text(&Version::of(buffer));
+        }
+        let view = match turn.services.workspace.content(&self.path).await {
+            Ok(Content::Image(bytes)) => media::image(bytes).await,
+            Ok(Content::Pdf(bytes)) => {
+                media::pdf(turn, bytes, self.lines.clone().unwrap_or(ALL)).await
+            }
+            Ok(Content::Notebook(file)) if is_cells => {
+                match media::notebook(turn, &file, ALL).await {
+                    Err(_) => return text(&file.version),
+                    view => view,
+                }
+            }
+            Ok(Content::Text(file) | Content::Notebook(file)) if file.exists() => {
+                return text(&file.version);
+            }
+            Ok(_) => return ("(It does not exist.)".to_owned(), Vec::new()),
+            Err(error) => Err(error.to_string()),
         };
+        match view {
+            Ok(View { text, images, .. }) => (text, images),
+            Err(cause) => (format!("(It cannot be read: {cause}.)"), Vec::new()),
+        }
+    }
+
+    fn page(&self, turn: &Turn, version: &Version, around: usize) -> String {
         let widen = |lines: Range<usize>| {
             lines.start.saturating_sub(around)..lines.end.saturating_add(around)
         };
         let page =
             Page::within(&version.text, self.lines.clone().map(widen), turn.largest_result());
-        session.seen.read(&self.path, &version, &page);
+        turn.session.seen.read(&self.path, version, &page);
         page.text
     }
 }

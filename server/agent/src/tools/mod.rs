@@ -13,6 +13,7 @@ mod glob;
 mod grep;
 mod lsp;
 mod mcp;
+mod notebook_edit;
 mod plan_mode;
 mod read;
 mod registry;

@@ -1,12 +1,15 @@
+use std::ops::Range;
 use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tandem_media::pdf::page_range;
 use tandem_policy::Effect;
 
 use super::{Action, Context, Outcome, Tool};
 use crate::page::Page;
-use crate::workspace::Standing;
+use crate::workspace::media::{self, View};
+use crate::workspace::{Content, File, Standing};
 use crate::{count, symbols};
 
 const SUGGESTIONS: usize = 3;
@@ -17,6 +20,7 @@ pub struct Read {
     file_path: String,
     offset: Option<usize>,
     limit: Option<usize>,
+    pages: Option<String>,
 }
 
 impl Tool for Read {
@@ -36,17 +40,51 @@ impl Tool for Read {
 
 impl Read {
     async fn read(&self, cx: &Context, path: &Path) -> Result<Outcome, String> {
-        let file = cx.read(path).await?;
-        if !file.exists() {
-            return Err(missing(cx, path).await);
+        let cannot = |cause| format!("Cannot read {}: {cause}.", cx.workspace().label(path));
+        let content = cx.workspace().content(path).await;
+        let outcome =
+            |View { text, images, summary }| Outcome { images, ..Outcome::success(text, summary) };
+        let (file, mut outcome) = match content.map_err(|error| cannot(error.to_string()))? {
+            Content::Image(bytes) => return media::image(bytes).await.map(outcome).map_err(cannot),
+            Content::Pdf(bytes) => {
+                let view = media::pdf(&cx.turn, bytes, self.pages()?).await;
+                return view.map(outcome).map_err(cannot);
+            }
+            Content::Text(file) if !file.exists() => return Err(missing(cx, path).await),
+            Content::Text(file) => (file.clone(), self.lines(cx, file).await?),
+            Content::Notebook(file) => match media::notebook(&cx.turn, &file, self.range()).await {
+                Ok(view) => (file, outcome(view)),
+                // As after a merge with conflicts, which only an edit of the text can repair.
+                Err(cause) => {
+                    let mut lines = self.lines(cx, file.clone()).await?;
+                    lines.content += &format!("\n(Shown as text, not as cells: {cause}.)");
+                    (file, lines)
+                }
+            },
+        };
+        if file.standing() == Some(Standing::Conflict) {
+            outcome.content += "\n(This is the editor's unsaved text. The file on disk has changed too: the two conflict.)";
         }
+        Ok(outcome)
+    }
+
+    /// Of lines, cells or pages, counted from 0.
+    fn range(&self) -> Range<usize> {
         let start = self.offset.unwrap_or(1).saturating_sub(1);
-        let limit = self.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
-        let page = Page::within(
-            file.text(),
-            Some(start..start.saturating_add(limit)),
-            cx.turn.largest_result() * 3 / 4,
-        );
+        start..start.saturating_add(self.limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX))
+    }
+
+    fn pages(&self) -> Result<Range<usize>, String> {
+        match self.pages.as_deref().filter(|pages| !pages.is_empty()) {
+            Some(pages) => page_range(pages)
+                .ok_or_else(|| format!("pages must be like 3, 3-7 or 3-, not {pages}.")),
+            None => Ok(self.range()),
+        }
+    }
+
+    async fn lines(&self, cx: &Context, file: File) -> Result<Outcome, String> {
+        let (start, limit) = (self.range().start, self.range().len());
+        let page = Page::within(file.text(), Some(self.range()), cx.turn.largest_result() * 3 / 4);
         let mut content = match page.total {
             0 => "(The file is empty.)".to_owned(),
             total if start >= total => {
@@ -73,9 +111,6 @@ impl Read {
             && let Some(outline) = symbols::outline(&cx.turn.services, &file).await
         {
             content += &format!("\nOutline of the whole file:\n{outline}");
-        }
-        if file.standing() == Some(Standing::Conflict) {
-            content += "\n(This is the editor's unsaved text. The file on disk has changed too: the two conflict.)";
         }
         let summary = count(page.lines.len(), "line");
         Ok(Outcome {

@@ -22,6 +22,7 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<read::Read>(),
         Entry::of::<edit::Edit>(),
         Entry::of::<write::Write>(),
+        Entry::of::<super::notebook_edit::NotebookEdit>(),
         Entry::of::<glob::Glob>(),
         Entry::of::<grep::Grep>(),
         Entry::of::<lsp::Lsp>(),
@@ -130,7 +131,8 @@ pub fn is_read_only(call: &ToolCall) -> bool {
 }
 
 pub fn is_edit(call: &ToolCall) -> bool {
-    [edit::Edit::NAME, write::Write::NAME].contains(&call.name.as_str())
+    [edit::Edit::NAME, write::Write::NAME, super::notebook_edit::NotebookEdit::NAME]
+        .contains(&call.name.as_str())
 }
 
 pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
@@ -186,7 +188,7 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
         .into_iter()
         .filter_map(text);
     let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
-    let title = match (subject, path("file_path").or(path("path"))) {
+    let title = match (subject, ["file_path", "notebook_path", "path"].into_iter().find_map(path)) {
         _ if call.name.starts_with(PREFIX) && !arguments.is_empty() => {
             Value::from(arguments.clone()).to_string()
         }

@@ -2,6 +2,7 @@
 
 mod buffers;
 mod document;
+pub(crate) mod media;
 mod proposal;
 mod seen;
 mod send;
@@ -14,6 +15,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use dashmap::DashMap;
+use tandem_media::{notebook, pdf, picture};
 use tandem_policy::Target;
 use tandem_text::Stored;
 
@@ -48,6 +50,14 @@ pub(crate) struct File {
     pub version: Version,
     stored: Option<Arc<Stored>>,
     buffer: Option<(Snapshot, Standing)>,
+}
+
+/// What a file is to a reader. Images and PDFs are known by their bytes, whatever their names.
+pub(crate) enum Content {
+    Text(File),
+    Notebook(File),
+    Image(Vec<u8>),
+    Pdf(Vec<u8>),
 }
 
 impl File {
@@ -161,7 +171,21 @@ impl Workspace {
     }
 
     pub(crate) async fn read(&self, path: &Path) -> io::Result<File> {
-        let stored = self.stored(path).await;
+        self.file(path, self.stored(path).await)
+    }
+
+    pub(crate) async fn content(&self, path: &Path) -> io::Result<Content> {
+        let is_named_pdf = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("pdf"));
+        let file = match self.disk.read(path).await {
+            Ok(Some(bytes)) if picture::is_image(&bytes) => return Ok(Content::Image(bytes)),
+            Ok(Some(bytes)) if pdf::is_pdf(&bytes, is_named_pdf) => return Ok(Content::Pdf(bytes)),
+            bytes => self.file(path, bytes.and_then(decode))?,
+        };
+        let is_notebook = notebook::is_notebook(path) && file.exists();
+        Ok(if is_notebook { Content::Notebook(file) } else { Content::Text(file) })
+    }
+
+    fn file(&self, path: &Path, stored: io::Result<Option<Stored>>) -> io::Result<File> {
         let buffer = self.buffers.compare(path, stored.as_ref().ok().and_then(Option::as_ref));
         let (stored, version) = match &buffer {
             Some((buffer, standing)) if *standing != Standing::Stale => {
@@ -190,6 +214,10 @@ impl Workspace {
     }
 
     async fn stored(&self, path: &Path) -> io::Result<Option<Stored>> {
-        self.disk.read(path).await?.map(Stored::decode).transpose().map_err(io::Error::other)
+        decode(self.disk.read(path).await?)
     }
+}
+
+fn decode(bytes: Option<Vec<u8>>) -> io::Result<Option<Stored>> {
+    bytes.map(Stored::decode).transpose().map_err(io::Error::other)
 }

@@ -3,6 +3,7 @@
 use std::iter::Sum;
 use std::{fmt, io};
 
+use tandem_media::notebook::{Notebook, is_notebook};
 use tandem_text::{ChangeSet, Overlap, diff, matching, printable};
 
 use super::{File, Landed, Workspace, WriteError};
@@ -62,6 +63,14 @@ impl Proposal {
     /// Fails if the file cannot hold the new text, so that no one is asked in vain. For an open
     /// buffer, the editor chooses the encoding.
     pub fn check(&self) -> io::Result<()> {
+        // The model is shown a notebook's cells, so an edit of its text can overlook the JSON.
+        if is_notebook(&self.file.path)
+            && let Err(cause) = Notebook::parse(&self.changes.apply(self.file.text()))
+            && Notebook::parse(self.file.text()).is_ok()
+        {
+            let why = format!("the result would be no notebook, as {cause}. Use NotebookEdit");
+            return Err(io::Error::other(why));
+        }
         if self.file.buffer.is_some() { Ok(()) } else { self.bytes().map(drop) }
     }
 

@@ -1,10 +1,11 @@
 //! What the model knows of each file that it has read or edited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use tandem_media::notebook::Fingerprint;
 use tandem_text::diff;
 
 use super::{File, Landed, Version};
@@ -28,6 +29,10 @@ struct Known {
     is_whole: bool,
     /// It will have, with the next request. Calls of the same reply were written without it.
     will_be_whole: bool,
+    /// Of a notebook: the cells whose source the model has seen or written, in any version.
+    cells: HashSet<Fingerprint>,
+    /// Those that it will have seen, with the next request.
+    coming_cells: Vec<Fingerprint>,
     /// Of the file on disk, when it was last looked at for news.
     stamp: Option<u64>,
     /// The instructions for its folder have yet to be looked for.
@@ -36,8 +41,16 @@ struct Known {
 
 impl Known {
     fn new(version: Version, is_whole: bool) -> Self {
-        let shown = Vec::new();
-        Self { version, shown, is_whole, will_be_whole: false, stamp: None, is_newcomer: true }
+        Self {
+            version,
+            shown: Vec::new(),
+            is_whole,
+            will_be_whole: false,
+            cells: HashSet::new(),
+            coming_cells: Vec::new(),
+            stamp: None,
+            is_newcomer: true,
+        }
     }
 
     fn move_to(&mut self, version: Version) {
@@ -93,17 +106,45 @@ impl Seen {
         known.will_be_whole |= known.has_shown(&(0..page.total));
     }
 
+    /// Cells are not the file's text, so they never let a `Write` replace it.
+    pub fn read_cells(&self, file: &File, cells: Vec<Fingerprint>) {
+        self.with(file, |known| {
+            if known.version.text != file.version.text {
+                (known.is_whole, known.will_be_whole) = (false, false);
+                known.move_to(file.version.clone());
+            }
+            known.coming_cells.extend(cells);
+        });
+    }
+
+    /// The call may yet be denied, so this brings no file into view.
+    pub fn wrote_cell(&self, file: &File, cell: Fingerprint) {
+        if let Some(known) = lock(&self.0).get_mut(&file.path) {
+            known.cells.insert(cell);
+        }
+    }
+
+    pub fn knows_cell(&self, file: &File, cell: Fingerprint) -> bool {
+        self.knows_whole(file)
+            || lock(&self.0).get(&file.path).is_some_and(|known| known.cells.contains(&cell))
+    }
+
     /// A request is about to carry all results so far to the model.
     pub fn deliver(&self) {
         for known in lock(&self.0).values_mut() {
             known.is_whole |= std::mem::take(&mut known.will_be_whole);
+            known.cells.extend(known.coming_cells.drain(..));
         }
     }
 
     /// The model is about to edit this file, whether or not it has read it.
     pub fn touch(&self, file: &File) {
+        self.with(file, |_| {});
+    }
+
+    fn with(&self, file: &File, act: impl FnOnce(&mut Known)) {
         let known = || Known::new(file.version.clone(), file.text().is_empty());
-        lock(&self.0).entry(file.path.clone()).or_insert_with(known);
+        act(lock(&self.0).entry(file.path.clone()).or_insert_with(known));
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {

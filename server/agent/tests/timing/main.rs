@@ -1,6 +1,7 @@
 //! The agent's limits of time, on a paused clock: the seconds here are not real ones.
 
 mod no_mcp;
+mod no_pdf;
 mod world;
 
 use std::time::Duration;

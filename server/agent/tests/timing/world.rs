@@ -64,6 +64,7 @@ impl Run {
             mcp: Arc::new(crate::no_mcp::NoServers),
             search: world.clone(),
             shell: world.clone(),
+            pdf: Arc::new(crate::no_pdf::NoPdf),
             store: world.clone(),
             machine: world.clone(),
             configuration: world.clone(),
