@@ -74,21 +74,29 @@ tool() {
 newest_nvim() { tool nvim '^NVIM v0\.12\.' nvim=0.12; }
 oldest_nvim() { tool nvim '^NVIM v0\.11\.' nvim=0.11; }
 
+# npm_install FOLDER PACKAGE...: installs into .tools/FOLDER, and links the node to run them there.
+npm_install() {
+  local node prefix=$tools/$1
+  shift
+  node=$(tool node '^v[2-9][0-9]\.' nodejs=26)
+  if [[ $(cat "$prefix/installed" 2>/dev/null) != "$*" ]]; then
+    echo "Installing $* into $prefix" >&2
+    PATH=$(dirname "$node"):$PATH npm install --silent --ignore-scripts --no-audit --no-fund \
+      --prefix "$prefix" "$@" >&2 || die "npm could not install $*."
+    echo "$*" >"$prefix/installed"
+  fi
+  ln -sf "$node" "$prefix/node"
+}
+
 # Links the language servers that the tests use into .tools/servers, with the node that they run
 # on. Two of them come from their makers' npm packages.
 language_servers() {
-  local node ty clangd packages=(pyright@1.1.414 typescript@5.9.3 typescript-language-server@5.3.0)
-  node=$(tool node '^v[2-9][0-9]\.' nodejs=26)
+  local ty clangd
   ty=$(tool ty '^ty 0\.0\.28' ty=0.0.28)
   clangd=$(tool clangd 'version 22\.' clang-tools=22.1)
-  if [[ $(cat "$tools/npm/installed" 2>/dev/null) != "${packages[*]}" ]]; then
-    echo "Installing ${packages[*]} into $tools/npm" >&2
-    PATH=$(dirname "$node"):$PATH npm install --silent --ignore-scripts --prefix "$tools/npm" \
-      "${packages[@]}" >&2 || die "npm could not install ${packages[*]}."
-    echo "${packages[*]}" >"$tools/npm/installed"
-  fi
+  npm_install npm pyright@1.1.414 typescript@5.9.3 typescript-language-server@5.3.0
   mkdir -p "$tools/servers"
-  ln -sf "$node" "$ty" "$clangd" \
+  ln -sf "$(readlink "$tools/npm/node")" "$ty" "$clangd" \
     "$tools"/npm/node_modules/.bin/{pyright-langserver,typescript-language-server} "$tools/servers"
 }
 
@@ -132,17 +140,10 @@ local_models() {
 
 # Installs the MCP servers that the tests use into .tools/mcp, with the SDK for the tests' own.
 mcp_servers() {
-  local node packages=(
-    @modelcontextprotocol/server-{everything,filesystem}@2026.8.31
-    @modelcontextprotocol/server@2.6.0 @modelcontextprotocol/node@2.1.2
+  npm_install mcp @modelcontextprotocol/server-{everything,filesystem}@2026.8.31 \
+    @modelcontextprotocol/server@2.6.0 @modelcontextprotocol/node@2.1.2 \
     @playwright/mcp@0.0.88 ws@8.23.4 zod@4.6.7
-  )
-  node=$(tool node '^v[2-9][0-9]\.' nodejs=26)
-  if [[ $(cat "$tools/mcp/installed" 2>/dev/null) != "${packages[*]}" ]]; then
-    echo "Installing ${packages[*]} into $tools/mcp" >&2
-    PATH=$(dirname "$node"):$PATH npm install --silent --ignore-scripts --no-audit --no-fund \
-      --prefix "$tools/mcp" "${packages[@]}" >&2 || die "npm could not install ${packages[*]}."
-    echo "${packages[*]}" >"$tools/mcp/installed"
-  fi
-  ln -sf "$node" "$tools/mcp/node"
 }
+
+# Installs the official ACP SDK into .tools/acp, with a validator for its schema.
+acp_client() { npm_install acp @agentclientprotocol/sdk@2.14.0 ajv@8.17.1 zod@4.6.7; }

@@ -6,6 +6,7 @@
 #[macro_use]
 mod languages;
 
+mod acp;
 mod all_day;
 mod approvals;
 mod auto_mode;

@@ -1,5 +1,6 @@
 //! The `tandem` binary: wiring, and thin front ends that display events and relay answers.
 
+mod acp;
 mod cli;
 mod lsp;
 mod models;
@@ -31,6 +32,8 @@ enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Serve the Agent Client Protocol over standard input and output
+    Acp,
     /// Work on one prompt, with no editor
     Run(Box<cli::Options>),
     /// List models with their limits and prices
@@ -73,6 +76,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         // An editor is answered on one thread while the agent works on another.
         Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
+        Command::Acp => block_on(Builder::new_multi_thread(), acp::serve()),
         Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(*options)),
         Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
         Command::Mcp(command) => block_on(Builder::new_current_thread(), cli::mcp::run(command)),
