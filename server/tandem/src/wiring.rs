@@ -31,10 +31,18 @@ pub struct Started {
 }
 
 pub fn start(parts: Parts) -> Result<Started, String> {
+    let setup = setup(parts)?;
+    let is_broken = setup.loaded.settings.broken.is_some();
+    let (agent, events) = Agent::start(setup);
+    Ok(Started { agent, events, is_broken })
+}
+
+/// For a front end that puts ports of its own in.
+pub fn setup(parts: Parts) -> Result<Setup, String> {
     let Parts { places, roots, chosen, limits, stance, processes, editor, plugin } = parts;
     let root = roots.first().cloned().ok_or("There is no project folder.")?;
     let (settings, loaded) = SettingsFiles::load(&places, &root, chosen, stance);
-    let (settings, is_broken) = (Arc::new(settings), loaded.settings.broken.is_some());
+    let settings = Arc::new(settings);
     let servers: Arc<dyn LanguageServers> = match plugin {
         Some(plugin) => Arc::new(EditorServers::new(plugin)),
         None => {
@@ -45,6 +53,5 @@ pub fn start(parts: Parts) -> Result<Started, String> {
     let mcp = Arc::new(tandem_mcp::Client::new(&places, root.clone(), processes.clone()));
     let given = Given { editor, syntax: Arc::new(TreeSitter), language_servers: servers, mcp };
     let ports = tandem_host::ports(&places, &root, settings, processes, given);
-    let (agent, events) = Agent::start(Setup { ports, roots, loaded, limits });
-    Ok(Started { agent, events, is_broken })
+    Ok(Setup { ports, roots, loaded, limits })
 }
