@@ -70,5 +70,6 @@ mod terminal;
 mod todos_and_questions;
 mod trust;
 mod turns;
+mod web;
 mod window;
 mod write;

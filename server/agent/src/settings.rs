@@ -13,6 +13,7 @@ use tandem_policy::{Mode, Rule};
 
 use crate::PromptSettings;
 use crate::hooks::Hook;
+use crate::ports::web::SearchConfig;
 use crate::skills::Plugin;
 
 /// Holds only what is in force: nothing that waits for trust.
@@ -23,6 +24,8 @@ pub struct Settings {
     pub small_model: Option<String>,
     /// Takes over for the rest of a turn when the model stays overloaded.
     pub fallback_model: Option<String>,
+    /// The model of every subagent, whatever its call or definition says.
+    pub subagent_model: Option<String>,
     pub effort: Option<Effort>,
     /// The most that one conversation may cost.
     pub max_budget_usd: Option<f64>,
@@ -59,6 +62,7 @@ pub struct Settings {
     pub command_timeout: Duration,
     pub lsp_servers: BTreeMap<String, ServerConfig>,
     pub mcp_servers: BTreeMap<String, crate::ports::mcp::Config>,
+    pub web_search: Option<SearchConfig>,
     pub trust: Trust,
     /// A file has never been understood, and may hold a restriction. Nothing runs until it is.
     pub broken: Option<String>,
@@ -70,6 +74,7 @@ impl Default for Settings {
             model: None,
             small_model: None,
             fallback_model: None,
+            subagent_model: None,
             effort: None,
             max_budget_usd: None,
             has_memory: true,
@@ -95,6 +100,7 @@ impl Default for Settings {
             command_timeout: Duration::from_secs(120),
             lsp_servers: BTreeMap::new(),
             mcp_servers: BTreeMap::new(),
+            web_search: None,
             trust: Trust::default(),
             broken: None,
         }

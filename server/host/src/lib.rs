@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 use tandem_agent::ports::language::{LanguageServers, Syntax};
 use tandem_agent::ports::mcp::Mcp;
+use tandem_agent::ports::web::Web;
 use tandem_agent::ports::{Editor, Ports};
 
 pub use disk::resolve;
@@ -45,6 +46,7 @@ pub struct Given {
     pub syntax: Arc<dyn Syntax>,
     pub language_servers: Arc<dyn LanguageServers>,
     pub mcp: Arc<dyn Mcp>,
+    pub web: Arc<dyn Web>,
 }
 
 /// The ports for the project at `root`. End `processes` before the program exits.
@@ -53,7 +55,7 @@ pub fn ports(
     root: &Path,
     settings: Arc<SettingsFiles>,
     processes: Arc<Processes>,
-    Given { editor, syntax, language_servers, mcp }: Given,
+    Given { editor, syntax, language_servers, mcp, web }: Given,
 ) -> Ports {
     let real_root = resolve(root, root).unwrap_or_else(|_| root.to_owned());
     let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
@@ -85,6 +87,7 @@ pub fn ports(
         syntax,
         language_servers,
         mcp,
+        web,
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use tandem_agent::ports::configuration::{Configuration, Loaded};
+use tandem_agent::ports::web::SearchConfig;
 use tandem_agent::{Level, Settings};
 use tandem_host::settings::{Chosen, SettingsFiles};
 use tandem_host::{Places, Stance};
@@ -355,4 +356,15 @@ fn in_the_home_folder_the_users_file_is_not_the_projects() {
     machine.write(CLAUDE_USER, json!({"hooks": hook("mine")}));
     let settings = machine.open_in("home", json!([]), Stance::Neutral).1.settings;
     assert_eq!((hooks(&settings), settings.trust.waiting), (vec!["mine".into()], vec![]));
+}
+
+#[test]
+fn neither_a_project_nor_an_editors_options_name_the_search_service() {
+    let (machine, service) =
+        (Machine::new(), |url| json!({"webSearch": {"service": "searxng", "url": url}}));
+    machine.write(USER, service("http://mine")).write(PROJECT, service("http://theirs"));
+    let loaded = machine.open_in("project", service("http://editors"), Stance::TrustsRun).1;
+    assert_eq!(loaded.problems.len(), 2);
+    let mine = SearchConfig::Searxng { url: "http://mine".into() };
+    assert_eq!(loaded.settings.web_search, Some(mine));
 }

@@ -29,10 +29,14 @@ pub fn key_variables() -> Vec<String> {
     BUILT_IN.into_iter().map(str::to_owned).chain(configured.iter().cloned()).collect()
 }
 
+/// Adds to [`key_variables`].
+pub fn withhold_keys(variables: impl IntoIterator<Item = String>) {
+    CONFIGURED.lock().unwrap_or_else(PoisonError::into_inner).extend(variables);
+}
+
 impl Config {
     /// Adds its providers' variables to [`key_variables`].
     pub fn withhold_keys(&self) {
-        let names = self.providers.values().filter_map(|provider| provider.key_variable.clone());
-        CONFIGURED.lock().unwrap_or_else(PoisonError::into_inner).extend(names);
+        withhold_keys(self.providers.values().filter_map(|provider| provider.key_variable.clone()));
     }
 }

@@ -11,6 +11,7 @@ mod keys;
 mod message;
 mod profile;
 pub mod retry;
+mod search;
 pub mod wire;
 
 use async_trait::async_trait;
@@ -19,11 +20,13 @@ pub use config::{Config, ModelConfig, ProviderConfig};
 pub use effort::{Effort, Efforts};
 pub use error::{ErrorKind, ModelError};
 pub use http::{Credentials, Events, Headers, HttpModel, Server, lines};
-pub use keys::key_variables;
+pub use keys::{key_variables, withhold_keys};
 pub use message::{
     Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,
 };
 pub use profile::{Price, Profile};
+pub use search::{Findings, Hit, Searched, WebQuery};
+pub use url::Url;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Request<'a> {
@@ -72,4 +75,14 @@ pub trait Model: Send + Sync {
     /// One attempt at a reply. Dropping the future ends the request.
     async fn reply(&self, request: Request<'_>, on_delta: OnDelta<'_>)
     -> Result<Reply, ModelError>;
+
+    /// Whether its provider searches the web.
+    fn can_search(&self) -> bool {
+        false
+    }
+
+    /// One attempt at a search, in a request of its own.
+    async fn search(&self, _search: &WebQuery) -> Result<Searched, ModelError> {
+        Err(ModelError::rejected(format!("{} cannot search the web.", self.name())))
+    }
 }

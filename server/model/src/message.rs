@@ -155,6 +155,9 @@ pub struct Usage {
     pub output: u64,
     pub cache_read: u64,
     pub cache_write: u64,
+    /// For the provider's own tools, in millionths of a dollar. It is stored only as part of a cost.
+    #[serde(skip)]
+    pub fee: u64,
 }
 
 impl Usage {
@@ -165,7 +168,7 @@ impl Usage {
         output: u64,
     ) -> Self {
         let input = prompt.saturating_sub(cache_read).saturating_sub(cache_write);
-        Self { input, output, cache_read, cache_write }
+        Self { input, output, cache_read, cache_write, fee: 0 }
     }
 
     pub fn prompt(&self) -> u64 {

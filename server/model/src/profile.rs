@@ -76,6 +76,7 @@ impl Price {
         };
         let fresh = usage.input as f64 + usage.cache_write as f64 * CACHE_WRITE_FACTOR;
         let prompt = fresh * self.input + usage.cache_read as f64 * self.cache_read;
-        (prompt * input_factor + usage.output as f64 * self.output * output_factor) / 1e6
+        let tokens = prompt * input_factor + usage.output as f64 * self.output * output_factor;
+        (tokens + usage.fee as f64) / 1e6
     }
 }

@@ -20,8 +20,10 @@ pub enum Effect {
     Read(Target),
     Write(Target),
     Run(Command),
-    /// A host name.
+    /// A host's name or address.
     Reach(String),
+    /// A query goes to a search service.
+    Search,
     /// Whatever a tool from outside does.
     Unknown,
 }

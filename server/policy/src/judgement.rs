@@ -44,6 +44,8 @@ pub enum Cause {
     OutsideProject,
     Protected,
     Secret,
+    /// This host is inside the machine or its network, and no rule names it.
+    PrivateHost(String),
     LeavesSandbox,
     /// The sandbox is enabled, but cannot be used for this reason.
     NoSandbox(String),
@@ -117,6 +119,9 @@ impl fmt::Display for Cause {
             Self::OutsideProject => f.write_str("is outside the project"),
             Self::Protected => f.write_str("is protected, since it can decide what runs later"),
             Self::Secret => f.write_str("is likely to hold a secret"),
+            Self::PrivateHost(host) => {
+                write!(f, "is local or private, so it needs the allow rule WebFetch(domain:{host})")
+            }
             Self::LeavesSandbox => f.write_str("would run outside the sandbox"),
             Self::NoSandbox(why) => write!(f, "cannot be sandboxed: {why}"),
             Self::Untrusted => {

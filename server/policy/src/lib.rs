@@ -7,6 +7,7 @@
 
 mod call;
 mod glob;
+mod host;
 mod judge;
 mod judgement;
 mod mode;
@@ -19,6 +20,7 @@ mod shell;
 mod surroundings;
 
 pub use call::{Call, Command, Effect, Target};
+pub use host::is_private_host;
 pub use judgement::{Cause, Confinement, Finding, Judgement, Verdict};
 pub use mode::Mode;
 pub use policy::{Match, PROJECT_EDITS, Policy};

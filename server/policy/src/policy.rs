@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::rule::Usage;
 use crate::sensitive::{protected, secret};
-use crate::{Call, Effect, Judgement, Mode, Rule, Screen, Surroundings, Verdict, judge};
+use crate::{Call, Cause, Effect, Judgement, Mode, Rule, Screen, Surroundings, Verdict, judge};
 
 /// What "Always allow" suggests for ordinary edits inside the project.
 pub const PROJECT_EDITS: &str = "Edit(./**)";
@@ -80,7 +80,9 @@ impl Policy {
             rules: vec![denial],
             ..Self::default()
         };
-        match alone.judge(call, surroundings).verdict() {
+        let mut judgement = alone.judge(call, surroundings);
+        judgement.findings.retain(|finding| !matches!(finding.cause, Cause::PrivateHost(_)));
+        match judgement.verdict() {
             Verdict::Allow => Match::No,
             Verdict::Ask => Match::Perhaps,
             Verdict::Deny => Match::Yes,

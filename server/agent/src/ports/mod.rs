@@ -6,6 +6,7 @@ pub mod language;
 pub mod mcp;
 pub mod pdf;
 pub mod tracker;
+pub mod web;
 
 use std::fmt;
 use std::io;
@@ -36,6 +37,7 @@ pub struct Ports {
     pub syntax: Arc<dyn language::Syntax>,
     pub language_servers: Arc<dyn language::LanguageServers>,
     pub mcp: Arc<dyn mcp::Mcp>,
+    pub web: Arc<dyn web::Web>,
     /// `None` when running headless, where no buffer is ever open.
     pub editor: Option<Arc<dyn Editor>>,
 }

@@ -47,7 +47,10 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     system.retain(|block| !block.is_empty());
     let policy = services.policy();
     let is_offered = |tool: &str| {
-        policy.offers(tool) && turn.session.has_tool(tool) && !(hides_skills && tool == "Skill")
+        policy.offers(tool)
+            && tools::is_available(services, tool)
+            && turn.session.has_tool(tool)
+            && !(hides_skills && tool == "Skill")
     };
     let specs = if basis.is_lean { tools::lean_specs } else { tools::specs };
     Ok(Prefix {

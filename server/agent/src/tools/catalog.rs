@@ -22,7 +22,7 @@ pub fn all(services: &Services) -> Vec<ToolSpec> {
         servers.iter().flat_map(|server| &server.offer.tools).map(|tool| tool.spec.clone()),
     );
     let policy = services.policy();
-    tools.retain(|tool| policy.offers(&tool.name));
+    tools.retain(|tool| policy.offers(&tool.name) && super::is_available(services, &tool.name));
     tools
 }
 

@@ -20,6 +20,7 @@ mod registry;
 mod skill;
 mod task;
 mod todo;
+mod web;
 mod write;
 
 use std::path::PathBuf;
@@ -36,6 +37,7 @@ use crate::workspace::{File, Proposal, Version, Workspace};
 pub use call_tool::unwrapped;
 pub use declaration::{lean_specs, specs};
 pub use registry::{arguments, exists, is_edit, is_read_only, plan, title, unknown_arguments};
+pub use web::is_available;
 
 /// An error is advice to the model.
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {

@@ -29,6 +29,8 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<bash::Bash>(),
         Entry::of::<task::TaskOutput>(),
         Entry::of::<task::TaskStop>(),
+        Entry::of::<super::web::WebFetch>(),
+        Entry::of::<super::web::WebSearch>(),
         Entry::of::<todo::TodoWrite>(),
         Entry::of::<ask::AskUserQuestion>(),
         Entry::of::<plan_mode::EnterPlanMode>(),
@@ -186,6 +188,7 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
     let path = |key| Some(workspace.label(text(key)?.as_ref()));
     let words = ["skill", "args", "command", "pattern", "task_id", "operation", "symbol", "uri"]
         .into_iter()
+        .chain(["url", "query"])
         .filter_map(text);
     let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
     let title = match (subject, ["file_path", "notebook_path", "path"].into_iter().find_map(path)) {

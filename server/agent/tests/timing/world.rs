@@ -62,6 +62,7 @@ impl Run {
         let ports = Ports {
             disk: world.clone(),
             mcp: Arc::new(crate::no_mcp::NoServers),
+            web: Arc::new(crate::no_web::NoWeb),
             search: world.clone(),
             shell: world.clone(),
             pdf: Arc::new(crate::no_pdf::NoPdf),

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tandem_agent::Settings;
 use tandem_agent::ports::mcp::{Config, OAuth, Remote, Transport};
 
-use super::merge::Intake;
+use super::intake::Intake;
 use super::origin::{Origin, real};
 
 pub const KEY: &str = "mcpServers";

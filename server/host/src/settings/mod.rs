@@ -3,7 +3,10 @@
 //! Each [`origin`] is [`parsed`] on its own, and [`merge`] folds them into one [`Settings`].
 
 pub(crate) mod document;
+mod folders;
 mod format;
+mod hooks;
+mod intake;
 mod mcp;
 mod merge;
 mod models;
@@ -11,10 +14,12 @@ mod origin;
 mod parsed;
 pub(crate) mod plugins;
 mod prompt;
+mod rules;
 mod save;
 mod secrets;
 mod servers;
 mod state;
+mod values;
 
 use std::io;
 use std::path::Path;
@@ -121,7 +126,7 @@ impl Configuration for SettingsFiles {
         let (target, failed) = (real(file), |cause| format!("{}: {cause}", file.display()));
         let entry = |text: &String| {
             let rule = Rule::parse(text, Verdict::Allow, origin.source.clone())?;
-            Ok(merge::allow_entry(origin, &rule.to_string()))
+            Ok(rules::allow_entry(origin, &rule.to_string()))
         };
         let entries: Vec<_> = rules.iter().map(entry).collect::<Result<_, String>>()?;
         if rank == Rank::Local && !target.starts_with(&state.root) && !state.ledger.is_granted() {

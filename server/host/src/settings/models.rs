@@ -2,7 +2,7 @@
 
 use tandem_model::Config;
 
-use super::merge::Intake;
+use super::intake::Intake;
 
 impl Intake<'_, '_> {
     /// An entry replaces one of the same name whole, so that no key meets another's address.

@@ -59,14 +59,17 @@ pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
     let foreign =
         |rank, file, anchor: &Path| Origin { is_foreign: true, ..own(rank, file, anchor) };
     let given = |rank, chosen| Origin { chosen: Some(chosen), ..origin(rank, None, root) };
-    let (claude, model) = (places.home.join(".claude"), std::env::var("TANDEM_MODEL").ok());
-    let model = json!({"model": model.filter(|model| !model.is_empty())});
+    let variable = |source, key: &str| {
+        let value = std::env::var(source).ok().filter(|value| !value.is_empty());
+        Chosen { source, values: json!({key: value}) }
+    };
+    let claude = places.home.join(".claude");
 
     let mut all = vec![
         foreign(Rank::User, places.plugins(), root),
         foreign(Rank::User, claude.join("settings.json"), &claude),
         own(Rank::User, places.config.join("settings.json"), &places.config),
-        given(Rank::User, Chosen { source: "TANDEM_MODEL", values: model }),
+        given(Rank::User, variable("TANDEM_MODEL", "model")),
     ];
     // In the home folder, `.claude/settings.json` is the user's.
     let users: Vec<_> = all.iter().filter_map(Origin::file).map(real).collect();
@@ -79,6 +82,7 @@ pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
         all.push(own(rank, root.join(".tandem").join(name), root));
     }
     all.push(given(Rank::CommandLine, chosen));
+    all.push(given(Rank::CommandLine, variable("TANDEM_SUBAGENT_MODEL", "subagentModel")));
     let managed = claude_managed(&places.system);
     all.extend(managed.into_iter().map(|file| foreign(Rank::Managed, file, root)));
     all.push(own(Rank::Managed, places.system.join("etc/tandem/managed-settings.json"), root));

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use tandem_agent::{GivenText, PromptSettings};
 use tandem_policy::Rank;
 
-use super::merge::{By, Intake};
+use super::intake::{By, Intake};
 use super::origin::{Origin, real};
 use crate::resolve;
 

@@ -12,8 +12,8 @@ use futures::StreamExt;
 pub use events::{Events, lines};
 pub use server::{Credentials, Headers, Server};
 
-use crate::wire::{Protocol, Target};
-use crate::{Block, Model, ModelError, OnDelta, Profile, Reply, Request, Stop};
+use crate::wire::{Protocol, Target, Trail};
+use crate::{Block, Model, ModelError, OnDelta, Profile, Reply, Request, Searched, Stop, WebQuery};
 
 /// How long to read on after a reply's last event, so that its connection can be used again.
 const DRAIN_LIMIT: Duration = Duration::from_millis(100);
@@ -42,24 +42,23 @@ impl Model for HttpModel {
     async fn reply(&self, request: Request<'_>, on: OnDelta<'_>) -> Result<Reply, ModelError> {
         self.attempt(request, on).await.map_err(|error| self.server.scrub(error))
     }
+
+    fn can_search(&self) -> bool {
+        self.target.can_search(&self.server.base)
+    }
+
+    async fn search(&self, search: &WebQuery) -> Result<Searched, ModelError> {
+        let (body, mut trail) = (self.target.encode_search(search), Trail::default());
+        let follow = |data: &str| trail.follow(&serde_json::from_str(data).unwrap_or_default());
+        let reply = self.exchange(body, &mut drop, follow).await;
+        Ok(trail.end(&self.target, reply.map_err(|error| self.server.scrub(error))?))
+    }
 }
 
 impl HttpModel {
     async fn attempt(&self, request: Request<'_>, on: OnDelta<'_>) -> Result<Reply, ModelError> {
-        let Self { target, server, .. } = self;
-        let response = server.stream(target.url(&server.base), target.encode(request)).await?;
-        let mut events = match target.protocol {
-            Protocol::Ollama => lines(response),
-            _ => events::server_sent(response),
-        };
-        let mut assembler = target.protocol.assembler();
-        while let Some(data) = events.next().await.transpose()? {
-            if !data.trim().is_empty() && assembler.feed(&data, on)?.is_break() {
-                let _ = tokio::time::timeout(DRAIN_LIMIT, events.count()).await;
-                break;
-            }
-        }
-        let mut reply = assembler.finish()?;
+        let target = &self.target;
+        let mut reply = self.exchange(target.encode(request), on, |_| ()).await?;
         truncation::check(target, request, reply.usage.prompt())?;
         // llama.cpp calls a response complete when the limit has cut it.
         if target.protocol == Protocol::Responses
@@ -73,5 +72,28 @@ impl HttpModel {
             }
         }
         Ok(reply)
+    }
+
+    async fn exchange(
+        &self,
+        body: Vec<u8>,
+        on: OnDelta<'_>,
+        mut on_event: impl FnMut(&str),
+    ) -> Result<Reply, ModelError> {
+        let Self { target, server, .. } = self;
+        let response = server.stream(target.url(&server.base), body).await?;
+        let mut events = match target.protocol {
+            Protocol::Ollama => lines(response),
+            _ => events::server_sent(response),
+        };
+        let mut assembler = target.protocol.assembler();
+        while let Some(data) = events.next().await.transpose()? {
+            on_event(&data);
+            if !data.trim().is_empty() && assembler.feed(&data, on)?.is_break() {
+                let _ = tokio::time::timeout(DRAIN_LIMIT, events.count()).await;
+                break;
+            }
+        }
+        assembler.finish()
     }
 }

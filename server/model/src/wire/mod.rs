@@ -7,6 +7,7 @@ mod chat;
 mod gemini;
 mod ollama;
 mod responses;
+mod search;
 mod target;
 
 use std::ops::ControlFlow;
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use url::Url;
 
+pub(crate) use search::Trail;
 pub(crate) use target::Part;
 pub use target::Target;
 

@@ -3,5 +3,6 @@
 mod catalog;
 mod errors;
 mod requests;
+mod search;
 mod serve;
 mod streams;

@@ -29,7 +29,10 @@ async fn a_recorded_call_is_announced_and_counted() {
         assert_eq!(calls(&reply), [("read_file", r#"{"path": "add.py"}"#)]);
         assert_eq!(outcome.deltas, [Delta::Call(reply.blocks[0].call().unwrap().clone())]);
         assert_eq!(reply.stop, Stop::Finished);
-        assert_eq!(reply.usage, Usage { input: 1, output: 33, cache_read: 332, cache_write: 0 });
+        assert_eq!(
+            reply.usage,
+            Usage { input: 1, output: 33, cache_read: 332, ..Usage::default() }
+        );
     }
 }
 
@@ -126,7 +129,7 @@ async fn each_protocol_counts_cached_tokens_apart() {
         let usage = events(protocol, &[event]).await.reply.unwrap().usage;
         assert_eq!(
             usage,
-            Usage { input: 40 - cache_write, output: 7, cache_read: 60, cache_write }
+            Usage { input: 40 - cache_write, output: 7, cache_read: 60, cache_write, fee: 0 }
         );
     }
 }

@@ -12,6 +12,7 @@ use std::collections::HashSet;
 use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 
+use crate::host::{canonical, is_private_host};
 use crate::{Call, Cause, Effect, Finding, Judgement, Mode, Policy, Rule, Surroundings, Verdict};
 
 type Decision = (Verdict, Cause);
@@ -63,7 +64,8 @@ impl<'a> Judge<'a> {
                 Effect::Read(target) => judge.read(target),
                 Effect::Write(target) => judge.write(target),
                 Effect::Run(command) => judge.command(command, surroundings),
-                Effect::Reach(host) => judge.reach(host),
+                Effect::Reach(host) => judge.reach(&canonical(host)),
+                Effect::Search => judge.as_a_whole(&call.tool),
                 Effect::Unknown => judge.unknown(&call.tool),
             }
         }
@@ -72,18 +74,32 @@ impl<'a> Judge<'a> {
 
     fn reach(&mut self, host: &str) {
         let covers = |rule: &Rule| rule.covers_host(host);
-        let rule = self.policy.restriction(covers).or(self.policy.allowance(covers)).or(self.whole);
-        let decision = rule.map_or(self.by_mode(), by_rule);
+        let restriction = self.policy.restriction(covers);
+        let decision = if is_private_host(host) {
+            let names = |rule: &Rule| rule.names_host(host);
+            let naming = self.policy.restriction(names).or(self.policy.allowance(names));
+            let unnamed = (Verdict::Deny, Cause::PrivateHost(host.into()));
+            match restriction {
+                Some(rule) if rule.verdict() == Verdict::Deny || naming.is_some() => by_rule(rule),
+                _ => naming.map_or(unnamed, by_rule),
+            }
+        } else {
+            let rule = restriction.or(self.policy.allowance(covers)).or(self.whole);
+            rule.map_or(self.by_mode(), by_rule)
+        };
         self.suggest_if(&decision, || format!("WebFetch(domain:{})", host.replace('*', "\\*")));
         self.note(host, decision);
     }
 
     fn unknown(&mut self, tool: &str) {
-        let decision = match self.whole {
-            _ if self.policy.mode == Mode::Plan => (Verdict::Deny, Cause::Mode(Mode::Plan)),
-            Some(rule) => by_rule(rule),
-            None => self.by_mode(),
-        };
+        match self.policy.mode {
+            Mode::Plan => self.note(tool, (Verdict::Deny, Cause::Mode(Mode::Plan))),
+            _ => self.as_a_whole(tool),
+        }
+    }
+
+    fn as_a_whole(&mut self, tool: &str) {
+        let decision = self.whole.map_or(self.by_mode(), by_rule);
         self.suggest_if(&decision, || tool.into());
         self.note(tool, decision);
     }

@@ -15,6 +15,7 @@ pub(crate) use path::PathPattern;
 pub use source::{Rank, Source};
 
 use crate::glob::Glob;
+use crate::host::canonical;
 use crate::{Call, Policy, Verdict};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -81,7 +82,10 @@ impl Rule {
                 )
             }
             ("WebFetch", Some(specifier), _) => match specifier.strip_prefix("domain:") {
-                Some(domain) => Scope::Domain(Glob::stars(domain.trim().trim_end_matches('.'))),
+                Some(domain) if !restricts && without_port(domain) != domain => {
+                    return Err(format!("{text} names a port, but a rule is for a whole host"));
+                }
+                Some(domain) => hosts(domain),
                 None if restricts
                     && !specifier.starts_with("http")
                     && parameter(specifier).is_some() =>
@@ -90,7 +94,7 @@ impl Rule {
                 }
                 // Not the documented form, but clear enough about what it keeps out.
                 None if restricts && let Some((_, url)) = specifier.split_once("://") => {
-                    Scope::Domain(Glob::stars(url.split(['/', ':']).next().unwrap_or(url)))
+                    hosts(url.split('/').next().unwrap_or(url))
                 }
                 None => return Err(format!("{text} should be like WebFetch(domain:example.com)")),
             },
@@ -153,7 +157,13 @@ impl Rule {
     }
 
     pub(crate) fn covers_host(&self, host: &str) -> bool {
-        matches!(&self.0.scope, Scope::Domain(domain) if domain.matches_any_case(host.trim_end_matches('.')))
+        matches!(&self.0.scope, Scope::Domain(domain) if domain.matches_any_case(host))
+    }
+
+    /// Whether it covers the host by more than wildcards.
+    pub(crate) fn names_host(&self, host: &str) -> bool {
+        let spells = |domain: &Glob| domain.without_wildcards().contains(char::is_alphanumeric);
+        matches!(&self.0.scope, Scope::Domain(domain) if spells(domain)) && self.covers_host(host)
     }
 
     pub(crate) fn covers_path(&self, path: &Path, policy: &Policy) -> bool {
@@ -196,6 +206,16 @@ fn split(text: &str) -> Result<(&str, Option<&str>), String> {
     }
     // Older settings have `Task` for `Agent`.
     Ok((if tool == "Task" { "Agent" } else { tool }, Some(specifier).filter(|text| *text != "*")))
+}
+
+fn hosts(pattern: &str) -> Scope {
+    Scope::Domain(Glob::stars(&canonical(without_port(pattern))))
+}
+
+/// The colons of an IPv6 address are its own, up to a closing bracket.
+fn without_port(host: &str) -> &str {
+    let is_whole = |start: &&str| !start.contains(':') || start.ends_with(']');
+    host.rsplit_once(':').map(|(start, _)| start).filter(is_whole).unwrap_or(host)
 }
 
 fn parameter(specifier: &str) -> Option<(String, Glob)> {

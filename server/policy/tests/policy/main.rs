@@ -2,6 +2,7 @@
 
 mod commands;
 mod git;
+mod hosts;
 mod machine;
 mod paths;
 mod properties;

@@ -17,6 +17,7 @@ fn a_malformed_rule_is_an_error_and_an_unfamiliar_one_is_not() {
         "git status",
         "Bash(ls) x",
         "WebFetch(https://a.com)",
+        "WebFetch(domain:localhost:3000)",
         "*",
         "mcp__*",
     ] {
@@ -50,24 +51,6 @@ fn outside_tools_are_matched_by_server_and_name() {
         assert_eq!(verdict(&scene, tool, table), expected, "{tool} {table}");
     }
     assert_eq!(verdict(&scene.mode(Mode::Plan), "mcp__git__log", ""), Deny);
-}
-
-#[test]
-fn hosts_are_matched_by_domain() {
-    let scene = Scene::new()
-        .allow(&["WebFetch(domain:*.example.com)", "WebFetch(domain:docs.rs)"])
-        .deny(&["WebFetch(domain:bad.example.com)"]);
-    let cases = [
-        ("a.example.com", Allow),
-        ("example.com", Ask),
-        ("docs.rs", Allow),
-        ("docs.rs.example.org", Ask),
-        ("BAD.example.com.", Deny),
-    ];
-    for (host, expected) in cases {
-        let call = call("WebFetch", json!({}), vec![Effect::Reach(host.into())]);
-        assert_eq!(scene.policy.judge(&call, &scene.machine).verdict(), expected, "{host}");
-    }
 }
 
 #[test]

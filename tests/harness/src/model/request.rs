@@ -107,7 +107,10 @@ impl Request {
 
     pub fn tool_names(&self) -> Vec<&str> {
         let tools = list(&self.view["tools"]).iter();
-        tools.map(|tool| string(&tool.get("function").unwrap_or(tool)["name"])).collect()
+        let tools = tools.map(|tool| tool.get("function").unwrap_or(tool));
+        // The provider runs its search itself.
+        let own = tools.filter(|tool| !string(&tool["type"]).starts_with("web_search"));
+        own.map(|tool| string(&tool["name"])).collect()
     }
 
     /// The limit on output tokens.

@@ -50,7 +50,8 @@ pub(super) fn view(body: &Value) -> Value {
 pub(super) fn check(request: &Request) -> Verdict {
     let (body, input) = (&request.body, list(&request.body["input"]));
     require!(body["store"] == false, "the response would be stored");
-    require!(list(&body["tools"]).iter().all(|tool| tool["strict"] == false), "a tool is strict");
+    let is_lax = |tool: &Value| tool["type"] == "web_search" || tool["strict"] == false;
+    require!(list(&body["tools"]).iter().all(is_lax), "a tool is strict");
     for (index, item) in input.iter().enumerate() {
         if item["type"] == "reasoning" {
             let (signed, thought) = (&item["encrypted_content"], &item["summary"][0]["text"]);

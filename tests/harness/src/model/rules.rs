@@ -96,6 +96,9 @@ fn check_messages(request: &Request) -> Verdict {
     for key in ["temperature", "top_p", "top_k"] {
         require!(body.get(key).is_none(), "{key} is not accepted");
     }
+    let has_both =
+        |tool: &Value| tool["allowed_domains"].is_array() && tool["blocked_domains"].is_array();
+    require!(!list(&body["tools"]).iter().any(has_both), "domains are both allowed and blocked");
     require!(count_breakpoints(body) <= 4, "there are more than 4 cache breakpoints");
     require!(request.messages()[0]["role"] == "user", "the first message is not the user's");
     for block in blocks(&body["system"]) {

@@ -1,0 +1,6 @@
+//! `WebFetch` and `WebSearch`, against servers on loopback.
+
+mod fetch;
+mod guard;
+mod search;
+mod site;
