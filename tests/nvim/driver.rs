@@ -235,18 +235,19 @@ impl<'p> Nvim<'p> {
     /// Waits for Neovim's own list to offer a fitting item, and picks and returns it.
     #[track_caller]
     pub fn pick(&self, fits: impl Fn(&str) -> bool) -> String {
-        let find = |screen: &str| {
-            let list = screen
-                .trim_end()
-                .rsplit_once("Type number")
-                .filter(|(_, end)| end.ends_with(':'))?
-                .0;
+        let find = |is_asking: fn(&str) -> bool| {
+            let screen = self.terminal.screen();
+            let (list, _) =
+                screen.trim_end().rsplit_once("Type number").filter(|(_, end)| is_asking(end))?;
             let items = list.lines().rev().filter_map(|line| line.trim().split_once(": "));
             let mut items = items.take_while(|(number, _)| number.parse::<u32>().is_ok());
             items.find(|(_, item)| fits(item)).map(|(n, item)| (n.to_owned(), item.to_owned()))
         };
-        let (number, item) = eventually("the item in a list", || find(&self.terminal.screen()));
+        let (number, item) = eventually("the item in a list", || find(|end| end.ends_with(':')));
         self.terminal.type_line(&number);
+        // Keys sent by `keys` could otherwise overtake these, and land in the list's prompt.
+        let is_open = || find(|end| !end.contains('\n')).is_some_and(|(_, shown)| shown == item);
+        eventually("the list to close", || (!is_open()).then_some(()));
         item
     }
 

@@ -55,6 +55,7 @@ test('the chat survives a window reload, and history can be searched', async ({
 
   await code.run('Agent: New Conversation');
   await expect(code.chat.getByText('Work in tandem')).toBeVisible();
+  await expect(code.prompt).toBeFocused();
   await code.run('Agent: Resume');
   await code.page.getByPlaceholder('Search this project').fill('narwhal');
   await expect(code.page.locator('.quick-input-list .monaco-list-row')).toHaveText([

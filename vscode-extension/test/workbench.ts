@@ -118,13 +118,16 @@ export class Workbench {
     return this.page.locator('.quick-input-list .monaco-list-row', { has: name }).first();
   }
 
-  /** Tries again, because a command or a file may appear after the list was made. */
+  /**
+   * Tries again, because a command or a file may appear after the list was made, and because a view
+   * that takes the focus late closes the list.
+   */
   private async quickOpen(query: string, label: string): Promise<void> {
     await expect(async () => {
       await this.page.keyboard.press('F1');
       await this.input.fill(query, { timeout: 3000 });
       await expect(this.row(label)).toBeVisible({ timeout: 3000 });
-    }).toPass({ timeout: 60_000 });
-    await this.pick(label);
+      await this.row(label).click({ timeout: 15_000 });
+    }).toPass({ timeout: 90_000 });
   }
 }

@@ -20,7 +20,7 @@ export function conversationCommands({ server, session, chat }: Parts): Actions 
   return {
     cancel: () => server.execute('tandem.cancel'),
     undoTurn: () => run('undo'),
-    newConversation: () => run('new').then(() => chat.focus()),
+    newConversation: () => Promise.all([chat.focus(), run('new')]),
     changeMode: () =>
       pickAndRun({
         command: 'mode',
