@@ -18,8 +18,8 @@ use crate::ports::configuration::Loaded;
 use crate::services::Services;
 use crate::workspace::Workspace;
 use crate::{
-    Answer, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason, Selector, Verdict,
-    commands, completion, review, turn,
+    Answer, AnswerSchema, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason,
+    Selector, Verdict, commands, completion, review, turn,
 };
 
 pub struct Setup {
@@ -133,6 +133,11 @@ impl Agent {
         self.services.set_mode(mode)
     }
 
+    /// From now on a turn ends well only with a reply that fits.
+    pub fn answer_in(&self, schema: Arc<AnswerSchema>) {
+        let _ = self.services.answer_schema.set(schema);
+    }
+
     /// Has the Setup hooks run before the next prompt.
     pub fn set_up(&self) {
         self.services.wants_setup.store(true, std::sync::atomic::Ordering::Relaxed);
@@ -149,11 +154,22 @@ impl Agent {
         self.services.inbox.cancel();
     }
 
+    /// Cancels the turn, and ends all that could start another.
+    pub fn stop(&self) {
+        self.services.session().inspect(|session| session.schedule.clear());
+        self.cancel();
+    }
+
     /// Lets hooks and MCP servers know that Tandem is about to exit.
     pub fn close(&self) -> impl Future<Output = ()> + use<> {
         let services = self.services.clone();
         async move {
             if let Some(session) = services.session() {
+                for job in session.schedule.list() {
+                    let text =
+                        format!("Dropped, as Tandem is ending: {} ({})", job.command, job.state);
+                    services.events.notice(crate::Level::Warning, text);
+                }
                 lifecycle::end(&services, &session, "other").await;
             }
             services.ports.mcp.close().await;
@@ -174,7 +190,9 @@ impl Agent {
         loop {
             self.services.inbox.settled().await;
             let Some(session) = self.services.session() else { return };
-            if !session.hooks.await_wakers().await && self.services.inbox.is_idle() {
+            let has_waited =
+                session.hooks.await_wakers().await | session.schedule.await_loops().await;
+            if !has_waited && self.services.inbox.is_idle() {
                 return;
             }
         }

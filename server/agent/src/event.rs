@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tandem_model::{Effort, Usage};
 use tandem_policy::Mode;
+use tandem_text::{first_line, printable};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::{Approval, FileChanges, GoalState};
@@ -182,12 +183,31 @@ pub enum TodoStatus {
     Completed,
 }
 
-/// A background command.
+/// Work that goes on beside the turns.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct TaskState {
     pub id: String,
+    pub kind: TaskKind,
     pub command: String,
+    /// A few words for the person.
+    pub state: String,
+    /// `/stop` can end it.
     pub running: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum TaskKind {
+    Command,
+    Schedule,
+}
+
+impl TaskState {
+    pub(crate) fn new(kind: TaskKind, id: &str, title: &str, state: &str) -> Self {
+        let line = |text| printable(&first_line(text, 120));
+        Self { id: id.to_owned(), kind, command: line(title), state: line(state), running: true }
+    }
 }
 
 /// The way out for events. A front end that has gone away is not an error.

@@ -33,6 +33,12 @@ impl State {
     }
 }
 
+impl Prompt {
+    pub(crate) fn wake_up(text: String) -> Self {
+        Self { is_wake_up: true, ..Self::new(text) }
+    }
+}
+
 fn steers(prompt: &Prompt) -> bool {
     !prompt.queue && prompt.command().is_none()
 }
@@ -57,13 +63,23 @@ impl Inbox {
         self.state.send_modify(|state| {
             state.wake_ups += 1;
             if state.wake_ups <= MOST_WAKE_UPS {
-                return state.waiting.push_back(Prompt { is_wake_up: true, ..Prompt::new(text) });
+                return state.waiting.push_back(Prompt::wake_up(text));
             }
             let text = format!(
                 "The agent has been woken {MOST_WAKE_UPS} times, and now waits for you. {text}"
             );
             self.events.notice(Level::Warning, text);
         });
+    }
+
+    /// Neither steers a turn nor stands in line behind one.
+    pub async fn push_when_idle(&self, prompt: Prompt) {
+        let push = |state: &mut State| {
+            state.is_idle().then(|| state.waiting.push_back(prompt.clone())).is_some()
+        };
+        while !self.state.send_if_modified(push) {
+            self.settled().await;
+        }
     }
 
     /// Waits for work. It counts as running until [`Self::finish`].

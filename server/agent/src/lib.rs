@@ -4,7 +4,9 @@
 //! through [`Agent`], [`Event`]s come out, and the world is reached through [`ports`].
 
 mod agent;
+mod answer_schema;
 mod approvals;
+mod background;
 mod checks;
 mod commands;
 mod compaction;
@@ -34,7 +36,6 @@ mod settings;
 mod side_job;
 pub mod skills;
 mod symbols;
-mod tasks;
 mod time;
 mod tools;
 mod turn;
@@ -43,9 +44,10 @@ pub mod workspace;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use agent::{Agent, Setup};
+pub use answer_schema::AnswerSchema;
 pub use approvals::{Answer, Approval, ApprovalKind, Choice};
 pub use completion::{Completion, Completions};
-pub use event::{Ending, Event, Level, Reason, Status, TaskState, Todo, TodoStatus};
+pub use event::{Ending, Event, Level, Reason, Status, TaskKind, TaskState, Todo, TodoStatus};
 pub use goal::GoalState;
 pub use mcp::command::overview as mcp_overview;
 pub use prompt::{

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tandem_model::{Effort, Model};
 use tandem_policy::Mode;
@@ -21,7 +21,7 @@ use crate::prompt::texts::Texts;
 use crate::review::Review;
 use crate::session::{Origin, Session};
 use crate::workspace::Workspace;
-use crate::{Event, Level, Limits, Reason, Settings, Setup, Status, count, lock};
+use crate::{AnswerSchema, Event, Level, Limits, Reason, Settings, Setup, Status, count, lock};
 
 pub(crate) struct Services {
     pub ports: Ports,
@@ -45,6 +45,8 @@ pub(crate) struct Services {
     pub effort: Mutex<Option<Effort>>,
     /// The Setup hooks are to run before the next prompt.
     pub wants_setup: AtomicBool,
+    /// What every turn's last reply must fit.
+    pub answer_schema: OnceLock<Arc<AnswerSchema>>,
     /// With none open, how the next conversation will have come about.
     session: Mutex<Result<Arc<Session>, Origin>>,
 }
@@ -69,6 +71,7 @@ impl Services {
             reloading: Default::default(),
             trust_question: TrustQuestion::default(),
             wants_setup: AtomicBool::default(),
+            answer_schema: OnceLock::new(),
             session: Mutex::new(Err(Origin::Startup)),
             ports,
             limits,
@@ -148,6 +151,7 @@ impl Services {
     pub fn close_conversation(&self) {
         if let Ok(session) = std::mem::replace(&mut *lock(&self.session), Err(Origin::Clear)) {
             session.tasks.clear();
+            session.schedule.clear();
             session.hooks.end();
             session.note_taker.stop();
         }

@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex};
 use tandem_model::Model;
 use tandem_policy::Rule;
 
+use crate::background::Tasks;
+use crate::background::schedule::Schedule;
 use crate::checks::Checks;
 use crate::compaction::NoteTaker;
 use crate::conversation::{Conversation, Record};
@@ -18,7 +20,6 @@ use crate::hooks::Running;
 use crate::lock;
 use crate::ports::Log;
 use crate::services::Services;
-use crate::tasks::Tasks;
 use crate::workspace::Seen;
 
 pub(crate) struct Session {
@@ -31,6 +32,7 @@ pub(crate) struct Session {
     pub tab: Tab,
     pub seen: Seen,
     pub tasks: Tasks,
+    pub schedule: Schedule,
     pub hooks: Running,
     pub skills: crate::skills::State,
     pub note_taker: NoteTaker,
@@ -106,6 +108,7 @@ impl Session {
             seen: Seen::default(),
             checks: Checks::default(),
             tasks: Tasks::default(),
+            schedule: Schedule::default(),
             hooks: Running::default(),
             skills: Default::default(),
             note_taker: NoteTaker::default(),

@@ -48,8 +48,8 @@ impl Machine for ThisMachine {
         format!("{} {}", std::env::consts::OS, std::env::consts::ARCH)
     }
 
-    fn today(&self) -> String {
-        jiff::ZonedDateTime::now().date().to_string()
+    fn now(&self) -> jiff::ZonedDateTime {
+        jiff::ZonedDateTime::now()
     }
 
     async fn git_snapshot(&self, folder: &Path) -> Option<String> {

@@ -15,7 +15,8 @@ const GROUPS: &[(&str, &[Known])] = &[
         ("init", "[WISHES]", "draft an AGENTS.md for this project", AfterTurn),
         ("skills", "[NAME [ARGUMENTS]]", "list the skills, or use one", BesideTurn),
         ("output-style", "[NAME]", "list or change the ways to write replies", BesideTurn),
-        ("stop", "ID", "end a background command", BesideTurn),
+        ("loop", "INTERVAL PROMPT", "repeat a prompt, such as every 10m", BesideTurn),
+        ("stop", "ID", "end what runs in the background", BesideTurn),
     ]),
     ("Review and undo", &[
         ("changes", "", "list the unreviewed changes", BesideTurn),

@@ -5,7 +5,7 @@ use tandem_policy::Mode;
 
 use super::{catalog, conversations};
 use crate::services::Services;
-use crate::{Completion, mcp, memory, review, rewind};
+use crate::{Completion, background, mcp, memory, review, rewind};
 
 const MOST_LISTED: usize = 20;
 
@@ -35,8 +35,7 @@ pub async fn arguments(services: &Services, start: &str) -> Vec<Completion> {
                 .collect()
         }
         ["/stop"] => {
-            let tasks = services.session().map(|session| session.tasks.list()).unwrap_or_default();
-            let running = tasks.into_iter().filter(|task| task.running);
+            let running = background::list(services).into_iter().filter(|task| task.running);
             running.map(|task| Completion::new(task.id, task.command)).collect()
         }
         ["/rewind", _] => ["both", "files", "conversation"].map(|word| plain(word.into())).into(),

@@ -27,6 +27,12 @@ pub(crate) struct Command {
     pub timing: Timing,
 }
 
+impl Command {
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name == name
+    }
+}
+
 /// What follows a command.
 pub(crate) enum Then {
     Say(String),

@@ -8,8 +8,8 @@ use super::{Command, Then, Timing, catalog, changes, choices, conversations, rep
 use crate::rewind::{self, Request};
 use crate::services::Services;
 use crate::{
-    Event, Prompt, Verdict, cost, export, goal, hooks, lock, mcp, memory, permissions, plan,
-    review, skills,
+    Event, Prompt, Verdict, background, cost, export, goal, hooks, lock, mcp, memory, permissions,
+    plan, review, skills,
 };
 
 impl Command {
@@ -139,23 +139,11 @@ impl Command {
             ("export", target) => export::command(services, target).await,
             ("cost", _) => Ok(cost::report::show(services)),
             ("status", _) => Ok(status::show(services).await),
-            ("stop", "") => Ok(choices::offer(
-                services,
-                "/stop",
-                "ID",
-                "No command is running in the background.",
-            )
-            .await),
-            ("stop", id) => {
-                services
-                    .session()
-                    .ok_or("No command has been started.")?
-                    .tasks
-                    .job(id)?
-                    .stop()
-                    .await;
-                Ok(format!("Stopped {id}."))
+            ("loop", words) => background::schedule::command(services, words),
+            ("stop", "") => {
+                Ok(choices::offer(services, "/stop", "ID", "Nothing runs in the background.").await)
             }
+            ("stop", id) => background::stop(services, id).await,
             ("trust", _) => permissions::trust::grant(services),
             ("help", about) => catalog::help(about),
             (name, rest) => {

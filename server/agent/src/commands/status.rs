@@ -35,6 +35,7 @@ pub async fn show(services: &Services) -> String {
         return lines.join("\n");
     };
     add("Cost", total(services));
+    let running = crate::background::list(services).into_iter().filter(|task| task.running);
     let conversation = lock(&session.conversation);
     let window = model.map(|model| format!(" of {}", grouped(model.profile().context_window)));
     let tokens = grouped(conversation.history.meter.tokens());
@@ -42,7 +43,7 @@ pub async fn show(services: &Services) -> String {
     if let Some(goal) = &conversation.goal {
         add(if goal.is_paused { "Paused goal" } else { "Goal" }, goal.condition.clone());
     }
-    for task in session.tasks.list().into_iter().filter(|task| task.running) {
+    for task in running {
         add("Running", format!("{} ({})", task.command, task.id));
     }
     let title = conversation.title.as_deref().unwrap_or("untitled");

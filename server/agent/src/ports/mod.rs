@@ -255,11 +255,12 @@ pub trait Machine: Send + Sync {
 
     fn home(&self) -> PathBuf;
 
+    /// In the person's time zone.
+    fn now(&self) -> jiff::ZonedDateTime;
+
     fn now_ms(&self) -> u64;
 
     fn platform(&self) -> String;
-
-    fn today(&self) -> String;
 
     /// Branch, status and recent commits. `None` outside a repository.
     async fn git_snapshot(&self, folder: &Path) -> Option<String>;

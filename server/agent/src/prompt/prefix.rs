@@ -88,7 +88,7 @@ async fn project(services: &Services, room: Room) -> String {
             ("root", &root.to_string_lossy()),
             ("names", &shorten(&names.join(" "), room.listing)),
             ("platform", &ports.machine.platform()),
-            ("date", &ports.machine.today()),
+            ("date", &ports.machine.now().date().to_string()),
         ],
     )];
     for other in workspace.roots().iter().skip(1) {

@@ -7,6 +7,7 @@ mod ask;
 mod bash;
 mod call_tool;
 pub mod catalog;
+mod cron;
 mod declaration;
 mod edit;
 mod glob;

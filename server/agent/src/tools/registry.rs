@@ -40,6 +40,9 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<call_tool::CallTool>(),
         Entry::of::<super::mcp::ListMcpResources>(),
         Entry::of::<super::mcp::ReadMcpResource>(),
+        Entry::of::<super::cron::CronCreate>(),
+        Entry::of::<super::cron::CronList>(),
+        Entry::of::<super::cron::CronDelete>(),
     ]
 });
 

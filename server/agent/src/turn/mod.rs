@@ -23,6 +23,7 @@ use crate::conversation::{Record, view};
 use crate::goal::Pursuit;
 use crate::hooks::{Firing, HookEvent, Said, lifecycle};
 use crate::permissions::{self, trust};
+use crate::prompt::texts::fill;
 use crate::review::Author;
 use crate::services::Services;
 use crate::session::Session;
@@ -142,15 +143,21 @@ impl Turn {
     }
 
     async fn lead(&self, prompt: Prompt, pursuit: &mut Pursuit) -> Result<Ending, Ending> {
-        let (ends_with_edits, skill) = (prompt.ends_with_edits(), prompt.skill.clone());
+        let (schema, skill) = (self.services.answer_schema.get(), prompt.skill.clone());
+        let ends_with_edits = prompt.ends_with_edits() && schema.is_none();
         // In case the turn before ended in a panic.
         self.session.skills.end_turn();
         self.open_with(prompt).await?;
+        let form = self.services.texts().answer_schema;
+        self.tell(schema.map(|schema| fill(form, [("schema", &schema.text)])))?;
         if let Some((name, arguments)) = skill {
             let used = skills::invoke::for_person(self, &name, &arguments).await;
             self.may_go_on()?;
             // A fork's report is the answer, and costs no further request.
-            if let Some(text) = used.map_err(|cause| Reason::Stopped.because(cause))? {
+            let report = used.map_err(|cause| Reason::Stopped.because(cause))?;
+            if schema.is_some() {
+                self.tell(report)?;
+            } else if let Some(text) = report {
                 self.session.events.send(Event::Text { delta: text.clone() });
                 self.keep(Vec::from_iter(
                     (!text.trim().is_empty()).then_some(Block::Text { text }),
@@ -255,7 +262,7 @@ impl Turn {
         stored
     }
 
-    fn last_reply(&self) -> String {
+    pub fn last_reply(&self) -> String {
         let conversation = lock(&self.session.conversation);
         let mut replies = conversation.history.messages.iter().rev();
         let last = replies.find(|message| message.role == tandem_model::Role::Assistant);

@@ -1,4 +1,5 @@
-//! What can keep a turn going when the model has finished: late errors, the person, hooks, a goal.
+//! What can keep a turn going when the model has finished: late errors, the person, hooks, a goal,
+//! an answer in the wrong form.
 
 use serde_json::json;
 use tandem_text::first_line;
@@ -6,15 +7,17 @@ use tandem_text::first_line;
 use super::Turn;
 use crate::goal::{Pursuit, Verdict};
 use crate::hooks::HookEvent;
-use crate::{Ending, Level, pipeline};
+use crate::{Ending, Level, Reason, pipeline};
 
 const MOST_HOOK_HOLDS: u32 = 8;
+const MOST_SCHEMA_HOLDS: u32 = 3;
 
 /// How the turn has been kept going so far.
 #[derive(Default)]
 pub(super) struct Holds {
     by_late_errors: bool,
     by_hooks_in_a_row: u32,
+    by_schema: u32,
 }
 
 impl Turn {
@@ -54,9 +57,26 @@ impl Turn {
             Verdict::Paused(ending) => return Err(ending),
         }
         self.may_go_on()?;
+        if notes.is_empty() {
+            notes.extend(self.misfit(holds)?);
+        }
         let may_stop = notes.is_empty() && !self.services.inbox.has_steering();
         self.tell(notes)?;
         Ok(may_stop)
+    }
+
+    /// What keeps the last reply from fitting the answer's schema.
+    fn misfit(&self, holds: &mut Holds) -> Result<Option<String>, Ending> {
+        let schema = self.services.answer_schema.get();
+        let Some(Err(faults)) = schema.map(|schema| schema.read(&self.last_reply())) else {
+            return Ok(None);
+        };
+        let text = format!("The reply does not fit the JSON Schema. {faults}");
+        holds.by_schema += 1;
+        if holds.by_schema > MOST_SCHEMA_HOLDS {
+            return Err(Reason::ModelError.because(text));
+        }
+        Ok(Some(format!("{text}\nReply again, with the JSON value alone.")))
     }
 
     async fn stop_hooks(&self, holds: &mut Holds) -> Option<String> {

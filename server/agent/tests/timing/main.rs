@@ -10,6 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tandem_agent::{Reason, lock};
 use tandem_model::ErrorKind;
+use tokio::time::Instant;
 use world::{EditorHabit, READ_TIME, Run, Step};
 
 fn call(name: &'static str, arguments: Value) -> Step {
@@ -110,4 +111,29 @@ async fn an_edit_not_seen_in_three_seconds_is_unconfirmed_until_it_lands() {
     tokio::time::sleep(seconds(5)).await;
     run.turn().await;
     assert!(run.told().contains("The unconfirmed edit to a has now landed."), "{}", run.told());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_scheduled_prompt_waits_for_the_turn_and_does_not_pile_up() {
+    let create = ("CronCreate", json!({"cron": "*/10 * * * *", "prompt": "/mode plan"}));
+    let slow = Ok((vec![("CronList", json!({}))], seconds(3300)));
+    let (start, mut run) = (Instant::now(), Run::new([Ok((vec![create], seconds(0))), slow]));
+    run.turn().await;
+    assert!(!run.told().contains("It is time"), "{}", run.told());
+    for (count, minute) in [(1, 55), (2, 60), (3, 70)] {
+        run.next_ending().await;
+        assert_eq!(start.elapsed().as_secs(), minute * 60);
+        assert_eq!(run.told().matches("you scheduled: /mode plan").count(), count);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn scheduled_prompts_come_once_or_expire_after_seven_days() {
+    let once = json!({"cron": "30 * * * *", "prompt": "once", "recurring": false});
+    let daily = json!({"cron": "0 9 * * *", "prompt": "daily"});
+    let mut run = Run::new([call("CronCreate", once), call("CronCreate", daily)]);
+    run.turn().await;
+    tokio::time::sleep(seconds(9 * 24 * 3600)).await;
+    let count = |words: &str| run.told().matches(&format!("you scheduled: {words}")).count();
+    assert_eq!([count("once"), count("daily")], [1, 7]);
 }

@@ -47,6 +47,7 @@ pub struct World {
     pub sent: Mutex<Vec<Message>>,
     agent: OnceLock<Weak<Agent>>,
     me: Weak<Self>,
+    midnight: OnceLock<Instant>,
 }
 
 pub struct Run {
@@ -105,9 +106,13 @@ impl Run {
     pub async fn turn(&mut self) -> (Reason, Duration) {
         let started = Instant::now();
         self.agent.submit(Prompt::new("go"));
+        (self.next_ending().await, started.elapsed())
+    }
+
+    pub async fn next_ending(&mut self) -> Reason {
         loop {
             if let Event::TurnEnded(ending) = self.events.recv().await.unwrap() {
-                return (ending.reason, started.elapsed());
+                return ending.reason;
             }
         }
     }
@@ -315,8 +320,10 @@ impl Machine for World {
         "test".to_owned()
     }
 
-    fn today(&self) -> String {
-        "today".to_owned()
+    /// Midnight, when it is first asked.
+    fn now(&self) -> jiff::ZonedDateTime {
+        let passed = self.midnight.get_or_init(Instant::now).elapsed();
+        jiff::Timestamp::UNIX_EPOCH.to_zoned(jiff::tz::TimeZone::UTC).saturating_add(passed)
     }
 
     async fn git_snapshot(&self, _: &Path) -> Option<String> {

@@ -18,10 +18,11 @@ use clap::{Args, ValueEnum};
 use futures::FutureExt;
 use serde::Serialize;
 use serde_json::json;
-use tandem_agent::{Agent, Answer, Event, Limits, Prompt, Reason};
+use tandem_agent::{Agent, Answer, AnswerSchema, Event, Limits, Prompt, Reason};
 use tandem_host::settings::Chosen;
 use tandem_host::{Places, Processes, Stance};
 use tandem_policy::{Mode, Rank, Rule, Source, Verdict};
+use tandem_text::Stored;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::wiring::{self, Parts, Started};
@@ -69,6 +70,9 @@ pub struct Options {
     /// Send no further request once this many dollars are spent
     #[arg(long, value_name = "N", value_parser = dollars)]
     max_budget_usd: Option<f64>,
+    /// Answer with JSON that fits the JSON Schema in this file
+    #[arg(long, value_name = "FILE", value_parser = answer_schema)]
+    json_schema: Option<Arc<AnswerSchema>>,
     #[arg(long, value_enum, default_value = "text")]
     output: Format,
 }
@@ -98,6 +102,13 @@ fn rule(text: &str, verdict: Verdict) -> Result<String, String> {
 
 fn dollars(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|amount: &f64| *amount > 0.0).ok_or("expected a number above 0")
+}
+
+fn answer_schema(path: &str) -> anyhow::Result<Arc<AnswerSchema>> {
+    let file = Stored::decode(std::fs::read(path)?)?;
+    AnswerSchema::parse(file.text())
+        .map(Arc::new)
+        .map_err(|cause| anyhow!("not a JSON Schema. {cause}"))
 }
 
 pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
@@ -130,7 +141,8 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
         plugin: None,
     });
     let Started { agent, mut events, is_broken } = started.map_err(|cause| anyhow!(cause))?;
-    let mut run = Run::new(options.output);
+    let mut run = Run::new(options.output, options.json_schema.clone());
+    options.json_schema.into_iter().for_each(|schema| agent.answer_in(schema));
     if options.continues || options.resume.is_some() {
         agent.resume(options.resume.as_deref()).map_err(|cause| anyhow!(cause))?;
         while let Ok(earlier) = events.try_recv() {
@@ -160,12 +172,13 @@ struct Run {
     /// `None` if there is no one to ask.
     terminal: Option<Terminal>,
     summary: Summary,
+    schema: Option<Arc<AnswerSchema>>,
 }
 
 impl Run {
-    fn new(format: Format) -> Self {
+    fn new(format: Format, schema: Option<Arc<AnswerSchema>>) -> Self {
         let (display, terminal) = (Display::new(), Terminal::open());
-        Self { format, display, terminal, summary: Summary::default() }
+        Self { format, display, terminal, summary: Summary::default(), schema }
     }
 
     async fn follow(
@@ -178,7 +191,10 @@ impl Run {
         loop {
             tokio::select! {
                 biased;
-                () = &mut stop => agent.cancel(),
+                () = &mut stop => {
+                    agent.stop();
+                    self.summary.interrupt();
+                }
                 Some(event) = events.recv() => self.show(agent, &event),
                 (id, answer) = ask::answer(&mut self.terminal, agent) => drop(agent.answer(id, answer)),
                 () = &mut settled => break,
@@ -199,6 +215,8 @@ impl Run {
     fn show(&mut self, agent: &Agent, event: &Event) {
         self.summary.note(event);
         let written = match self.format {
+            // Standard output is for the validated value alone.
+            Format::Text if self.schema.is_some() && matches!(event, Event::Text { .. }) => Ok(()),
             Format::Text => self.display.show(event),
             Format::Json if matches!(event, Event::Notice { .. }) => self.display.show(event),
             Format::Json => Ok(()),
@@ -206,15 +224,20 @@ impl Run {
         };
         if written.is_err() {
             // No one is reading any more.
-            agent.cancel();
+            agent.stop();
         }
         if let (Event::Approval(approval), None) = (event, &self.terminal) {
             let _ = agent.answer(approval.id, Answer::Unattended);
         }
     }
 
-    fn finish(self) -> ExitCode {
-        if self.format != Format::Text && print_json(&self.summary).is_err() {
+    fn finish(mut self) -> ExitCode {
+        let answer = self.schema.and_then(|schema| self.summary.read_answer(&schema));
+        let written = match self.format {
+            Format::Text => answer.iter().try_for_each(print_json),
+            _ => print_json(&self.summary),
+        };
+        if written.is_err() {
             return ExitCode::FAILURE;
         }
         match self.summary.reason() {

@@ -1,7 +1,8 @@
 //! The object that ends `--output json` and `--output stream-json`.
 
 use serde::Serialize;
-use tandem_agent::{Ending, Event, Level, Reason};
+use serde_json::Value;
+use tandem_agent::{AnswerSchema, Ending, Event, Level, Reason};
 use tandem_model::Usage;
 
 #[derive(Serialize)]
@@ -11,12 +12,17 @@ pub struct Summary {
     ending: Ending,
     /// The last reply, with its continuations, or the answer to a slash command.
     text: String,
+    /// The reply as a value, with `--json-schema`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    structured_output: Option<Value>,
     conversation: Option<String>,
     steps: u32,
     usage: Usage,
     cost_usd: Option<f64>,
     #[serde(skip)]
     streaming: String,
+    #[serde(skip)]
+    last_reply: String,
     #[serde(skip)]
     is_turn: bool,
 }
@@ -26,11 +32,13 @@ impl Default for Summary {
         Self {
             ending: Reason::Done.into(),
             text: String::new(),
+            structured_output: None,
             conversation: None,
             steps: 0,
             usage: Usage::default(),
             cost_usd: None,
             streaming: String::new(),
+            last_reply: String::new(),
             is_turn: false,
         }
     }
@@ -39,6 +47,19 @@ impl Default for Summary {
 impl Summary {
     pub fn reason(&self) -> Reason {
         self.ending.reason
+    }
+
+    /// A signal may come between two turns.
+    pub fn interrupt(&mut self) {
+        self.ending = Reason::Cancelled.into();
+    }
+
+    pub fn read_answer(&mut self, schema: &AnswerSchema) -> Option<Value> {
+        if self.reason() == Reason::Done && self.is_turn {
+            self.structured_output = schema.read(&self.last_reply).ok();
+            self.text.clone_from(&self.last_reply);
+        }
+        self.structured_output.clone()
     }
 
     /// For the events of a resumed conversation, of which only the totals count.
@@ -52,11 +73,12 @@ impl Summary {
     pub fn note(&mut self, event: &Event) {
         self.note_earlier(event);
         match event {
-            Event::TurnStarted => self.is_turn = true,
+            Event::TurnStarted => (self.is_turn, self.text) = (true, String::new()),
             Event::Text { delta } => self.streaming += delta,
             Event::ReplyEnded { kept: false } => self.streaming.clear(),
             Event::ReplyEnded { kept: true } => {
-                self.text += &std::mem::take(&mut self.streaming);
+                self.last_reply = std::mem::take(&mut self.streaming);
+                self.text += &self.last_reply;
                 self.steps += 1;
             }
             Event::ToolStarted { .. } => self.text.clear(),

@@ -52,6 +52,7 @@ texts!(
     template_explain,
     template_tests,
     template_document,
+    answer_schema,
     auto_judge,
     hook_judge,
     hook_checker,

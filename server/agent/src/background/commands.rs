@@ -5,16 +5,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use dashmap::DashMap;
-use tandem_text::{first_line, printable};
+use tandem_text::first_line;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::event::TaskState;
 use crate::ports::Job;
 use crate::services::Services;
-use crate::{Event, Level};
+use crate::{Level, TaskKind, TaskState};
 
 #[derive(Default)]
-pub(crate) struct Tasks {
+pub struct Tasks {
     started: AtomicUsize,
     were_running: AtomicBool,
     tasks: DashMap<String, Task>,
@@ -49,29 +48,26 @@ impl Tasks {
             }
             let status = watched.wait().await.status;
             services.events.notice(Level::Info, format!("Background {name} ended: {status}."));
-            services.session().inspect(|session| session.tasks.announce(&services));
+            super::announce(&services);
             services.workspace.follow_disk().await;
         });
         self.were_running.store(true, Ordering::Relaxed);
         let _watcher = AbortOnDropHandle::new(watcher);
         self.tasks.insert(id.clone(), Task { command, job, reported: false, _watcher });
-        self.announce(owner);
+        super::announce(owner);
         id
     }
 
     pub fn list(&self) -> Vec<TaskState> {
-        let state = |id: &String, task: &Task| TaskState {
-            id: id.clone(),
-            command: printable(&task.command),
-            running: task.job.exit().is_none(),
+        let state = |id: &String, task: &Task| {
+            let exit = task.job.exit();
+            let state = exit.as_ref().map_or("running".to_owned(), |exit| exit.status.to_string());
+            let new = TaskState::new(TaskKind::Command, id, &task.command, &state);
+            TaskState { running: exit.is_none(), ..new }
         };
         let mut tasks: Vec<_> = self.tasks.iter().map(|task| state(task.key(), &task)).collect();
         tasks.sort_by(|a, b| (a.id.len(), &a.id).cmp(&(b.id.len(), &b.id)));
         tasks
-    }
-
-    fn announce(&self, services: &Services) {
-        services.events.send(Event::Tasks { tasks: self.list() });
     }
 
     pub fn job(&self, id: &str) -> Result<Arc<dyn Job>, String> {
