@@ -17,6 +17,7 @@ mod compaction;
 mod context;
 mod conversations;
 mod cost;
+mod crew;
 mod diagnostics;
 mod disk_and_shell;
 mod edit;

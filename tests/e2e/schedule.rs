@@ -41,7 +41,7 @@ fn a_loop_runs_at_once_shows_in_the_editor_and_is_stopped() {
     assert_has(&slash(&editor, "/loop 2h check the build"), &["every 2 h", "/stop cron1"]);
     assert_has(&finish(&project, &editor).user_text(), &["check the build"]);
     let shown = &editor.next_event("tasks")["tasks"][0];
-    assert_eq!([&shown["kind"], &shown["command"]], ["schedule", "check the build"]);
+    assert_eq!([&shown["kind"], &shown["title"]], ["schedule", "check the build"]);
     assert_has(&slash(&editor, "/stop cron1"), &["Stopped"]);
     assert_eq!(editor.events("tasks").last().unwrap()["tasks"], json!([]));
 }

@@ -13,7 +13,7 @@ fn a_background_command_is_listed_and_stopped_during_a_turn() {
     let start = Reply::call("Bash", json!({"command": ENDLESS, "run_in_background": true}));
     begin(&project, &editor, [start, Reply::bash("true").held(&gate)]);
     let listed = json!({
-        "id": "task1", "kind": "command", "command": ENDLESS, "state": "running", "running": true
+        "id": "task1", "kind": "command", "title": ENDLESS, "state": "running", "running": true
     });
     assert_eq!(editor.next_event("tasks")["tasks"], json!([listed]));
     let child = child_pid(&project);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use serde_json::{Map, Value};
 use tandem_policy::Mode;
 use tandem_text::ChangeSet;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -19,7 +20,7 @@ use crate::services::Services;
 use crate::workspace::Workspace;
 use crate::{
     Answer, AnswerSchema, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason,
-    Selector, Verdict, commands, completion, review, turn,
+    Selector, Verdict, background, commands, completion, crew, lock, review, turn,
 };
 
 pub struct Setup {
@@ -33,7 +34,7 @@ pub struct Setup {
 pub struct Agent {
     services: Arc<Services>,
     worker: AbortOnDropHandle<()>,
-    _review: AbortOnDropHandle<()>,
+    _watchers: [AbortOnDropHandle<()>; 2],
 }
 
 impl Agent {
@@ -43,8 +44,11 @@ impl Agent {
         services.send_status();
         crate::mcp::configure(&services);
         let worker = AbortOnDropHandle::new(tokio::spawn(work(services.clone())));
-        let _review = AbortOnDropHandle::new(tokio::spawn(review::watch(services.clone())));
-        (Self { services, worker, _review }, events)
+        let watchers = [
+            tokio::spawn(review::watch(services.clone())),
+            tokio::spawn(background::watch(services.clone())),
+        ];
+        (Self { services, worker, _watchers: watchers.map(AbortOnDropHandle::new) }, events)
     }
 
     pub fn workspace(&self) -> &Workspace {
@@ -138,6 +142,17 @@ impl Agent {
         let _ = self.services.answer_schema.set(schema);
     }
 
+    /// Kinds of agent by name, each with the fields of an agent's file and its `prompt`.
+    pub fn define_agents(&self, agents: Map<String, Value>) -> Result<(), String> {
+        let _ = self.services.given_agents.set(crew::library::from_json(agents)?);
+        Ok(())
+    }
+
+    /// The next prompt, and those after it, go to this kind of agent.
+    pub fn talk_to(&self, name: String) {
+        *lock(&self.services.next_role) = Some(Some(name));
+    }
+
     /// Has the Setup hooks run before the next prompt.
     pub fn set_up(&self) {
         self.services.wants_setup.store(true, std::sync::atomic::Ordering::Relaxed);
@@ -156,7 +171,10 @@ impl Agent {
 
     /// Cancels the turn, and ends all that could start another.
     pub fn stop(&self) {
-        self.services.session().inspect(|session| session.schedule.clear());
+        if let Some(session) = self.services.session() {
+            session.schedule.clear();
+            session.crew.close();
+        }
         self.cancel();
     }
 
@@ -167,7 +185,7 @@ impl Agent {
             if let Some(session) = services.session() {
                 for job in session.schedule.list() {
                     let text =
-                        format!("Dropped, as Tandem is ending: {} ({})", job.command, job.state);
+                        format!("Dropped, as Tandem is ending: {} ({})", job.title, job.state);
                     services.events.notice(crate::Level::Warning, text);
                 }
                 lifecycle::end(&services, &session, "other").await;
@@ -190,8 +208,19 @@ impl Agent {
         loop {
             self.services.inbox.settled().await;
             let Some(session) = self.services.session() else { return };
+            if !session.hooks.await_wakers().await && self.services.inbox.is_idle() {
+                return;
+            }
+        }
+    }
+
+    /// The same, and for the agents in the background and the person's loops.
+    pub async fn finished(&self) {
+        loop {
+            self.settled().await;
+            let Some(session) = self.services.session() else { return };
             let has_waited =
-                session.hooks.await_wakers().await | session.schedule.await_loops().await;
+                session.crew.await_working().await | session.schedule.await_loops().await;
             if !has_waited && self.services.inbox.is_idle() {
                 return;
             }

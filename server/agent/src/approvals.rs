@@ -160,17 +160,19 @@ impl Approvals {
 
     /// Dropping the future withdraws the approval.
     pub async fn ask(&self, approval: Approval) -> Answer {
-        self.open(approval).answer().await
+        self.open(approval, None).answer().await
     }
 
-    /// For an approval that may be answered in parts.
-    pub fn open(&self, mut approval: Approval) -> Ticket<'_> {
+    /// For an approval that may be answered in parts, or that an `agent` asks for.
+    pub fn open(&self, approval: Approval, agent: Option<&str>) -> Ticket<'_> {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
-        approval.id = id;
         let (sender, answers) = unbounded_channel();
+        let label = agent.map(|name| format!("[{name}] ")).unwrap_or_default();
+        let ticket = Ticket { approvals: self, id, label, answers };
+        let approval = ticket.mark(approval);
         lock(&self.pending).insert(id, (approval.clone(), sender));
         self.events.send(Event::Approval(approval));
-        Ticket { approvals: self, id, answers }
+        ticket
     }
 
     pub fn pending(&self) -> Vec<Approval> {
@@ -197,6 +199,7 @@ impl Approvals {
 pub(crate) struct Ticket<'a> {
     approvals: &'a Approvals,
     id: u64,
+    label: String,
     answers: UnboundedReceiver<Answer>,
 }
 
@@ -205,9 +208,13 @@ impl Ticket<'_> {
         self.answers.recv().await.unwrap_or(Answer::Unattended)
     }
 
+    fn mark(&self, approval: Approval) -> Approval {
+        Approval { id: self.id, title: self.label.clone() + &approval.title, ..approval }
+    }
+
     pub fn update(&self, approval: Approval) {
         if let Some((shown, _)) = lock(&self.approvals.pending).get_mut(&self.id) {
-            *shown = Approval { id: self.id, ..approval };
+            *shown = self.mark(approval);
             self.approvals.events.send(Event::Approval(shown.clone()));
         }
     }

@@ -56,7 +56,7 @@ pub(crate) async fn complete(services: &Services, text: &str) -> Completions {
     } else if before.is_empty() && word.starts_with('/') {
         let skills = crate::skills::command::names(services).await;
         let names = [commands::names(), skills, mcp::prompts::names(services)].concat();
-        best(&names, word, |item| item.label.clone())
+        if word == "/" { names } else { best(&names, word, |item| item.label.clone()) }
     } else {
         let with_detail = |item: &Completion| {
             format!("{} {}", item.label, item.detail.as_deref().unwrap_or_default())

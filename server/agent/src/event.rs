@@ -1,5 +1,7 @@
 //! What front ends show. `docs/protocol.md` describes the JSON of each event.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tandem_model::{Effort, Usage};
@@ -7,6 +9,7 @@ use tandem_policy::Mode;
 use tandem_text::{first_line, printable};
 use tokio::sync::mpsc::UnboundedSender;
 
+use crate::crew::Member;
 use crate::{Approval, FileChanges, GoalState};
 
 #[derive(Clone, Serialize, JsonSchema)]
@@ -189,11 +192,17 @@ pub enum TodoStatus {
 pub struct TaskState {
     pub id: String,
     pub kind: TaskKind,
-    pub command: String,
+    pub title: String,
     /// A few words for the person.
     pub state: String,
     /// `/stop` can end it.
     pub running: bool,
+    /// The id of the agent that it belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// In words, such as `$0.12`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -201,12 +210,23 @@ pub struct TaskState {
 pub enum TaskKind {
     Command,
     Schedule,
+    Agent,
+    /// On a team's list.
+    Task,
 }
 
 impl TaskState {
     pub(crate) fn new(kind: TaskKind, id: &str, title: &str, state: &str) -> Self {
         let line = |text| printable(&first_line(text, 120));
-        Self { id: id.to_owned(), kind, command: line(title), state: line(state), running: true }
+        Self {
+            id: id.to_owned(),
+            kind,
+            title: line(title),
+            state: line(state),
+            running: true,
+            parent: None,
+            cost: None,
+        }
     }
 }
 
@@ -214,8 +234,8 @@ impl TaskState {
 #[derive(Clone)]
 pub(crate) struct Events {
     sender: UnboundedSender<Event>,
-    /// The id of the agent that they come from.
-    agent: Option<String>,
+    /// The agent that they come from.
+    agent: Option<Arc<Member>>,
 }
 
 impl Events {
@@ -223,26 +243,20 @@ impl Events {
         Self { sender, agent: None }
     }
 
-    /// An agent's calls and notices are shown among the conversation's, but not its replies.
-    pub fn of_agent(&self, id: &str) -> Self {
-        Self { agent: Some(id.to_owned()), ..self.clone() }
+    pub fn of_agent(&self, member: &Arc<Member>) -> Self {
+        Self { agent: Some(member.clone()), ..self.clone() }
     }
 
     pub fn unheard() -> Self {
         Self::new(tokio::sync::mpsc::unbounded_channel().0)
     }
 
-    pub fn send(&self, mut event: Event) {
-        if let Some(agent) = &self.agent {
-            match &mut event {
-                Event::ToolStarted { id, .. }
-                | Event::ToolOutput { id, .. }
-                | Event::ToolEnded { id, .. } => *id = format!("{agent}-{id}"),
-                Event::Notice { .. } | Event::Activity { .. } => {}
-                _ => return,
-            }
-        }
-        let _ = self.sender.send(event);
+    pub fn send(&self, event: Event) {
+        let shown = match &self.agent {
+            Some(member) => member.relay(event),
+            None => Some(event),
+        };
+        shown.into_iter().for_each(|event| drop(self.sender.send(event)));
     }
 
     pub fn notice(&self, level: Level, text: impl Into<String>) {

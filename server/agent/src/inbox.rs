@@ -10,6 +10,8 @@ use crate::{Event, Level, Prompt};
 
 /// With no word from the person in between.
 const MOST_WAKE_UPS: u32 = 8;
+/// The same for turns that agents start for one another.
+const MOST_TURNS_BY_MAIL: u32 = 100;
 
 pub(crate) struct Inbox {
     events: Events,
@@ -21,11 +23,24 @@ struct State {
     waiting: VecDeque<Prompt>,
     running: Option<CancellationToken>,
     wake_ups: u32,
+    /// From other agents. It outlasts a cancel.
+    mail: Vec<String>,
+    /// The mail is to be read now, even if that takes a turn of its own.
+    is_called: bool,
+    turns_by_mail: u32,
 }
 
 impl State {
     fn is_idle(&self) -> bool {
-        self.waiting.is_empty() && self.running.is_none()
+        self.waiting.is_empty() && self.running.is_none() && !self.is_called
+    }
+
+    /// A turn that mail starts has an empty prompt, and finds the mail at its first step.
+    fn next(&mut self) -> Option<Prompt> {
+        self.waiting.pop_front().or_else(|| {
+            self.turns_by_mail += u32::from(self.is_called);
+            std::mem::take(&mut self.is_called).then(|| Prompt::wake_up(String::new()))
+        })
     }
 
     fn is_running(&self) -> bool {
@@ -54,7 +69,7 @@ impl Inbox {
                 self.events.send(Event::Held { text: prompt.words(), queued: !steers(&prompt) });
             }
             state.waiting.push_back(prompt);
-            state.wake_ups = 0;
+            (state.wake_ups, state.turns_by_mail) = (0, 0);
         });
     }
 
@@ -70,6 +85,36 @@ impl Inbox {
             );
             self.events.notice(Level::Warning, text);
         });
+    }
+
+    /// Mail that reaches the running turn, or starts one. False if it must wait for the person.
+    pub fn deliver(&self, text: String) -> bool {
+        let has_room = self.state.borrow().turns_by_mail < MOST_TURNS_BY_MAIL;
+        if !has_room {
+            let text = format!(
+                "Agents have started {MOST_TURNS_BY_MAIL} turns in a row. Their news now waits for you."
+            );
+            self.events.notice(Level::Warning, text);
+        }
+        self.state.send_modify(|state| {
+            state.mail.push(text);
+            state.is_called |= has_room;
+        });
+        has_room
+    }
+
+    /// Mail for the next step, whenever that comes.
+    pub fn leave(&self, text: String) {
+        self.state.send_modify(|state| state.mail.push(text));
+    }
+
+    /// Lets mail start turns again.
+    pub fn renew(&self) {
+        self.state.send_modify(|state| state.turns_by_mail = 0);
+    }
+
+    pub fn drop_mail(&self) {
+        self.state.send_modify(|state| (state.mail, state.is_called) = (Vec::new(), false));
     }
 
     /// Neither steers a turn nor stands in line behind one.
@@ -88,7 +133,7 @@ impl Inbox {
         loop {
             let mut started = None;
             self.state.send_if_modified(|state| {
-                started = (state.waiting.pop_front())
+                started = (state.next())
                     .map(|prompt| (prompt, state.running.insert(CancellationToken::new()).clone()));
                 false
             });
@@ -109,6 +154,12 @@ impl Inbox {
         self.state.send_if_modified(|state| {
             if state.is_running() {
                 (steering, state.waiting) = state.waiting.drain(..).partition(steers);
+                state
+                    .mail
+                    .drain(..)
+                    .rev()
+                    .for_each(|text| steering.push_front(Prompt::wake_up(text)));
+                state.is_called = false;
             }
             false
         });
@@ -121,7 +172,8 @@ impl Inbox {
     }
 
     pub fn has_steering(&self) -> bool {
-        self.state.borrow().waiting.iter().any(steers)
+        let state = self.state.borrow();
+        state.is_called || state.waiting.iter().any(steers)
     }
 
     /// Waits until the person sends one more prompt for the running turn.
@@ -139,6 +191,7 @@ impl Inbox {
     /// Ends the running work, and hands what was waiting for it back to the person.
     pub fn cancel(&self) {
         self.state.send_modify(|state| {
+            state.is_called = false;
             state.running.iter().for_each(CancellationToken::cancel);
             state.waiting.drain(..).for_each(|prompt| prompt.hand_back(&self.events));
         });

@@ -13,6 +13,7 @@ mod compaction;
 mod completion;
 pub mod conversation;
 mod cost;
+mod crew;
 mod event;
 mod export;
 pub mod front_matter;

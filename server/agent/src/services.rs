@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use tandem_model::{Effort, Model};
 use tandem_policy::Mode;
+use tokio::sync::Notify;
 
 use crate::approvals::Approvals;
 use crate::completion::FileList;
@@ -47,6 +48,11 @@ pub(crate) struct Services {
     pub wants_setup: AtomicBool,
     /// What every turn's last reply must fit.
     pub answer_schema: OnceLock<Arc<AnswerSchema>>,
+    /// Names and texts, from the command line.
+    pub given_agents: OnceLock<Vec<(String, String)>>,
+    /// The person's choice of an agent to talk to, or of none, until the next turn takes it up.
+    pub next_role: Mutex<Option<Option<String>>>,
+    pub background_changed: Arc<Notify>,
     /// With none open, how the next conversation will have come about.
     session: Mutex<Result<Arc<Session>, Origin>>,
 }
@@ -72,6 +78,9 @@ impl Services {
             trust_question: TrustQuestion::default(),
             wants_setup: AtomicBool::default(),
             answer_schema: OnceLock::new(),
+            given_agents: OnceLock::new(),
+            next_role: Mutex::default(),
+            background_changed: Arc::default(),
             session: Mutex::new(Err(Origin::Startup)),
             ports,
             limits,
@@ -109,7 +118,7 @@ impl Services {
         Ok(session)
     }
 
-    pub fn resume(&self, id: Option<&str>) -> Result<(), String> {
+    pub fn resume(self: &Arc<Self>, id: Option<&str>) -> Result<(), String> {
         let id = match id {
             Some(id) => id.to_owned(),
             None => {
@@ -139,7 +148,8 @@ impl Services {
             self.events.notice(Level::Warning, format!("Skipped {damaged} in the conversation."));
         }
         self.close_conversation();
-        *lock(&self.session) = Ok(session);
+        *lock(&self.session) = Ok(session.clone());
+        crate::crew::hire::restore(self, &session);
         if was_planning {
             lock(&self.modes).enter(Mode::Plan);
         }
@@ -150,6 +160,8 @@ impl Services {
     /// Ends the conversation's background work and lets go of its log.
     pub fn close_conversation(&self) {
         if let Ok(session) = std::mem::replace(&mut *lock(&self.session), Err(Origin::Clear)) {
+            session.crew.close();
+            self.inbox.drop_mail();
             session.tasks.clear();
             session.schedule.clear();
             session.hooks.end();

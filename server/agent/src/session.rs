@@ -13,10 +13,12 @@ use crate::background::Tasks;
 use crate::background::schedule::Schedule;
 use crate::checks::Checks;
 use crate::compaction::NoteTaker;
-use crate::conversation::{Conversation, Record};
+use crate::conversation::{Conversation, FileChange, Record};
 use crate::cost::Tab;
+use crate::crew::{Crew, Definition, Member, Tools, team};
 use crate::event::Events;
 use crate::hooks::Running;
+use crate::inbox::Inbox;
 use crate::lock;
 use crate::ports::Log;
 use crate::services::Services;
@@ -31,7 +33,10 @@ pub(crate) struct Session {
     pub conversation: Mutex<Conversation>,
     pub tab: Tab,
     pub seen: Seen,
-    pub tasks: Tasks,
+    /// These two are shared with its helpers.
+    pub tasks: Arc<Tasks>,
+    pub crew: Arc<Crew>,
+    pub role: Mutex<Option<Arc<Definition>>>,
     pub schedule: Schedule,
     pub hooks: Running,
     pub skills: crate::skills::State,
@@ -67,23 +72,8 @@ pub(crate) struct Helper {
 
 /// A helper as the person and their hooks know it.
 pub(crate) struct Agent {
-    pub id: String,
-    pub kind: String,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Tools {
-    Only(&'static [&'static str]),
-    AllBut(&'static [&'static str]),
-}
-
-impl Tools {
-    pub fn has(self, name: &str) -> bool {
-        match self {
-            Self::Only(names) => names.contains(&name),
-            Self::AllBut(names) => !names.contains(&name),
-        }
-    }
+    pub member: Arc<Member>,
+    pub transcript: Arc<dyn Log>,
 }
 
 impl Session {
@@ -93,12 +83,17 @@ impl Session {
         conversation: Conversation,
         origin: Origin,
     ) -> Arc<Self> {
-        let (events, commands_run) = match &origin {
+        let (events, commands_run, tasks, crew) = match &origin {
             Origin::Helper(helper) => {
-                let shown = helper.agent.as_ref().map(|agent| services.events.of_agent(&agent.id));
-                (shown.unwrap_or_else(Events::unheard), helper.parent.commands_run.clone())
+                let Helper { parent, agent, .. } = &**helper;
+                let shown = agent.as_ref().map(|agent| services.events.of_agent(&agent.member));
+                let events = shown.unwrap_or_else(Events::unheard);
+                (events, parent.commands_run.clone(), parent.tasks.clone(), parent.crew.clone())
             }
-            _ => (services.events.clone(), Arc::new(conversation.calls_made().into())),
+            _ => {
+                let commands_run = Arc::new(conversation.calls_made().into());
+                (services.events.clone(), commands_run, Arc::default(), Arc::default())
+            }
         };
         let rules = conversation.rules.iter().flat_map(|rules| rules.parse(services)).flatten();
         Arc::new(Self {
@@ -107,7 +102,7 @@ impl Session {
             conversation: Mutex::new(conversation),
             seen: Seen::default(),
             checks: Checks::default(),
-            tasks: Tasks::default(),
+            role: Mutex::default(),
             schedule: Schedule::default(),
             hooks: Running::default(),
             skills: Default::default(),
@@ -116,6 +111,8 @@ impl Session {
             denials: Mutex::default(),
             shell_folder: Mutex::default(),
             commands_run,
+            tasks,
+            crew,
             events,
             origin,
             log,
@@ -126,16 +123,42 @@ impl Session {
         if let Origin::Helper(helper) = &self.origin { Some(helper) } else { None }
     }
 
-    pub fn agent(&self) -> Option<&Agent> {
-        self.helper()?.agent.as_ref()
+    pub fn agent(&self) -> Option<&Member> {
+        Some(&self.helper()?.agent.as_ref()?.member)
+    }
+
+    pub fn role(&self) -> Option<Arc<Definition>> {
+        lock(&self.role).clone()
+    }
+
+    pub fn inbox<'a>(&'a self, services: &'a Services) -> &'a Inbox {
+        self.agent().map_or(&services.inbox, |member| &member.inbox)
     }
 
     pub fn is_out_of_sight(&self) -> bool {
         self.helper().is_some_and(|helper| helper.agent.is_none())
     }
 
+    /// An agent has no tool that an agent above it lacks. The lead's role binds only the lead, as
+    /// that is how it is made to delegate.
     pub fn has_tool(&self, name: &str) -> bool {
-        self.helper().is_none_or(|helper| helper.tools.has(name))
+        let fits = |session: &Self| session.role().is_none_or(|role| role.tools.has(name));
+        let mut agents = self.lineage().take_while(|session| session.agent().is_some());
+        match self.helper() {
+            None => name != "SendPlan" && fits(self),
+            Some(helper) => {
+                helper.tools.has(name) && (self.needs_for_team(name) || agents.all(fits))
+            }
+        }
+    }
+
+    /// Whether a tool is worth declaring here, though it is no everyday one.
+    pub fn wants_declared(&self, name: &str) -> bool {
+        self.needs_for_team(name) || self.role().is_some_and(|role| role.tools.names(name))
+    }
+
+    fn needs_for_team(&self, name: &str) -> bool {
+        team::TOOLS.contains(&name) && self.agent().is_some_and(|own| own.badge.team.is_some())
     }
 
     /// Itself, and then each conversation that it works for.
@@ -160,12 +183,30 @@ impl Session {
                 let (model, usage, cost_usd, ms) = (model.clone(), *usage, *cost_usd, *ms);
                 parent.record(Record::Usage { model, usage, cost_usd, ms, is_side_job: true })
             }
-            (Some(Helper { parent, .. }), Record::Changed { .. }) => parent.record(record.clone()),
+            (Some(Helper { parent, .. }), Record::Changed { files, uncovered }) => {
+                let own = || self.agent().map(|member| member.badge.label().to_owned());
+                let sign = |file: &FileChange| FileChange {
+                    by: file.by.clone().or_else(own),
+                    ..file.clone()
+                };
+                parent.record(Record::Changed {
+                    files: files.iter().map(sign).collect(),
+                    uncovered: uncovered.clone(),
+                })
+            }
             _ => Ok(()),
         };
+        let log = match self.helper() {
+            Some(helper) => helper.agent.as_ref().map(|agent| &agent.transcript),
+            None => Some(&self.log),
+        };
         let mut conversation = lock(&self.conversation);
-        let stored = if self.helper().is_some() { stored } else { self.log.append(&record) };
+        let stored = stored.and(log.map_or(Ok(()), |log| log.append(&record)));
+        let is_usage = matches!(record, Record::Usage { .. });
         conversation.apply(record);
+        self.agent()
+            .filter(|_| is_usage)
+            .inspect(|member| member.note_spent(conversation.totals.all));
         stored
     }
 }

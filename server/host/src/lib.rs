@@ -36,7 +36,6 @@ pub use places::Places;
 pub use sandbox::masks::confine;
 use settings::SettingsFiles;
 pub use shell::Processes;
-pub use tandem_model::key_variables;
 pub use tracker::TreeTracker;
 pub use trust::Stance;
 

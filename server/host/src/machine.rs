@@ -55,4 +55,9 @@ impl Machine for ThisMachine {
     async fn git_snapshot(&self, folder: &Path) -> Option<String> {
         crate::git::snapshot(folder).await
     }
+
+    async fn git(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
+        let trust = &self.settings.current().trust;
+        crate::git::run(folder, arguments, trust.is_granted && trust.waiting.is_empty()).await
+    }
 }

@@ -61,10 +61,11 @@ fn main() -> ExitCode {
     let command = Arguments::parse().command;
     let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse().ok());
     let log = tracing_subscriber::fmt().with_writer(std::io::stderr);
-    // What the MCP SDK warns of is reported in Tandem's own words, and without addresses.
+    // What the SDKs warn of is reported in Tandem's own words, and without addresses.
     let quiet = Targets::new()
         .with_default(LevelFilter::TRACE)
-        .with_target("rmcp", level.unwrap_or(LevelFilter::OFF));
+        .with_target("rmcp", level.unwrap_or(LevelFilter::OFF))
+        .with_target("agent_client_protocol", level.unwrap_or(LevelFilter::OFF));
     log.with_max_level(level.unwrap_or(LevelFilter::WARN)).finish().with(quiet).init();
     run(command).unwrap_or_else(|error| {
         anstream::eprintln!("tandem: {}", tandem_text::printable(&format!("{error:#}")));

@@ -10,8 +10,12 @@ fn read(path: &str) -> String {
 
 #[test]
 fn dependencies_point_one_way() {
-    let layers =
-        [&["text", "policy", "model"][..], &["agent"], &["host"], &["language", "mcp", "web"]];
+    let layers = [
+        &["text", "media", "policy", "model"][..],
+        &["agent"],
+        &["host"],
+        &["language", "mcp", "web"],
+    ];
     for (height, layer) in layers.iter().enumerate() {
         for name in *layer {
             let manifest = read(&format!("server/{name}/Cargo.toml"));

@@ -140,7 +140,7 @@ fn commands_and_skills_are_announced_and_a_forks_words_stay_its_own() {
     let aside = Reply::text("Muttering.").and(Reply::read("a.txt"));
     project.model.script([aside.fresh_prefix(), Reply::text("All clear.")]);
     assert_eq!(session.slash("/scout"), "All clear.");
-    assert_has(&column(&session.cards(), "title").join("\n"), &["Read a.txt"]);
+    assert_has(&column(&session.cards(), "title").join("\n"), &["Read [agent1] a.txt"]);
 }
 
 #[test]

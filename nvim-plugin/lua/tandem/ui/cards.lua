@@ -116,7 +116,7 @@ end
 function M.tasks(tasks)
   local lines = marked('… ', count(#tasks, 'command') .. ' in the background', 'TandemInfo')
   for _, task in ipairs(tasks) do
-    table.insert(lines, offered('/stop ' .. task.id, task.command))
+    table.insert(lines, offered('/stop ' .. task.id, task.title))
   end
   return lines
 end

@@ -10,6 +10,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::ports::Job;
 use crate::services::Services;
+use crate::session::Session;
+use crate::turn::Turn;
 use crate::{Level, TaskKind, TaskState};
 
 #[derive(Default)]
@@ -17,9 +19,15 @@ pub struct Tasks {
     started: AtomicUsize,
     were_running: AtomicBool,
     tasks: DashMap<String, Task>,
+    /// Held during a look at the disk between commands.
+    pub looking: tokio::sync::Mutex<()>,
+    /// Each command that a turn waits for holds a clone.
+    pub in_foreground: Arc<()>,
 }
 
 struct Task {
+    /// The id of the agent that started it.
+    owner: Option<String>,
     command: String,
     job: Arc<dyn Job>,
     /// The model knows that it has ended.
@@ -31,14 +39,14 @@ impl Tasks {
     /// Returns the task's id. It is killed after `limit`.
     pub fn adopt(
         &self,
-        services: &Arc<Services>,
+        Turn { services, session, .. }: &Turn,
         command: &str,
         job: Arc<dyn Job>,
         limit: Option<Duration>,
     ) -> String {
         let id = format!("task{}", self.started.fetch_add(1, Ordering::Relaxed) + 1);
         let command = first_line(command, 80);
-        let (owner, services, watched) = (services, services.clone(), job.clone());
+        let (shared, services, watched) = (services, services.clone(), job.clone());
         let name = format!("{id} ({command})");
         let watcher = tokio::spawn(async move {
             if let Some(limit) = limit
@@ -53,8 +61,11 @@ impl Tasks {
         });
         self.were_running.store(true, Ordering::Relaxed);
         let _watcher = AbortOnDropHandle::new(watcher);
-        self.tasks.insert(id.clone(), Task { command, job, reported: false, _watcher });
-        super::announce(owner);
+        self.tasks.insert(
+            id.clone(),
+            Task { owner: owner(session), command, job, reported: false, _watcher },
+        );
+        super::announce(shared);
         id
     }
 
@@ -63,7 +74,7 @@ impl Tasks {
             let exit = task.job.exit();
             let state = exit.as_ref().map_or("running".to_owned(), |exit| exit.status.to_string());
             let new = TaskState::new(TaskKind::Command, id, &task.command, &state);
-            TaskState { running: exit.is_none(), ..new }
+            TaskState { running: exit.is_none(), parent: task.owner.clone(), ..new }
         };
         let mut tasks: Vec<_> = self.tasks.iter().map(|task| state(task.key(), &task)).collect();
         tasks.sort_by(|a, b| (a.id.len(), &a.id).cmp(&(b.id.len(), &b.id)));
@@ -89,25 +100,45 @@ impl Tasks {
     }
 
     /// A note for each task that has ended since the model last heard of it.
-    pub fn news(&self) -> Vec<String> {
-        let ended = self.tasks.iter_mut().filter(|task| !task.reported).filter_map(|mut task| {
-            let status = task.job.exit()?.status;
-            task.reported = true;
-            let (id, Task { command, .. }) = task.pair();
-            Some(format!("Background {id} ({command}) ended: {status}. TaskOutput has its output."))
-        });
+    pub fn news(&self, session: &Session) -> Vec<String> {
+        let owner = owner(session);
+        let ended =
+            self.tasks.iter_mut().filter(|task| !task.reported && task.owner == owner).filter_map(
+                |mut task| {
+                    let status = task.job.exit()?.status;
+                    task.reported = true;
+                    let (id, Task { command, .. }) = task.pair();
+                    Some(format!(
+                        "Background {id} ({command}) ended: {status}. TaskOutput has its output."
+                    ))
+                },
+            );
         let mut notes: Vec<_> = ended.collect();
         notes.sort();
         notes
     }
 
-    /// Whether one has run since the last call, so that it may have changed files meanwhile.
+    /// Whether one has run since the last call, or another agent's command runs now, so that it may
+    /// have changed files meanwhile.
     pub fn were_running(&self) -> bool {
         let is_running = self.tasks.iter().any(|task| task.job.exit().is_none());
-        self.were_running.swap(is_running, Ordering::Relaxed) || is_running
+        let has_company = Arc::strong_count(&self.in_foreground) > 1;
+        self.were_running.swap(is_running, Ordering::Relaxed) || is_running || has_company
+    }
+
+    pub fn end_those_of(&self, services: &Services, session: &Session) {
+        let (owner, before) = (owner(session), self.tasks.len());
+        self.tasks.retain(|_, task| owner.is_none() || task.owner != owner);
+        if self.tasks.len() < before {
+            super::announce(services);
+        }
     }
 
     pub fn clear(&self) {
         self.tasks.clear();
     }
+}
+
+fn owner(session: &Session) -> Option<String> {
+    session.agent().map(|member| member.badge.id.clone())
 }

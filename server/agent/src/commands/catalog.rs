@@ -18,6 +18,12 @@ const GROUPS: &[(&str, &[Known])] = &[
         ("loop", "INTERVAL PROMPT", "repeat a prompt, such as every 10m", BesideTurn),
         ("stop", "ID", "end what runs in the background", BesideTurn),
     ]),
+    ("Agents", &[
+        ("agents", "[open ID|use NAME]", "list them, open a transcript, or talk to one", BesideTurn),
+        ("tell", "AGENT MESSAGE", "write to an agent, or resume it", BesideTurn),
+        ("background", "", "let the turn go on without waiting for its agents", BesideTurn),
+        ("coordinator", "[off]", "have the lead only direct workers", BesideTurn),
+    ]),
     ("Review and undo", &[
         ("changes", "", "list the unreviewed changes", BesideTurn),
         ("keep", "[PATH[:LINE]|turn]", "keep unreviewed changes", BesideTurn),

@@ -36,7 +36,7 @@ pub async fn arguments(services: &Services, start: &str) -> Vec<Completion> {
         }
         ["/stop"] => {
             let running = background::list(services).into_iter().filter(|task| task.running);
-            running.map(|task| Completion::new(task.id, task.command)).collect()
+            running.map(|task| Completion::new(task.id, task.title)).collect()
         }
         ["/rewind", _] => ["both", "files", "conversation"].map(|word| plain(word.into())).into(),
         ["/keep" | "/revert"] => {
@@ -47,6 +47,7 @@ pub async fn arguments(services: &Services, start: &str) -> Vec<Completion> {
                 .chain(files)
                 .collect()
         }
+        ["/agents" | "/tell", ..] => crate::crew::command::arguments(services, &words).await,
         ["/mcp", words @ ..] => mcp::command::arguments(services, words),
         _ => mcp::prompts::arguments(services, start).await.unwrap_or_default(),
     }

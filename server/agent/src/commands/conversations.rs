@@ -107,7 +107,7 @@ fn matching(store: &dyn Store, one: &Listed, query: &str) -> Option<String> {
 }
 
 pub async fn fork(
-    services: &Services,
+    services: &Arc<Services>,
     prompt: &str,
     cancel: &CancellationToken,
 ) -> Result<String, String> {

@@ -8,8 +8,8 @@ use super::{Command, Then, Timing, catalog, changes, choices, conversations, rep
 use crate::rewind::{self, Request};
 use crate::services::Services;
 use crate::{
-    Event, Prompt, Verdict, background, cost, export, goal, hooks, lock, mcp, memory, permissions,
-    plan, review, skills,
+    Event, Prompt, Verdict, background, cost, crew, export, goal, hooks, lock, mcp, memory,
+    permissions, plan, review, skills,
 };
 
 impl Command {
@@ -139,6 +139,12 @@ impl Command {
             ("export", target) => export::command(services, target).await,
             ("cost", _) => Ok(cost::report::show(services)),
             ("status", _) => Ok(status::show(services).await),
+            ("agents", words) => crew::command::agents(services, words).await,
+            ("coordinator", word) => crew::command::coordinator(services, word).await,
+            ("tell", words) => crew::command::tell(services, words).inspect_err(|_| {
+                services.events.send(Event::Unsent { text: format!("/tell {words}") });
+            }),
+            ("background", _) => crew::command::background(services),
             ("loop", words) => background::schedule::command(services, words),
             ("stop", "") => {
                 Ok(choices::offer(services, "/stop", "ID", "Nothing runs in the background.").await)

@@ -44,7 +44,7 @@ pub async fn show(services: &Services) -> String {
         add(if goal.is_paused { "Paused goal" } else { "Goal" }, goal.condition.clone());
     }
     for task in running {
-        add("Running", format!("{} ({})", task.command, task.id));
+        add("Running", format!("{} ({})", task.title, task.id));
     }
     let title = conversation.title.as_deref().unwrap_or("untitled");
     add("Conversation", format!("{title} ({})", session.log.id()));

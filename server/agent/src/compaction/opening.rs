@@ -45,8 +45,10 @@ impl Parts<'_> {
             parts.push(format!("# The goal to work toward\n{}", goal.condition));
         }
         parts.extend(self.todos());
-        let running = session.tasks.list().into_iter().filter(|task| task.running);
-        parts.extend(running.map(|task| format!("Still running: {} ({})", task.id, task.command)));
+        let running = crate::background::list(services).into_iter();
+        let own = session.agent().map(|member| &member.badge.id);
+        let running = running.filter(|task| task.running && task.parent.as_ref() == own);
+        parts.extend(running.map(|task| format!("Still running: {} ({})", task.id, task.title)));
         if let Ok(plan) = plan::read(services, session).await {
             let (label, text) = (services.workspace.label(&plan.path), plan.text().trim_end());
             parts.push(format!("# The plan, in {label}\n{}", without_middle(text, bytes(PLAN))));

@@ -79,6 +79,13 @@ impl History {
                 images.into_iter().for_each(|image| self.add_user_block(Block::Image(image)));
                 self.add_request(text, attached);
             }
+            Record::Inherited { messages, briefings } => {
+                let role = |is_reply| if is_reply { Role::Assistant } else { Role::User };
+                let message = |(is_reply, blocks)| Message { role: role(is_reply), blocks };
+                self.messages = Arc::new(messages.into_iter().map(message).collect());
+                self.meter.add(weight(&self.messages));
+                self.briefings = briefings;
+            }
             Record::Woken { text } => {
                 self.is_in_turn = true;
                 self.add_note(&text);

@@ -22,6 +22,8 @@ pub(crate) use timeline::Timeline;
 use timeline::Undone;
 pub(crate) use totals::{Spent, Totals};
 
+use crate::crew::Badge;
+use crate::crew::board::Board;
 use crate::goal::Goal;
 use crate::permissions::Rules;
 
@@ -51,6 +53,10 @@ pub(crate) struct Conversation {
     pub is_planning: bool,
     pub goal: Option<Goal>,
     pub style: Option<String>,
+    pub role: Option<String>,
+    pub agents: Vec<Badge>,
+    pub team: Option<String>,
+    pub board: Board,
     call_ids: HashSet<String>,
 }
 
@@ -107,6 +113,15 @@ impl Conversation {
             Record::Style { name } => self.style = Some(name.clone()),
             Record::Planning { is_on } => self.is_planning = *is_on,
             Record::Goal { goal } => self.goal.clone_from(goal),
+            Record::Role { name } => self.role.clone_from(name),
+            Record::Hired(badge) => self.agents.push(badge.clone()),
+            Record::Inherited { messages, .. } => {
+                let calls = messages.iter().flat_map(|(_, blocks)| blocks).filter_map(Block::call);
+                self.call_ids.extend(calls.map(|call| call.id.clone()));
+            }
+            Record::Team { name: None } => (self.team, self.board) = Default::default(),
+            Record::Team { name } => self.team.clone_from(name),
+            Record::Task(task) => self.board.put(task.clone()),
             Record::Title { text } => self.title = Some(title_of(text)),
             _ => {}
         }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use tandem_model::{Block, Image, ToolResult, ToolSpec, Usage};
 
+use crate::crew::Badge;
+use crate::crew::board::Task;
 use crate::goal::Goal;
 use crate::permissions::Rules;
 use crate::ports::tracker::Content;
@@ -104,6 +106,27 @@ pub enum Record {
     Goal {
         goal: Option<Goal>,
     },
+    /// The agent that the person talks to, in place of Tandem's own.
+    Role {
+        name: Option<String>,
+    },
+    Hired(Badge),
+    /// Lines that an agent's edits added and removed.
+    Delegated {
+        added: usize,
+        removed: usize,
+    },
+    /// A fork's start: its parent's messages, each with whether it is a reply.
+    Inherited {
+        messages: Vec<(bool, Vec<Block>)>,
+        briefings: Vec<(usize, Briefing)>,
+    },
+    /// The end of a team is that of its task list.
+    Team {
+        name: Option<String>,
+    },
+    /// A task of the list, as it now stands.
+    Task(Task),
     /// Checkpoints of what an edit or a command did.
     Changed {
         files: Vec<FileChange>,
@@ -165,6 +188,9 @@ pub struct FileChange {
     /// It happened while a command ran, but someone else may have done it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unsure: bool,
+    /// The agent that made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
 }
 
 /// What every request starts with. It is fixed until a compaction or a new `basis`, across restarts

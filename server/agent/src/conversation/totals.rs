@@ -42,6 +42,10 @@ impl Totals {
             }
             Record::Worked { ms } => self.wall_ms = self.wall_ms.saturating_add(*ms),
             Record::Result { diff: Some(diff), .. } => self.count_lines(diff),
+            Record::Delegated { added, removed } => {
+                self.lines_added = self.lines_added.saturating_add(*added);
+                self.lines_removed = self.lines_removed.saturating_add(*removed);
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use tandem_model::{Block, ToolCall};
+use tandem_text::shorten;
 
 use super::{Conversation, History, Record, weight_of_block};
 use crate::ports::Log;
@@ -13,6 +14,8 @@ use crate::{Event, Level, tools};
 /// In bytes, of the transcript that a resume shows.
 const MOST_SHOWN: usize = 4 << 20;
 const SIZE_OF_EVENTS: usize = 400;
+/// An agent's report is for the model, which will tell the person what matters.
+const LONGEST_NEWS: usize = 600;
 
 pub struct Loaded {
     pub conversation: Conversation,
@@ -123,7 +126,9 @@ pub fn event(record: &Record) -> Option<Event> {
             output: result.content.clone(),
             diff: diff.clone(),
         },
-        Record::Woken { text } => Event::Notice { level: Level::Info, text: text.clone() },
+        Record::Woken { text } => {
+            Event::Notice { level: Level::Info, text: shorten(text, LONGEST_NEWS) }
+        }
         Record::Recalled { names } => {
             Event::Notice { level: Level::Info, text: format!("Recalled: {}", names.join(", ")) }
         }

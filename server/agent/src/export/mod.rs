@@ -3,6 +3,7 @@
 mod entry;
 mod html;
 mod markdown;
+mod transcript;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use crate::services::Services;
 use crate::session::Session;
 use crate::{count, lock, off_thread};
 use entry::{Entries, Entry};
+pub use transcript::transcript;
 
 const WORDS_IN_NAME: usize = 6;
 

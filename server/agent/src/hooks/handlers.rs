@@ -8,9 +8,10 @@ use serde_json::Value;
 
 use super::{Handler, Hook, HookEvent, Said};
 use crate::conversation::digest;
+use crate::crew::Tools;
 use crate::ports::hooks::{Finished, Post, Program};
 use crate::services::Services;
-use crate::session::{Helper, Session, Tools};
+use crate::session::{Helper, Session};
 use crate::side_job::{self, Ruling};
 use crate::{lock, turn};
 
@@ -49,7 +50,7 @@ pub(super) async fn run(
             let helper = Helper {
                 parent: session.clone(),
                 model: side_job::model(services, model.as_deref()).await?,
-                tools: Tools::Only(&CHECKER_TOOLS),
+                tools: Tools::only(CHECKER_TOOLS),
                 agent: None,
                 most_replies: CHECKER_REPLIES,
             };

@@ -121,11 +121,12 @@ impl<'a> Firing<'a> {
             "session_id": self.session.log.id(),
             "transcript_path": self.session.log.path().to_string_lossy(),
             "cwd": self.session.folder(self.services).to_string_lossy(),
-            "permission_mode": self.services.mode(),
+            "permission_mode": self.services.mode_for(self.session, None),
             "hook_event_name": self.event,
         });
         if let Some(agent) = self.session.agent() {
-            (input["agent_id"], input["agent_type"]) = (json!(agent.id), json!(agent.kind));
+            (input["agent_id"], input["agent_type"]) =
+                (json!(agent.badge.id), json!(agent.badge.kind));
         }
         if let (Some(input), Value::Object(fields)) = (input.as_object_mut(), fields) {
             input.extend(fields);

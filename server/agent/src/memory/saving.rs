@@ -44,7 +44,8 @@ async fn delete(services: &Services, session: &Session, path: &Path) -> io::Resu
     let held = workspace.hold(path).await;
     let hash = session.log.keep(&ports.disk.read(path).await?.unwrap_or_default())?;
     let before = Content::Bytes { hash, mode: ports.disk.mode(path) };
-    let change = FileChange { path: path.into(), before, after: Content::Absent, unsure: false };
+    let change =
+        FileChange { path: path.into(), before, after: Content::Absent, unsure: false, by: None };
     session.record(Record::Changed { files: vec![change], uncovered: Vec::new() })?;
     workspace.replace(&held, path, None).await
 }

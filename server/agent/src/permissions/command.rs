@@ -63,10 +63,13 @@ async fn explain(services: &Services, text: &str) -> Result<String, String> {
             (json!({"command": subject}), vec![Effect::Run(command)])
         }
         "Read" | "Grep" | "Glob" | "LSP" => (json!({}), vec![Effect::Read(target()?)]),
-        "Edit" | "Write" => (json!({}), vec![Effect::Read(target()?), Effect::Write(target()?)]),
+        "Edit" | "Write" | "NotebookEdit" => {
+            (json!({}), vec![Effect::Read(target()?), Effect::Write(target()?)])
+        }
         "WebFetch" => {
             (json!({}), vec![Effect::Reach(subject.trim_start_matches("domain:").into())])
         }
+        "WebSearch" => (json!({}), vec![Effect::Search]),
         "Agent" => (json!({"subagent_type": subject}), Vec::new()),
         _ if tool.starts_with("mcp__") => (json!({}), vec![Effect::Unknown]),
         _ if crate::tools::exists(tool) => (json!({}), Vec::new()),

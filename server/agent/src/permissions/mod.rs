@@ -8,8 +8,11 @@ pub mod trust;
 
 use std::sync::Arc;
 
-use tandem_policy::{Call, Effect, Judgement, Mode, Policy, Screen, Surroundings};
+use tandem_policy::{
+    Call, Effect, Judgement, Mode, Policy, Rank, Rule, Screen, Source, Surroundings, Verdict,
+};
 
+use crate::crew::role;
 use crate::lock;
 use crate::services::Services;
 use crate::session::Session;
@@ -86,30 +89,61 @@ impl Services {
         self.consult(call, |policy, call, surroundings| policy.judge(call, surroundings)).await
     }
 
-    /// With the skills that only a helper has in force.
-    pub async fn judge_for(&self, session: &Session, call: &Call) -> Judgement {
-        let mut own = Policy::default();
-        let helpers = session.lineage().filter(|session| session.helper().is_some());
-        helpers.for_each(|helper| helper.skills.add_to(&mut own));
-        if own.rules.is_empty() && own.readable.is_empty() {
-            return self.judge(call).await;
-        }
-        self.consult(call, move |shared, call, surroundings| {
-            let mut policy = shared.clone();
-            policy.rules.extend(own.rules);
-            policy.readable.extend(own.readable);
-            policy.judge(call, surroundings)
+    /// What the roles above and in a conversation leave of the mode, for a call or in general.
+    pub fn mode_for(&self, session: &Session, call: Option<&Call>) -> Mode {
+        let looks =
+            |effect: &Effect| matches!(effect, Effect::Read(_) | Effect::Reach(_) | Effect::Search);
+        let only_looks = call.is_some_and(|call| call.effects.iter().all(looks));
+        let limit = |session: &Session| match session.agent() {
+            Some(member) if member.is_planning() => Some(Mode::Plan),
+            _ => session.role()?.mode,
+        };
+        // An agent that may only read, reads as freely as its parent.
+        let limits =
+            session.lineage().filter_map(limit).filter(|mode| !(only_looks && *mode == Mode::Plan));
+        limits.fold(self.mode(), |above, own| match (above, own) {
+            // Each lets through something that the other would ask about.
+            (Mode::Auto, Mode::AcceptEdits) => Mode::Default,
+            _ => above.min(own),
         })
-        .await
     }
 
-    /// A command may take a walk or a run of git to judge, so that happens off the async threads.
+    /// With what only a helper has in force.
+    pub fn policy_for(&self, session: &Session) -> Policy {
+        let mut policy = self.policy();
+        for helper in session.lineage().filter(|session| session.helper().is_some()) {
+            helper.skills.add_to(&mut policy);
+            policy.plan_file = None;
+        }
+        if let Some(anchor) = role::scratch(self, session) {
+            let source = Source { rank: Rank::Conversation, file: None, anchor };
+            policy.rules.extend(Rule::parse("Edit(/**)", Verdict::Allow, source));
+        }
+        policy
+    }
+
+    pub async fn judge_for(&self, session: &Session, call: &Call) -> Judgement {
+        let policy =
+            Policy { mode: self.mode_for(session, Some(call)), ..self.policy_for(session) };
+        self.ask(policy, call, |policy, call, surroundings| policy.judge(call, surroundings)).await
+    }
+
     pub async fn consult<T: Send + 'static>(
         &self,
         call: &Call,
         question: impl FnOnce(&Policy, &Call, &dyn Surroundings) -> T + Send + 'static,
     ) -> T {
-        let (policy, surroundings) = (self.policy(), Arc::clone(&self.ports.surroundings));
+        self.ask(self.policy(), call, question).await
+    }
+
+    /// A command may take a walk or a run of git to judge, so that happens off the async threads.
+    async fn ask<T: Send + 'static>(
+        &self,
+        policy: Policy,
+        call: &Call,
+        question: impl FnOnce(&Policy, &Call, &dyn Surroundings) -> T + Send + 'static,
+    ) -> T {
+        let surroundings = Arc::clone(&self.ports.surroundings);
         if !call.effects.iter().any(|effect| matches!(effect, Effect::Run(_))) {
             return question(&policy, call, surroundings.as_ref());
         }

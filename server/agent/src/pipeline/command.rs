@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
@@ -50,7 +51,7 @@ pub async fn tracked<T>(turn: &Turn, command: &str, work: impl Future<Output = T
     // First, so that the save does not count as a second writer beside `work`.
     services.workspace.save_own_edits(cancel).await;
     let before = cancel.run_until_cancelled(note_background_changes(services, session));
-    let (had_company, mut touched) = before.await?;
+    let Looked { had_company, mut touched, _running } = before.await?;
     let started = Instant::now();
     let outcome = work.await;
     let is_brief = started.elapsed() < BRIEF && !had_company;
@@ -67,18 +68,26 @@ pub async fn tracked<T>(turn: &Turn, command: &str, work: impl Future<Output = T
     Some(outcome)
 }
 
-/// Looks at the disk between commands. What has changed is the person's, unless background
-/// commands were running. Returns whether they were, and the changed paths.
-pub async fn note_background_changes(
-    services: &Services,
-    session: &Session,
-) -> (bool, Vec<PathBuf>) {
-    if session.tasks.were_running() {
-        return (true, checkpoint(services, session, &|_| false).await);
-    }
-    let changed = services.ports.tracker.catch_up(&services.workspace.roots()).await;
-    services.workspace.buffers.take_saves();
-    (false, changed)
+pub struct Looked {
+    had_company: bool,
+    touched: Vec<PathBuf>,
+    /// Tells other agents that a command is under way, for as long as this is kept.
+    _running: Arc<()>,
+}
+
+/// Looks at the disk between commands. What has changed is the person's, unless other commands
+/// were running.
+pub async fn note_background_changes(services: &Services, session: &Session) -> Looked {
+    let _looking = session.tasks.looking.lock().await;
+    let had_company = session.tasks.were_running();
+    let touched = if had_company {
+        checkpoint(services, session, &|_| false).await
+    } else {
+        let changed = services.ports.tracker.catch_up(&services.workspace.roots()).await;
+        services.workspace.buffers.take_saves();
+        changed
+    };
+    Looked { had_company, touched, _running: session.tasks.in_foreground.clone() }
 }
 
 async fn checkpoint(
@@ -138,7 +147,7 @@ fn attribute(
             !is_sure || services.workspace.buffers.at(&path).is_some_and(|b| now_holds(&b.text))
         }
     };
-    Some(FileChange { path, before, after, unsure })
+    Some(FileChange { path, before, after, unsure, by: None })
 }
 
 /// Swap, backup and lock files.

@@ -63,6 +63,12 @@ pub(super) async fn ask(turn: &Turn, call: &Call, question: Question) -> Result<
         Some(Effect::Read(target) | Effect::Write(target)) => {
             (ApprovalKind::Access, format!("Read {}", name(&turn.services.workspace, &target.real)))
         }
+        Some(Effect::Reach(_)) if let Some(url) = call.input["url"].as_str() => {
+            (ApprovalKind::Access, format!("Fetch {url}"))
+        }
+        Some(Effect::Search) if let Some(query) = call.input["query"].as_str() => {
+            (ApprovalKind::Access, format!("Search the web for: {query}"))
+        }
         _ => (ApprovalKind::Access, format!("Use {}: {}", call.tool, call.input)),
     };
     let mut approval = Approval::new(kind, &title);

@@ -130,7 +130,8 @@ impl Edit<'_> {
         // A plan is reviewed as a whole.
         let is_plan = crate::lock(&session.conversation).plan_file.as_ref() == Some(&path);
         let is_memory = memory::saving::before_edit(services, &path);
-        let author = (self.is_unreviewed && !is_plan && !is_memory).then(|| author.clone());
+        let is_own = is_plan || is_memory || services.ports.store.holds(&path);
+        let author = (self.is_unreviewed && !is_own).then(|| author.clone());
         let on_disk = |before: Option<&[u8]>, after: &[u8]| {
             let mode = services.ports.disk.mode(&path);
             checkpoint(session, &path, before, after, |hash| Content::Bytes { hash, mode })
@@ -242,7 +243,7 @@ fn checkpoint(
 ) -> io::Result<()> {
     let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
     let (before, after) = (before.map_or(Content::Absent, &kind), kind(session.log.keep(after)?));
-    let files = vec![FileChange { path: path.to_owned(), before, after, unsure: false }];
+    let files = vec![FileChange { path: path.to_owned(), before, after, unsure: false, by: None }];
     session.record(Record::Changed { files, uncovered: Vec::new() })
 }
 

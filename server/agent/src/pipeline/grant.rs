@@ -20,7 +20,7 @@ pub async fn may_use_skill(
     let call = Call { tool: "Skill".to_owned(), input, effects: Vec::new() };
     let judgement = turn.services.judge_for(&turn.session, &call).await;
     let has_rule = judgement.deciding().any(|finding| matches!(finding.cause, Cause::Rule(_)));
-    let (mode, rule) = (turn.services.mode(), format!("Skill({name})"));
+    let (mode, rule) = (turn.services.mode_for(&turn.session, None), format!("Skill({name})"));
     match judgement.verdict() {
         Verdict::Deny => return Err(words(consent::denial(&judgement, ""))),
         Verdict::Allow if has_rule || mode == Mode::BypassPermissions => return Ok(()),

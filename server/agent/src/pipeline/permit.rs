@@ -9,6 +9,7 @@ use super::{Attempt, CANCELLED, Failure, hook_note, saving};
 use crate::hooks::{self, HookEvent, Said};
 use crate::permissions::{self, auto};
 use crate::tools::{self, Action, Context, Work};
+use crate::turn::Turn;
 
 pub(super) struct Permitted {
     pub work: Work,
@@ -71,7 +72,8 @@ impl Attempt<'_> {
         wish: Option<(Verdict, String)>,
         is_in_persons_place: bool,
     ) -> Result<Option<Question>, Failure> {
-        let (services, mode) = (&self.turn.services, self.turn.services.mode());
+        let Turn { services, session, .. } = self.turn;
+        let mode = services.mode_for(session, Some(call));
         let has_cause = |test: fn(&Cause) -> bool| judgement.deciding().any(|f| test(&f.cause));
         let mut question = Question::of(judgement);
         let may_be_auto = match (judgement.verdict(), wish) {
@@ -94,14 +96,15 @@ impl Attempt<'_> {
             _ => !has_cause(Cause::needs_person),
         };
         self.await_reply().await?;
-        if mode == Mode::DontAsk || self.turn.session.is_out_of_sight() {
+        if [mode, services.mode()].contains(&Mode::DontAsk) || session.is_out_of_sight() {
             let why = "It needs an approval, and none is asked for here (dontAsk).";
             return Err(consent::denial(judgement, why));
         }
-        if mode == Mode::Auto && may_be_auto {
+        // The judge has had its say by the time that a hook answers in the person's place.
+        if mode == Mode::Auto && may_be_auto && !is_in_persons_place {
             match auto::review(self.turn, call).await {
                 // The person may have left the mode meanwhile.
-                Ok(()) if services.mode() == Mode::Auto => return Ok(None),
+                Ok(()) if services.mode_for(session, Some(call)) == Mode::Auto => return Ok(None),
                 Ok(()) => {}
                 Err(doubt) => question.reasons.push(doubt),
             }

@@ -227,6 +227,11 @@ pub trait Log: Send + Sync {
     /// The file, for hooks to read.
     fn path(&self) -> PathBuf;
 
+    /// The transcript of one of its agents, to be made or opened.
+    fn branch(&self, id: &str, is_new: bool) -> io::Result<Arc<dyn Log>>;
+
+    fn branch_path(&self, id: &str) -> PathBuf;
+
     /// Where long command output goes.
     fn output_folder(&self) -> PathBuf;
 
@@ -264,6 +269,9 @@ pub trait Machine: Send + Sync {
 
     /// Branch, status and recent commits. `None` outside a repository.
     async fn git_snapshot(&self, folder: &Path) -> Option<String>;
+
+    /// What git prints, or its complaint. No program runs that an untrusted repository names.
+    async fn git(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String>;
 }
 
 /// Each call returns only when the buffers hold all that the editor said before its answer.

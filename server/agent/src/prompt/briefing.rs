@@ -6,6 +6,7 @@ use tandem_model::Model;
 
 use super::{GivenText, PromptLanguage, PromptProfile, PromptSettings};
 use crate::conversation::History;
+use crate::session::Session;
 
 const LARGEST_LEAN_WINDOW: u64 = 32_768;
 
@@ -27,6 +28,8 @@ pub struct Basis {
     pub language: PromptLanguage,
     pub replacement: Option<GivenText>,
     pub addition: Option<GivenText>,
+    /// The name of the agent whose prompt and tools it has.
+    pub role: Option<String>,
 }
 
 /// How replies are to be written.
@@ -48,7 +51,7 @@ pub struct Known {
 }
 
 impl Basis {
-    pub fn of(settings: &PromptSettings, model: &dyn Model) -> Self {
+    pub(crate) fn of(settings: &PromptSettings, session: &Session, model: &dyn Model) -> Self {
         Self {
             is_lean: match settings.profile {
                 PromptProfile::Auto => model.profile().context_window <= LARGEST_LEAN_WINDOW,
@@ -57,6 +60,7 @@ impl Basis {
             language: settings.language,
             replacement: settings.replacement.clone(),
             addition: settings.addition.clone(),
+            role: session.role().map(|role| role.name().to_owned()),
         }
     }
 }

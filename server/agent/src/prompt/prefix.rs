@@ -7,6 +7,7 @@ use super::instructions::{self, Reach};
 use super::texts::fill;
 use super::{GivenText, manner};
 use crate::conversation::Prefix;
+use crate::crew::library;
 use crate::services::Services;
 use crate::turn::Turn;
 use crate::{memory, tools};
@@ -17,7 +18,7 @@ struct Room {
     git: usize,
 }
 
-const FULL: Room = Room { listing: 600, git: 2000 };
+const FULL: Room = Room { listing: 450, git: 2000 };
 const LEAN: Room = Room { listing: 150, git: 150 };
 
 /// Fails if a system prompt's file cannot be read.
@@ -31,21 +32,29 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     );
     let (listing, skills) = crate::skills::listing::at_start(turn, basis.is_lean).await;
     let hides_skills = basis.is_lean && listing.is_empty();
+    let agents = library::listing(turn, basis.is_lean).await;
+    let (role, is_agent) = (turn.session.role(), turn.session.agent().is_some());
+    let own_prompt = role.map(|role| role.prompt.clone()).filter(|prompt| !prompt.is_empty());
     let mut system = match &basis.replacement {
+        _ if let Some(prompt) = own_prompt => format!("{prompt}\n\n{}", texts.agent_setting),
         Some(given) => read(services, given).await?,
         None if basis.is_lean => texts.lean_system.to_owned(),
         None if manner.is_for_coding => fill(texts.system, [("coding", texts.coding)]),
         None => texts.system.replace("{coding}\n", ""),
     };
+    if is_agent {
+        system = format!("{system}\n\n{}", texts.agent_report);
+    }
     if let Some(given) = &basis.addition {
         system = format!("{system}\n\n{}", read(services, given).await?);
     }
-    let particular = [project, listing, memory.unwrap_or_default(), instructions, manner.text];
+    let particular =
+        [project, listing, agents, memory.unwrap_or_default(), instructions, manner.text];
     let particular: Vec<_> = particular.into_iter().filter(|part| !part.is_empty()).collect();
     let mut system = vec![system.trim().to_owned(), particular.join("\n\n")];
     // Providers refuse an empty block.
     system.retain(|block| !block.is_empty());
-    let policy = services.policy();
+    let policy = services.policy_for(&turn.session);
     let is_offered = |tool: &str| {
         policy.offers(tool)
             && tools::is_available(services, tool)
@@ -53,9 +62,13 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
             && !(hides_skills && tool == "Skill")
     };
     let specs = if basis.is_lean { tools::lean_specs } else { tools::specs };
+    let mut tools = specs(texts, is_offered);
+    tools::declare_also(&mut tools, texts, |tool| {
+        turn.session.wants_declared(tool) && is_offered(tool)
+    });
     Ok(Prefix {
         system,
-        tools: specs(texts, is_offered),
+        tools,
         basis,
         briefing: Briefing { manner: Some(manner.manner), files, skills },
     })

@@ -23,6 +23,10 @@ pub struct Request {
 }
 
 impl Request {
+    /// Its changes to files stay.
+    pub const LAST_PROMPT: Self =
+        Self { prompt: None, conversation: true, files: false, doubt: Doubt::Ask };
+
     pub fn parse(words: &str) -> Result<Self, String> {
         let mut request = Self { prompt: None, conversation: true, files: true, doubt: Doubt::Ask };
         for word in words.split_whitespace() {
@@ -65,6 +69,9 @@ pub async fn rewind(
             prompts.len()
         ));
     };
+    if request.files {
+        ensure_no_agent_works(&session)?;
+    }
     if !session.tasks.list().is_empty() {
         note_background_changes(services, &session).await;
     }
@@ -102,6 +109,7 @@ pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<Str
         Some((last?, session))
     });
     let ((changes, is_outdated), session) = last.ok_or("There is no rewind to take back.")?;
+    ensure_no_agent_works(&session)?;
     let restored = restore::undo(services, &session, &changes, Doubt::Revert, cancel).await?;
     finish(services, &session, Record::Redone, &restored, !is_outdated)?;
     let what = if is_outdated {
@@ -110,6 +118,15 @@ pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<Str
         "Took back the rewind."
     };
     restored.outcome(format!("{what}{}", restored.report(services)))
+}
+
+/// It would go on as if its edits still stood.
+fn ensure_no_agent_works(session: &Session) -> Result<(), String> {
+    let working = session.crew.working();
+    match Vec::from_iter(working.iter().map(|member| member.badge.label())).join(", ") {
+        none if none.is_empty() => Ok(()),
+        names => Err(format!("Agents are still at work: {names}. Wait for them, or /stop them.")),
+    }
 }
 
 fn finish(

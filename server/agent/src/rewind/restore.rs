@@ -213,6 +213,7 @@ async fn restore(
         before: keep(&now)?,
         after: keep(&target)?,
         unsure: false,
+        by: changes.iter().rev().find_map(|change| change.by.clone()),
     };
     session.record(Record::Restoring(change.clone()))?;
     match (target, file) {
@@ -263,20 +264,21 @@ impl Restored {
     pub fn report(&self, services: &Services) -> String {
         let (deleted, restored): (Vec<_>, Vec<_>) =
             self.changes.iter().partition(|c| c.after == Content::Absent);
-        let paths = |changes: Vec<&FileChange>| {
-            changes.into_iter().map(|c| c.path.clone()).collect::<Vec<_>>()
+        let label = |path: &PathBuf| services.workspace.label(path);
+        let signed = |change: &FileChange| match &change.by {
+            Some(agent) => format!("{} (by {agent})", label(&change.path)),
+            None => label(&change.path),
         };
         let mut report = String::new();
-        for (heading, paths) in [
-            ("Restored", &paths(restored)),
-            ("Deleted", &paths(deleted)),
-            ("Left where later changes overlap", &self.overlapping),
+        for (heading, labels) in [
+            ("Restored", Vec::from_iter(restored.into_iter().map(signed))),
+            ("Deleted", deleted.into_iter().map(signed).collect()),
+            ("Left where later changes overlap", self.overlapping.iter().map(label).collect()),
             (
                 "Left, as someone else may have changed them (to revert them: /redo, then /undo all)",
-                &self.doubtful,
+                self.doubtful.iter().map(label).collect(),
             ),
         ] {
-            let labels: Vec<_> = paths.iter().map(|path| services.workspace.label(path)).collect();
             if !labels.is_empty() {
                 let _ =
                     write!(report, "\n{heading}: {}", shorten(&labels.join(", "), LONGEST_LIST));

@@ -52,16 +52,7 @@ impl Skill {
         variables: Variables,
         root: &Path,
     ) -> Result<Self, Fault> {
-        let (values, body) = front_matter::split(text);
-        let mut start = body.lines().map(str::trim).filter(|line| !line.is_empty());
-        let is_field = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
-        if values == FrontMatter::default()
-            && start.next() == Some("---")
-            && start.next().is_some_and(is_field)
-        {
-            return Err(Fault { line: 1, cause: "the front matter has no closing ---".into() });
-        }
-        let fields = Fields { values, file: text };
+        let (fields, body) = Fields::of(text)?;
         let field = |key| fields.values.text(key);
         let first_line = body.lines().map(|line| line.trim_start_matches('#').trim());
         let first_line = first_line.map(str::to_owned).find(|line| !line.is_empty());
@@ -126,7 +117,21 @@ impl Skill {
     }
 }
 
-impl Fields<'_> {
+impl<'a> Fields<'a> {
+    /// With the body of the file.
+    pub fn of(file: &'a str) -> Result<(Self, &'a str), Fault> {
+        let (values, body) = front_matter::split(file);
+        let mut start = body.lines().map(str::trim).filter(|line| !line.is_empty());
+        let is_field = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
+        if values == FrontMatter::default()
+            && start.next() == Some("---")
+            && start.next().is_some_and(is_field)
+        {
+            return Err(Fault { line: 1, cause: "the front matter has no closing ---".into() });
+        }
+        Ok((Self { values, file }, body))
+    }
+
     pub fn fault(&self, key: &str, cause: impl fmt::Display) -> Fault {
         let letters = |key: &str| key.trim_end().replace(['-', '_'], "").to_lowercase();
         let is_its =
@@ -149,7 +154,7 @@ impl Fields<'_> {
         words
     }
 
-    fn flag(&self, key: &str) -> Result<Option<bool>, Fault> {
+    pub fn flag(&self, key: &str) -> Result<Option<bool>, Fault> {
         match (self.values.flag(key), self.values.text(key).as_deref()) {
             (None, Some("1")) => Ok(Some(true)),
             (None, Some("0")) => Ok(Some(false)),

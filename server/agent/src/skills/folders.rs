@@ -25,8 +25,19 @@ pub enum Home {
     /// The folder that holds `.tandem` or `.claude`.
     Project(PathBuf),
     Plugin(Arc<Plugin>),
-    /// With its text.
+    /// These two with their text.
+    CommandLine(String),
     BuiltIn(&'static str),
+}
+
+impl Place {
+    pub fn built_in<const N: usize>(texts: [(&str, &'static str); N]) -> [Self; N] {
+        texts.map(|(name, text)| Self {
+            name: name.into(),
+            file: name.into(),
+            home: Home::BuiltIn(text),
+        })
+    }
 }
 
 impl Home {
@@ -45,6 +56,7 @@ impl fmt::Display for Home {
             Self::User => "user",
             Self::Project(_) => "project",
             Self::Plugin(_) => "plugin",
+            Self::CommandLine(_) => "command line",
             Self::BuiltIn(_) => "built in",
         })
     }
@@ -58,10 +70,7 @@ pub async fn all(services: &Services, touched: &BTreeSet<PathBuf>) -> Vec<Place>
         let home = if *rank == Rank::Managed { Home::Managed } else { Home::User };
         places.extend(inside(services, folder, home).await);
     }
-    let mut standing: Vec<_> =
-        roots.iter().flat_map(|root| up_to_repository(services, root)).collect();
-    standing.extend_from_slice(&settings.additional_folders);
-    for folder in standing {
+    for folder in of_projects(services) {
         places.extend(of_project(services, &folder).await);
     }
     for folder in subfolders(&roots, touched) {
@@ -82,18 +91,20 @@ pub async fn all(services: &Services, touched: &BTreeSet<PathBuf>) -> Vec<Place>
         }));
     }
     let texts = services.texts();
-    let built_in = [
+    places.extend(Place::built_in([
         ("review", texts.skill_review),
         ("commit", texts.skill_commit),
         ("debug", texts.skill_debug),
         ("simplify", texts.skill_simplify),
-    ];
-    places.extend(built_in.map(|(name, text)| Place {
-        name: name.to_owned(),
-        file: name.into(),
-        home: Home::BuiltIn(text),
-    }));
+    ]));
     places
+}
+
+/// The folders whose `.tandem` and `.claude` count from the start.
+pub fn of_projects(services: &Services) -> Vec<PathBuf> {
+    let roots = services.workspace.roots();
+    let above = roots.iter().flat_map(|root| up_to_repository(services, root));
+    above.chain(services.settings().additional_folders.clone()).collect()
 }
 
 /// The root, and its parents as far as the top of its repository.

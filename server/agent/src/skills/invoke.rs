@@ -1,6 +1,8 @@
 //! Uses a skill: in the conversation, or forked into one of its own.
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
 use super::arguments::Arguments;
 use super::definition::Skill;
@@ -8,18 +10,15 @@ use super::folders::Home;
 use super::powers::Powers;
 use super::{expansion, library, usage, variable};
 use crate::conversation::Record;
+use crate::crew::hire::{self, Hired, Order};
+use crate::crew::{self, Waited};
 use crate::permissions::trust;
 use crate::prompt::texts::fill;
-use crate::session::Tools;
 use crate::tools::Outcome;
 use crate::turn::Turn;
 use crate::{Level, pipeline};
 
 const CANCELLED: &str = "Cancelled by the person.";
-/// A fork cannot fork again, and leaves questions and plans to the conversation that it serves.
-const FORK_TOOLS: Tools =
-    Tools::AllBut(&["Skill", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "TodoWrite"]);
-const EXPLORING_TOOLS: Tools = Tools::Only(&["Read", "Glob", "Grep", "LSP", "Bash"]);
 
 /// For the `Skill` tool.
 pub async fn for_model(turn: &Turn, name: &str, arguments: &str) -> Result<Outcome, String> {
@@ -29,7 +28,7 @@ pub async fn for_model(turn: &Turn, name: &str, arguments: &str) -> Result<Outco
         let names = tandem_text::shorten(&names, 4000);
         return Err(format!("There is no skill {name} for you to use. There are: {names}."));
     };
-    Ok(match run(turn, skill, arguments).await? {
+    Ok(match run(turn, skill, arguments, true).await? {
         Some(report) => Outcome::success(report, "done"),
         None => Outcome::success("Its instructions follow.", "loaded"),
     })
@@ -41,12 +40,25 @@ pub async fn for_person(
     name: &str,
     arguments: &str,
 ) -> Result<Option<String>, String> {
-    let all = library::all(&turn.services).await;
-    let skill = all.iter().find(|skill| skill.name() == name);
-    run(turn, skill.ok_or_else(|| format!("The skill {name} is gone."))?, arguments).await
+    run(turn, &*find(turn, name).await?, arguments, true).await
 }
 
-async fn run(turn: &Turn, listed: &Skill, arguments: &str) -> Result<Option<String>, String> {
+/// For an agent that starts with it.
+pub async fn preload(turn: &Turn, name: &str) -> Result<(), String> {
+    run(turn, &*find(turn, name).await?, "", false).await.map(drop)
+}
+
+async fn find(turn: &Turn, name: &str) -> Result<Arc<Skill>, String> {
+    let found = library::all(&turn.services).await.into_iter().find(|skill| skill.name() == name);
+    found.ok_or_else(|| format!("There is no skill {name}."))
+}
+
+async fn run(
+    turn: &Turn,
+    listed: &Skill,
+    arguments: &str,
+    may_fork: bool,
+) -> Result<Option<String>, String> {
     let (services, name) = (&turn.services, listed.name());
     let mut skill = library::load(services, listed.place.clone()).await?;
     skill.variables.extend(variable("SESSION_ID", turn.session.log.id()));
@@ -56,8 +68,11 @@ async fn run(turn: &Turn, listed: &Skill, arguments: &str) -> Result<Option<Stri
     let (powers, is_trusted) = admitted.ok_or(CANCELLED)??;
     usage::note(services, name).await;
 
-    let fork = skill.fork.as_deref().map(|agent| fork(turn, name, agent)).transpose()?;
-    let user = fork.as_ref().unwrap_or(turn);
+    let fork = match skill.fork.as_deref().filter(|_| may_fork) {
+        Some(agent) => Some(fork(turn, name, agent).await?),
+        None => None,
+    };
+    let user = fork.as_ref().map_or(turn, |fork| &fork.turn);
     enforce(user, &skill, powers);
     let text = expansion::expand(user, body, is_trusted).await.ok_or(CANCELLED)?;
     let texts = services.texts();
@@ -66,10 +81,7 @@ async fn run(turn: &Turn, listed: &Skill, arguments: &str) -> Result<Option<Stri
     let heading = fill(texts.skill, [("name", name)]) + &place.unwrap_or_default();
     let instructions = Record::Skill { name: name.to_owned(), text: format!("{heading}\n{text}") };
     match fork {
-        Some(fork) => {
-            let task = Record::Woken { text: texts.skill_fork.to_owned() };
-            fork.work_on(vec![task, instructions]).await.map(Some)
-        }
+        Some(fork) => report_of(turn, fork, instructions).await.map(Some),
         None => {
             turn.session.skills.note_called(instructions);
             Ok(None)
@@ -97,26 +109,35 @@ async fn admit(turn: &Turn, skill: &Skill, arguments: &str) -> Result<(Powers, b
         );
         services.events.notice(Level::Warning, tandem_text::printable(&text));
     }
-    let (settings, is_managed) = (services.settings(), skill.place.home == Home::Managed);
-    powers.allow.retain(|_| is_managed || !settings.has_only_managed_rules);
-    powers.hooks.retain(|_| !settings.are_hooks_off);
-    powers.hooks.retain(|_| is_managed || !settings.has_only_managed_hooks);
+    powers.keep_allowed(&services.settings(), skill.place.home == Home::Managed);
     pipeline::may_use_skill(turn, name, arguments, powers.grants()).await?;
     Ok((powers, is_trusted))
 }
 
-fn fork(turn: &Turn, name: &str, agent: &str) -> Result<Turn, String> {
-    let tools = match agent.to_lowercase().as_str() {
-        "explore" | "plan" => EXPLORING_TOOLS,
-        "general-purpose" => FORK_TOOLS,
-        _ => {
-            let text =
-                format!("There is no agent {agent}, so a general one runs the skill {name}.");
-            turn.services.events.notice(Level::Warning, tandem_text::printable(&text));
-            FORK_TOOLS
-        }
-    };
-    turn.delegate(agent, tools)
+async fn fork(turn: &Turn, name: &str, agent: &str) -> Result<Hired, String> {
+    let mut kind = hire::kind_for_skill(&turn.services, agent).await;
+    if kind.is_none() {
+        let text = format!("There is no agent {agent}, so a general one runs the skill {name}.");
+        turn.services.events.notice(Level::Warning, tandem_text::printable(&text));
+        kind = Some(crew::library::find(&turn.services, crew::library::GENERAL).await?);
+    }
+    hire::hire(
+        turn,
+        Order { kind, title: format!("/{name}"), is_for_skill: true, ..Order::default() },
+    )
+    .await
+}
+
+/// What the fork says in the end. The turn waits for it, however long it takes.
+async fn report_of(turn: &Turn, fork: Hired, instructions: Record) -> Result<String, String> {
+    fork.turn.session.record(instructions).map_err(|error| error.to_string())?;
+    let (member, report) =
+        (fork.member.clone(), fork.begin(turn.services.texts().skill_fork.to_owned())?);
+    if let Waited::Ended(report) = member.wait(turn, report, Duration::MAX).await {
+        return report.into_text();
+    }
+    member.halt().await;
+    Err(CANCELLED.to_owned())
 }
 
 fn enforce(turn: &Turn, skill: &Skill, powers: Powers) {
@@ -135,7 +156,7 @@ fn enforce(turn: &Turn, skill: &Skill, powers: Powers) {
             let real = folder(skill).and_then(|folder| services.workspace.resolve(folder).ok());
             real.into_iter().for_each(|folder| session.skills.open_folder(folder));
         }
-        Home::Project(_) | Home::BuiltIn(_) => {}
+        _ => {}
     }
 }
 

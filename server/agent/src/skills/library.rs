@@ -40,22 +40,31 @@ pub async fn all(services: &Services) -> Vec<Arc<Skill>> {
     skills
 }
 
-/// As its file and the rules stand now.
-pub async fn load(services: &Services, place: Place) -> Result<Skill, String> {
-    let (root, label) = (services.workspace.root(), services.workspace.label(&place.file));
-    let mut variables: Variables = variable("PROJECT_DIR", &root);
-    let text = if let Home::BuiltIn(text) = place.home {
-        text.to_owned()
-    } else {
-        let read = place.home.reach().read(services, &place.file).await;
-        let read = read.and_then(|found| found.ok_or("it is gone".to_owned()));
-        let (real, text) = read.map_err(|cause| format!("{label} is not used: {cause}."))?;
-        variables.extend(variable("SKILL_DIR", real.parent().unwrap_or(&real)));
-        text
+/// The text of a skill or an agent, and the variables that it can use.
+pub async fn read(services: &Services, place: &Place) -> Result<(String, Variables), String> {
+    let mut variables = variable("PROJECT_DIR", services.workspace.root());
+    let text = match &place.home {
+        Home::BuiltIn(text) => (*text).to_owned(),
+        Home::CommandLine(text) => text.clone(),
+        home => {
+            let read = home.reach().read(services, &place.file).await;
+            let read = read.and_then(|found| found.ok_or("it is gone".to_owned()));
+            let label = services.workspace.label(&place.file);
+            let (real, text) = read.map_err(|cause| format!("{label} is not used: {cause}."))?;
+            variables.extend(variable("SKILL_DIR", real.parent().unwrap_or(&real)));
+            text
+        }
     };
     if let Home::Plugin(plugin) = &place.home {
         variables.extend(plugin.variables());
     }
+    Ok((text, variables))
+}
+
+/// As its file and the rules stand now.
+pub async fn load(services: &Services, place: Place) -> Result<Skill, String> {
+    let (root, label) = (services.workspace.root(), services.workspace.label(&place.file));
+    let (text, variables) = read(services, &place).await?;
     let skill = Skill::parse(place, &text, variables, &root)
         .map_err(|fault| format!("{label}:{fault}. The skill is not used."))?;
     if let Some(fault) = &skill.warning {

@@ -6,13 +6,13 @@
 
 mod arguments;
 pub(crate) mod command;
-mod definition;
+pub(crate) mod definition;
 mod expansion;
-mod folders;
+pub(crate) mod folders;
 pub(crate) mod invoke;
 pub(crate) mod library;
 pub(crate) mod listing;
-mod powers;
+pub(crate) mod powers;
 mod state;
 mod template;
 mod usage;

@@ -9,6 +9,7 @@ use tandem_policy::{Rule, Source, Verdict};
 
 use super::definition::{Fault, Fields};
 use super::{Variables, with_variables};
+use crate::Settings;
 use crate::hooks::{Hook, HookConfig, HookEvent};
 
 #[derive(Clone, Default)]
@@ -73,6 +74,13 @@ impl Powers {
             effort,
         };
         Ok((powers, warnings.into_iter().next()))
+    }
+
+    /// Takes out what the settings keep for the managed files.
+    pub fn keep_allowed(&mut self, settings: &Settings, is_managed: bool) {
+        self.allow.retain(|_| is_managed || !settings.has_only_managed_rules);
+        self.hooks.retain(|_| !settings.are_hooks_off);
+        self.hooks.retain(|_| is_managed || !settings.has_only_managed_hooks);
     }
 
     /// What the person is asked about, a line for each.

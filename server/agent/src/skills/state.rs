@@ -35,7 +35,7 @@ struct ForTurn {
 }
 
 impl State {
-    pub(super) fn enforce(&self, powers: Powers, model: Option<Arc<dyn Model>>) {
+    pub fn enforce(&self, powers: Powers, model: Option<Arc<dyn Model>>) {
         let turn = &mut *lock(&self.turn);
         turn.rules.extend(powers.allow.into_iter().chain(powers.deny));
         turn.hooks.extend(powers.hooks);

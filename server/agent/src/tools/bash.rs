@@ -55,7 +55,7 @@ impl Bash {
         let timeout =
             self.timeout.filter(|ms| *ms > 0).map(|ms| Duration::from_millis(ms).min(LONGEST_WAIT));
         if self.run_in_background {
-            let id = session.tasks.adopt(services, &self.command, job, timeout);
+            let id = session.tasks.adopt(&cx.turn, &self.command, job, timeout);
             return Ok(Outcome::success(
                 format!("Running in the background as {id}."),
                 format!("running as {id}"),
@@ -72,7 +72,7 @@ impl Bash {
                 return Ok(outcome);
             }
             Waited::OutOfTime if timeout.is_none() => {
-                let id = session.tasks.adopt(services, &self.command, job.clone(), None);
+                let id = session.tasks.adopt(&cx.turn, &self.command, job.clone(), None);
                 let status =
                     format!("still running after {seconds} s, so moved to the background as {id}");
                 return Ok(report(job.as_ref(), &status, true));

@@ -46,7 +46,8 @@ impl Tool for ToolSearch {
     async fn plan(self, cx: Context) -> Result<Action, String> {
         Ok(Action::run([], async move {
             cx.turn.services.ports.mcp.settled().await;
-            let tools = all(&cx.turn.services);
+            let mut tools = all(&cx.turn.services);
+            tools.retain(|tool| cx.turn.session.has_tool(&tool.name));
             let found = search(&tools, &self.query);
             if found.is_empty() {
                 return Ok(Outcome::success("No tool matches. Try other words.", "no tools"));

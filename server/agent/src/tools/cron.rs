@@ -53,7 +53,7 @@ impl Tool for CronList {
             let jobs = cx.turn.session.schedule.list();
             let lines: Vec<_> = jobs
                 .iter()
-                .map(|job| format!("{} ({}): {}", job.id, job.state, job.command))
+                .map(|job| format!("{} ({}): {}", job.id, job.state, job.title))
                 .collect();
             let content =
                 if jobs.is_empty() { "Nothing is scheduled.".into() } else { lines.join("\n") };

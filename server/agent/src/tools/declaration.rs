@@ -10,6 +10,10 @@ use tandem_model::ToolSpec;
 use super::registry::{bare_specs, is_everyday};
 use crate::prompt::texts::{Texts, fill};
 
+/// Of no use before another tool has been found, and so not worth naming in every request.
+const SEQUELS: [&str; 6] =
+    ["CronList", "CronDelete", "TeamDelete", "TaskGet", "TaskList", "TaskUpdate"];
+
 struct Words<'a> {
     tool: &'a str,
     description: &'a str,
@@ -28,8 +32,10 @@ pub(super) fn described(texts: &Texts) -> Vec<ToolSpec> {
 pub fn specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
     let offered = described(texts).into_iter().filter(|spec| is_offered(&spec.name));
     let (declared, others): (_, Vec<_>) = offered.partition(|spec| is_everyday(&spec.name));
+    let is_named =
+        |name: &&str| !(super::mcp::RESOURCE_TOOLS.contains(name) || SEQUELS.contains(name));
     let others = others.iter().map(|spec| spec.name.as_str());
-    naming(declared, others.filter(|name| !super::mcp::RESOURCE_TOOLS.contains(name)).collect())
+    naming(declared, others.filter(is_named).collect())
 }
 
 pub fn lean_specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolSpec> {
@@ -42,6 +48,14 @@ pub fn lean_specs(texts: &Texts, is_offered: impl Fn(&str) -> bool) -> Vec<ToolS
         }
     }
     naming(declared, others)
+}
+
+pub fn declare_also(declared: &mut Vec<ToolSpec>, texts: &Texts, is_wanted: impl Fn(&str) -> bool) {
+    for spec in described(texts) {
+        if is_wanted(&spec.name) && declared.iter().all(|other| other.name != spec.name) {
+            declared.extend(naming(vec![spec], Vec::new()));
+        }
+    }
 }
 
 /// Tells the model of the tools that are not declared.

@@ -3,8 +3,10 @@
 //!
 //! A new tool needs a line in `registry.rs`, and its words in each `prompt/texts/*/tools.md`.
 
+mod agent;
 mod ask;
 mod bash;
+mod board;
 mod call_tool;
 pub mod catalog;
 mod cron;
@@ -20,6 +22,7 @@ mod read;
 mod registry;
 mod skill;
 mod task;
+mod team;
 mod todo;
 mod web;
 mod write;
@@ -36,7 +39,7 @@ use crate::page::Page;
 use crate::turn::Turn;
 use crate::workspace::{File, Proposal, Version, Workspace};
 pub use call_tool::unwrapped;
-pub use declaration::{lean_specs, specs};
+pub use declaration::{declare_also, lean_specs, specs};
 pub use registry::{arguments, exists, is_edit, is_read_only, plan, title, unknown_arguments};
 pub use web::is_available;
 

@@ -40,6 +40,15 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<call_tool::CallTool>(),
         Entry::of::<super::mcp::ListMcpResources>(),
         Entry::of::<super::mcp::ReadMcpResource>(),
+        Entry::of::<super::agent::Agent>(),
+        Entry::of::<super::agent::SendMessage>(),
+        Entry::of::<super::team::TeamCreate>(),
+        Entry::of::<super::team::TeamDelete>(),
+        Entry::of::<super::team::SendPlan>(),
+        Entry::of::<super::board::TaskCreate>(),
+        Entry::of::<super::board::TaskGet>(),
+        Entry::of::<super::board::TaskList>(),
+        Entry::of::<super::board::TaskUpdate>(),
         Entry::of::<super::cron::CronCreate>(),
         Entry::of::<super::cron::CronList>(),
         Entry::of::<super::cron::CronDelete>(),
@@ -176,7 +185,7 @@ pub fn arguments(call: &ToolCall) -> Result<Map<String, Value>, String> {
 /// Arguments that had no effect, which the model may be counting on.
 pub fn unknown_arguments(call: &ToolCall) -> Option<String> {
     let entry = find(&call.name)?;
-    let is_harmless = |name: &str| matches!(name, "description" | "-n");
+    let is_harmless = |name: &str| matches!(name, "description" | "prompt" | "-n");
     let is_unknown =
         |name: &String| !is_harmless(name) && entry.arguments().all(|known| known != name);
     let unknown: Vec<_> =
@@ -194,7 +203,10 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
         .chain(["url", "query"])
         .filter_map(text);
     let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
-    let title = match (subject, ["file_path", "notebook_path", "path"].into_iter().find_map(path)) {
+    let place = ["file_path", "notebook_path", "path"].into_iter().find_map(path);
+    let about = ["to", "subject", "team_name", "description", "prompt"].into_iter().find_map(text);
+    let subject = subject.or(about.filter(|_| place.is_none()).map(str::to_owned));
+    let title = match (subject, place) {
         _ if call.name.starts_with(PREFIX) && !arguments.is_empty() => {
             Value::from(arguments.clone()).to_string()
         }

@@ -1,10 +1,12 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::bash::{LONGEST_WAIT, Waited, report, watch};
-use super::{Action, Context, Tool};
+use super::bash::{self, LONGEST_WAIT, report, watch};
+use super::{Action, Context, Outcome, Tool};
+use crate::crew::{Member, Waited};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct TaskOutput {
@@ -17,10 +19,21 @@ impl Tool for TaskOutput {
     const NAME: &str = "TaskOutput";
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
+        let limit = Duration::from_millis(self.wait).min(LONGEST_WAIT);
+        if let Some(member) = agent(&cx, &self.task_id)? {
+            return Ok(Action::run([], async move {
+                Ok(match member.wait(&cx.turn, member.expect_report(), limit).await {
+                    Waited::Ended(report) => Outcome { ok: true, ..report.outcome(&member) },
+                    _ => Outcome::success(
+                        format!("Still at work. {}", member.activity()).trim_end(),
+                        "still at work",
+                    ),
+                })
+            }));
+        }
         let job = cx.turn.session.tasks.job(&self.task_id)?;
         Ok(Action::run([], async move {
-            let limit = Duration::from_millis(self.wait).min(LONGEST_WAIT);
-            let Waited::Exited(exit) = watch(&cx, job.as_ref(), limit).await else {
+            let bash::Waited::Exited(exit) = watch(&cx, job.as_ref(), limit).await else {
                 return Ok(report(job.as_ref(), "still running", true));
             };
             cx.turn.session.tasks.mark_reported(&self.task_id);
@@ -38,6 +51,13 @@ impl Tool for TaskStop {
     const NAME: &str = "TaskStop";
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
+        if let Some(member) = agent(&cx, &self.task_id)? {
+            return Ok(Action::run([], async move {
+                let report =
+                    member.halt().await.ok_or("It was stopped, and a message has resumed it.")?;
+                Ok(Outcome { ok: true, ..report.outcome(&member) })
+            }));
+        }
         let job = cx.turn.session.tasks.job(&self.task_id)?;
         Ok(Action::run([], async move {
             let status = job.exit().map(|exit| format!("had already ended: {}", exit.status));
@@ -45,5 +65,15 @@ impl Tool for TaskStop {
             cx.turn.session.tasks.mark_reported(&self.task_id);
             Ok(report(job.as_ref(), status.as_deref().unwrap_or("stopped"), true))
         }))
+    }
+}
+
+/// `None` if the id is no agent's.
+fn agent(cx: &Context, id: &str) -> Result<Option<Arc<Member>>, String> {
+    match cx.turn.session.crew.get(id) {
+        Some(member) if !member.works_for(&cx.turn.session) => {
+            Err(format!("{id} is not your agent."))
+        }
+        member => Ok(member),
     }
 }

@@ -78,7 +78,10 @@ impl Turn {
         }
         let (mut ran, mut done) = (Ran { succeeded: Vec::new(), only_clean_edits: true }, 0);
         let reads = |call: &ToolCall| {
-            tools::is_read_only(call) || crate::mcp::claims_read_only(&self.services, &call.name)
+            // Agents work side by side, and their own calls keep to these rules.
+            call.name == "Agent"
+                || tools::is_read_only(call)
+                || crate::mcp::claims_read_only(&self.services, &call.name)
         };
         let only_read = |a: &ToolCall, b: &ToolCall| reads(a) && reads(b);
         for batch in calls.chunk_by(only_read).flat_map(|reads| reads.chunks(PARALLEL)) {

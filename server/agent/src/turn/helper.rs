@@ -13,7 +13,7 @@ use crate::conversation::{Conversation, Prefix, Record};
 use crate::goal::Pursuit;
 use crate::hooks::HookEvent;
 use crate::services::Services;
-use crate::session::{Agent, Helper, Origin, Session, Tools};
+use crate::session::{Helper, Origin, Session};
 use crate::{Ending, Reason, SaveBeforeCommands, lock, tools};
 
 /// For hooks that are still running when their helper ends.
@@ -28,56 +28,61 @@ pub fn run_helper(
 ) -> BoxFuture<'static, Result<String, String>> {
     let tools = tools::specs(services.texts(), |tool| helper.tools.has(tool));
     let system = vec![system.into(), format!("Project: {}", services.workspace.root().display())];
-    let turn = Turn::new(&services, session(&services, helper), "", CancellationToken::new());
+    let log = helper.parent.log.clone();
+    let session =
+        Session::new(&services, log, Conversation::default(), Origin::Helper(helper.into()));
+    let turn = Turn::new(&services, session, "", CancellationToken::new());
     *lock(&turn.save_before_commands) = SaveBeforeCommands::Never;
     let prefix = Record::Prefix(Prefix { system, tools, ..Prefix::default() });
-    turn.work_on(vec![prefix, Record::Woken { text: task }])
-}
-
-fn session(services: &Services, helper: Helper) -> Arc<Session> {
-    let log = helper.parent.log.clone();
-    Session::new(services, log, Conversation::default(), Origin::Helper(Arc::new(helper)))
+    async move {
+        let work = async {
+            [prefix, Record::Woken { text: task }].into_iter().try_for_each(|r| turn.record(r))?;
+            turn.steps(false, &mut Pursuit::new()).await
+        };
+        let (Ok(ending) | Err(ending)) = work.await;
+        turn.close().await;
+        ending.message.map_or_else(|| Ok(turn.last_reply()), Err)
+    }
+    .boxed()
 }
 
 impl Turn {
-    /// A helper in the person's sight. It shares this turn's cancel, and its edits count as this
-    /// turn's in review and rewind.
-    pub fn delegate(&self, kind: &str, tools: Tools) -> Result<Self, String> {
-        let id = format!("agent-{}", lock(&self.session.conversation).records);
-        let helper = Helper {
-            parent: self.session.clone(),
-            model: self.model().map_err(cause)?,
-            most_replies: self.services.limits.replies,
-            agent: Some(Agent { id, kind: kind.to_owned() }),
-            tools,
-        };
-        let session = session(&self.services, helper);
-        Ok(Self { session, fallback: Arc::default(), ..self.clone() })
+    /// What the person has answered about saving holds for the agent too.
+    pub fn for_agent(&self, session: Arc<Session>, author: &str) -> Self {
+        let save_before_commands = self.save_before_commands.clone();
+        Self {
+            save_before_commands,
+            ..Self::new(&self.services, session, author, self.cancel.clone())
+        }
     }
 
-    /// Runs a helper whose conversation starts with `opening`, and returns its last reply.
-    pub fn work_on(self, opening: Vec<Record>) -> BoxFuture<'static, Result<String, String>> {
+    /// An agent's turn, on what is in its inbox. Returns what it said last in this turn.
+    pub fn serve(&self) -> BoxFuture<'_, (Ending, String)> {
         async move {
-            let (Ok(ending) | Err(ending)) = self.help(opening).await;
-            self.session.tasks.clear();
-            let _ = tokio::time::timeout(LAST_WAIT, self.session.hooks.finished()).await;
-            self.session.hooks.end();
-            if ending.reason == Reason::Done { Ok(self.last_reply()) } else { Err(cause(ending)) }
+            let replies = || lock(&self.session.conversation).totals.all.requests;
+            let before = replies();
+            let (Ok(ending) | Err(ending)) = self.help(before == 0).await;
+            self.wind_up(&ending).await;
+            let stored = self.session.record(Record::TurnEnded(ending.clone()));
+            let reply = if replies() > before { self.last_reply() } else { String::new() };
+            (stored.map_or_else(Ending::from, |()| ending), reply)
         }
         .boxed()
     }
 
-    async fn help(&self, opening: Vec<Record>) -> Result<Ending, Ending> {
-        opening.into_iter().try_for_each(|record| self.session.record(record))?;
-        if let Some(agent) = self.session.agent() {
-            let firing = self.firing(HookEvent::SubagentStart).about(&agent.kind);
+    async fn help(&self, is_first: bool) -> Result<Ending, Ending> {
+        if let Some(member) = self.session.agent().filter(|_| is_first) {
+            let firing = self.firing(HookEvent::SubagentStart).about(&member.badge.kind);
             let said = self.cancel.run_until_cancelled(firing.fire(|| json!({}))).await;
-            self.tell(self.heed(said.unwrap_or_default()).context)?;
+            self.tell(self.heed(said.ok_or(Reason::Cancelled)?).context)?;
         }
         self.steps(false, &mut Pursuit::new()).await
     }
-}
 
-fn cause(ending: Ending) -> String {
-    ending.message.unwrap_or("Cancelled by the person.".to_owned())
+    /// Ends the commands and hooks that a helper has left running.
+    pub async fn close(&self) {
+        self.session.tasks.end_those_of(&self.services, &self.session);
+        let _ = tokio::time::timeout(LAST_WAIT, self.session.hooks.finished()).await;
+        self.session.hooks.end();
+    }
 }

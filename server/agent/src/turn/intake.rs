@@ -26,28 +26,26 @@ impl Turn {
     pub(super) async fn catch_up(&self, model: &dyn Model) -> Result<(), Ending> {
         let Self { services, session, .. } = self;
         self.make_prefix(model).await?;
-        if session.agent().is_some() {
-            self.tell(session.seen.news(services).await)?;
-            self.tell(session.tasks.news())?;
-            self.tell(session.checks.news(self).await)?;
-            self.tell(session.hooks.take_news())?;
-            self.tell(crate::mcp::news::note(self))?;
-            prompt::keep_informed(self).await?;
-        } else if session.helper().is_none() {
+        let is_lead = session.helper().is_none();
+        if is_lead {
             lifecycle::look_at_files(services, session);
             self.tell(services.workspace.take_news())?;
+        }
+        if !session.is_out_of_sight() {
             self.tell(session.seen.news(services).await)?;
-            self.tell(session.tasks.news())?;
+            self.tell(session.tasks.news(session))?;
             self.tell(session.checks.news(self).await)?;
             self.tell(session.hooks.take_news())?;
             self.tell(crate::mcp::news::note(self))?;
-            for prompt in services.inbox.take_steering() {
+            for prompt in session.inbox(services).take_steering() {
                 self.take(prompt)
                     .await?
                     .into_iter()
                     .for_each(|why| self.notice(Level::Warning, why));
             }
             prompt::keep_informed(self).await?;
+        }
+        if is_lead {
             plan::keep_informed(self).await?;
         }
         session.seen.deliver();
@@ -58,7 +56,12 @@ impl Turn {
     /// go, the person gets it back. Returns why, if that is a hook's doing.
     async fn take(&self, mut prompt: Prompt) -> Result<Option<String>, Ending> {
         if prompt.is_wake_up {
-            self.record(Record::Woken { text: prompt.text })?;
+            match (prompt.text, self.session.agent()) {
+                (text, _) if text.is_empty() => {}
+                // What agents tell one another is in their transcripts.
+                (text, Some(_)) => self.session.record(Record::Woken { text })?,
+                (text, None) => self.record(Record::Woken { text })?,
+            }
             return Ok(None);
         }
         let unsent = prompt.clone();

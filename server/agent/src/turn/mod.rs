@@ -28,7 +28,7 @@ use crate::review::Author;
 use crate::services::Services;
 use crate::session::Session;
 use crate::{
-    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, cost, lock, pipeline,
+    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, cost, crew, lock, pipeline,
     skills,
 };
 pub(crate) use helper::run_helper;
@@ -60,6 +60,9 @@ pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: Cancel
             let (Ok(ending) | Err(ending)) = turn.lead(prompt, &mut pursuit).await;
             pursuit.end(&turn);
             turn.wind_up(&ending).await;
+            if ending.reason == Reason::Done {
+                crew::team::hand_out(services, &turn.session);
+            }
             (ending, Some(turn))
         }
         Err(ending) => {
@@ -106,7 +109,7 @@ pub(crate) async fn compact(
 }
 
 impl Turn {
-    fn new(
+    pub fn new(
         services: &Arc<Services>,
         session: Arc<Session>,
         title: &str,
@@ -147,6 +150,10 @@ impl Turn {
         let ends_with_edits = prompt.ends_with_edits() && schema.is_none();
         // In case the turn before ended in a panic.
         self.session.skills.end_turn();
+        if let Err(cause) = crew::role::lead(self).await {
+            prompt.hand_back(&self.services.events);
+            return Err(Reason::Failed.because(cause));
+        }
         self.open_with(prompt).await?;
         let form = self.services.texts().answer_schema;
         self.tell(schema.map(|schema| fill(form, [("schema", &schema.text)])))?;
@@ -191,7 +198,7 @@ impl Turn {
         }
     }
 
-    fn model(&self) -> Result<Arc<dyn Model>, Ending> {
+    pub fn model(&self) -> Result<Arc<dyn Model>, Ending> {
         let helpers = self.session.helper().map(|helper| helper.model.clone());
         let own = self.fallback.get().cloned().or(self.session.skills.model()).or(helpers);
         own.map_or_else(|| main_model(&self.services), Ok)
@@ -239,7 +246,7 @@ impl Turn {
     /// Shows an approval, and lets hooks know that the agent waits.
     pub fn open(&self, approval: Approval) -> Ticket<'_> {
         lifecycle::notify(&self.services, &self.session, "permission_prompt", &approval.title);
-        self.services.approvals.open(approval)
+        self.services.approvals.open(approval, self.session.agent().map(|own| own.badge.label()))
     }
 
     /// Stores a record, and shows it.

@@ -35,14 +35,16 @@ impl Turn {
                 Err(Failure::Model(error)) => return Err(Reason::ModelError.because(error.message)),
             };
             let give_up = Reason::ModelError.because(format!(
-    "Your request does not fit {} even by itself. Shorten it, or choose a model with a larger window. {error}",
-    model.name()
-));
+                "Your request does not fit {} even by itself. Shorten it, or choose a model with a \
+                 larger window. {error}",
+                model.name()
+            ));
             if compaction::is_hopeless(self, Budget::of(model, &self.session)) {
-                // Left in the history, it would cost the next prompt a compaction.
-                let undo = rewind::Request::parse("conversation")
-                    .map_err(|why| Reason::Failed.because(why))?;
-                let _ = rewind::rewind(&self.services, undo, &self.cancel).await;
+                if self.session.helper().is_none() {
+                    // Left in the history, it would cost the next prompt a compaction.
+                    let undo = rewind::Request::LAST_PROMPT;
+                    let _ = rewind::rewind(&self.services, undo, &self.cancel).await;
+                }
                 return Err(give_up);
             } else if error.kind == ErrorKind::TooLong {
                 Budget::learn(model, &self.session);
@@ -83,7 +85,7 @@ impl Turn {
 
     /// At the start, after a compaction, and when the model or the settings call for another.
     pub(super) async fn make_prefix(&self, model: &dyn Model) -> Result<(), Ending> {
-        let basis = Basis::of(&self.services.settings().prompt, model);
+        let basis = Basis::of(&self.services.settings().prompt, &self.session, model);
         let prefix = lock(&self.session.conversation).history.prefix.clone();
         if prefix.is_some_and(|prefix| prefix.basis == basis || self.session.helper().is_some()) {
             return Ok(());

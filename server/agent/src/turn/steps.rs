@@ -4,6 +4,7 @@ use tandem_model::{Block, Stop};
 
 use super::Turn;
 use super::stopping::Holds;
+use crate::crew::Member;
 use crate::goal::Pursuit;
 use crate::{Ending, Level, Reason, lock, tools};
 
@@ -53,6 +54,10 @@ impl Turn {
                     self.may_go_on()?;
                     if !calls.is_empty() {
                         pursuit.step(self, &ran.succeeded).map_or(Ok(()), Err)?;
+                    }
+                    let awaits_lead = |own: &Member| own.awaits_lead() && !own.inbox.has_steering();
+                    if session.agent().is_some_and(awaits_lead) {
+                        return Ok(Reason::Done.into());
                     }
                     let is_finished = reply.stop == Stop::Finished
                         && (calls.is_empty() || (ends_with_edits && ran.only_clean_edits));

@@ -28,9 +28,10 @@ impl Turn {
         pursuit: &mut Pursuit,
     ) -> Result<bool, Ending> {
         if self.session.helper().is_some() {
-            let note = self.stop_hooks(holds).await;
+            let has_mail = || self.session.agent().is_some_and(|own| own.inbox.has_steering());
+            let note = if has_mail() { None } else { self.stop_hooks(holds).await };
             self.may_go_on()?;
-            let may_stop = note.is_none();
+            let may_stop = note.is_none() && !has_mail();
             self.tell(note)?;
             return Ok(may_stop);
         }
@@ -80,14 +81,26 @@ impl Turn {
     }
 
     async fn stop_hooks(&self, holds: &mut Holds) -> Option<String> {
-        let firing = match self.session.agent() {
-            Some(agent) => self.firing(HookEvent::SubagentStop).about(&agent.kind),
+        let badge = self.session.agent().map(|member| &member.badge);
+        let firing = match badge {
+            Some(badge) if badge.team.is_some() => self.firing(HookEvent::TeammateIdle),
+            Some(badge) => self.firing(HookEvent::SubagentStop).about(&badge.kind),
             None => self.firing(HookEvent::Stop),
         };
         let due = Some(firing.matching().await).filter(|due| !due.is_empty())?;
         let is_active = holds.by_hooks_in_a_row > 0;
-        let fields =
-            || json!({"stop_hook_active": is_active, "last_assistant_message": self.last_reply()});
+        let fields = || {
+            let mut fields =
+                json!({"stop_hook_active": is_active, "last_assistant_message": self.last_reply()});
+            if let Some(agent) = self.session.helper().and_then(|helper| helper.agent.as_ref()) {
+                fields["agent_transcript_path"] = agent.transcript.path().to_string_lossy().into();
+            }
+            if let Some(badge) = badge.filter(|badge| badge.team.is_some()) {
+                (fields["teammate_name"], fields["team_name"]) =
+                    (json!(badge.name), json!(badge.team));
+            }
+            fields
+        };
         let run = self.cancel.run_until_cancelled(firing.run(due, fields));
         let said = self.heed(pipeline::tracked(self, "", run).await.flatten()?);
         let reason = said.block();

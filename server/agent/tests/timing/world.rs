@@ -323,7 +323,13 @@ impl Machine for World {
     /// Midnight, when it is first asked.
     fn now(&self) -> jiff::ZonedDateTime {
         let passed = self.midnight.get_or_init(Instant::now).elapsed();
-        jiff::Timestamp::UNIX_EPOCH.to_zoned(jiff::tz::TimeZone::UTC).saturating_add(passed)
+        jiff::Timestamp::UNIX_EPOCH
+            .to_zoned_datetime(jiff::tz::TimeZone::UTC)
+            .saturating_add(passed)
+    }
+
+    async fn git(&self, _: &Path, _: &[&str]) -> Result<Vec<u8>, String> {
+        Err("there is no git".to_owned())
     }
 
     async fn git_snapshot(&self, _: &Path) -> Option<String> {
@@ -459,6 +465,14 @@ impl Log for World {
 
     fn path(&self) -> PathBuf {
         "/log".into()
+    }
+
+    fn branch(&self, _: &str, _: bool) -> io::Result<Arc<dyn Log>> {
+        Ok(self.me.upgrade().unwrap())
+    }
+
+    fn branch_path(&self, id: &str) -> PathBuf {
+        id.into()
     }
 
     fn output_folder(&self) -> PathBuf {

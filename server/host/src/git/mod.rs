@@ -22,6 +22,7 @@ const ASK_PATIENCE: Duration = Duration::from_secs(5);
 const STATUS_LINES: usize = 30;
 /// Enough to read every file of a large repository. Git can wait for ever, on a pipe for one.
 const PIPE_PATIENCE: Duration = Duration::from_secs(60);
+const CHECKOUT_PATIENCE: Duration = Duration::from_secs(600);
 
 pub fn is_in_repository(folder: &Path) -> bool {
     folder.ancestors().any(|folder| folder.join(".git").exists())
@@ -48,22 +49,40 @@ pub async fn snapshot(folder: &Path) -> Option<String> {
 }
 
 async fn status(folder: &Path) -> Option<String> {
-    // Status runs content filters on files that may have changed. The repository's own are blanked.
+    let mut status = without_own_filters(folder, PATIENCE).await?;
+    status.args(["status", "--short", "--branch", "--no-renames", "--ignore-submodules=all"]);
+    output(status).await
+}
+
+/// For subcommands that read or write working files, which runs content filters.
+async fn without_own_filters(folder: &Path, limit: Duration) -> Option<Command> {
     let mut list = git(folder);
     list.args(["config", "--list", "--name-only", "--show-scope", "--null"]);
-    let list = output(list).await?;
+    let list = output_in(list, limit).await.ok()?;
+    let list = String::from_utf8_lossy(&list);
     let words: Vec<_> = list.split('\0').collect();
     let filters: Vec<_> = (words.chunks_exact(2))
         .filter(|entry| !matches!(entry[0], "system" | "global") && entry[1].starts_with("filter."))
         .collect();
-    let mut status = git(folder);
-    status.env("GIT_CONFIG_COUNT", filters.len().to_string());
+    let mut command = git(folder);
+    command.env("GIT_CONFIG_COUNT", filters.len().to_string());
     for (index, entry) in filters.iter().enumerate() {
-        status.env(format!("GIT_CONFIG_KEY_{index}"), entry[1]);
-        status.env(format!("GIT_CONFIG_VALUE_{index}"), "");
+        command.env(format!("GIT_CONFIG_KEY_{index}"), entry[1]);
+        command.env(format!("GIT_CONFIG_VALUE_{index}"), "");
     }
-    status.args(["status", "--short", "--branch", "--no-renames", "--ignore-submodules=all"]);
-    output(status).await
+    Some(command)
+}
+
+/// Without the repository's hooks, and unless it `is_trusted` without its filters.
+pub async fn run(folder: &Path, arguments: &[&str], is_trusted: bool) -> Result<Vec<u8>, String> {
+    let command = if is_trusted {
+        Some(git(folder))
+    } else {
+        without_own_filters(folder, PIPE_PATIENCE).await
+    };
+    let mut command = command.ok_or("git cannot read its configuration")?;
+    command.args(["-c", "core.hooksPath=/dev/null"]).args(arguments);
+    output_in(command, CHECKOUT_PATIENCE).await
 }
 
 /// Feeds `input` to git while `read` takes all its output. Blocks. Only for subcommands that read
@@ -124,8 +143,16 @@ fn git(folder: &Path) -> Command {
 }
 
 async fn output(command: Command) -> Option<String> {
+    Some(String::from_utf8_lossy(&output_in(command, PATIENCE).await.ok()?).into_owned())
+}
+
+async fn output_in(command: Command, limit: Duration) -> Result<Vec<u8>, String> {
     let mut command = tokio::process::Command::from(command);
-    command.kill_on_drop(true);
-    let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).into_owned())
+    let output = tokio::time::timeout(limit, command.kill_on_drop(true).output()).await;
+    let output =
+        output.map_err(|_| "git took too long")?.map_err(|error| format!("git: {error}"))?;
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
+    }
 }

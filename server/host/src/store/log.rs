@@ -4,12 +4,14 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tandem_agent::conversation::{FORMAT, Record};
 use tandem_agent::ports::Log;
 
-use crate::places::create_private;
+use crate::places::{create_private, create_private_folder};
 
+pub const AGENTS: &str = "agents";
 pub const CHECKPOINTS: &str = "checkpoints";
 pub const LOG_NAME: &str = "log.jsonl";
 
@@ -21,8 +23,11 @@ pub struct FileLog {
 }
 
 impl FileLog {
-    pub fn create(id: String, folder: PathBuf) -> io::Result<Self> {
-        Self::lock(id, folder, OpenOptions::new().create_new(true).mode(0o600))
+    pub fn create(id: String, folder: PathBuf, project: String) -> io::Result<Self> {
+        let log = Self::lock(id, folder, OpenOptions::new().create_new(true).mode(0o600))?;
+        let created = jiff::Timestamp::now().to_string();
+        log.append(&Record::Header { format: FORMAT, created, project })?;
+        Ok(log)
     }
 
     pub fn open(id: String, folder: PathBuf) -> io::Result<Self> {
@@ -47,6 +52,19 @@ impl Log for FileLog {
 
     fn path(&self) -> PathBuf {
         self.folder.join(LOG_NAME)
+    }
+
+    fn branch(&self, id: &str, is_new: bool) -> io::Result<Arc<dyn Log>> {
+        let folder = self.folder.join(AGENTS).join(id);
+        if !is_new {
+            return Ok(Arc::new(Self::open(id.to_owned(), folder)?));
+        }
+        create_private_folder(&folder)?;
+        Ok(Arc::new(Self::create(id.to_owned(), folder, String::new())?))
+    }
+
+    fn branch_path(&self, id: &str) -> PathBuf {
+        self.folder.join(AGENTS).join(id).join(LOG_NAME)
     }
 
     fn output_folder(&self) -> PathBuf {

@@ -12,12 +12,11 @@ use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use tandem_agent::StoredReview;
-use tandem_agent::conversation::{FORMAT, Record};
 use tandem_agent::ports::{Listed, Log, MemoryFile, Store};
 
 use crate::Places;
 use crate::places::create_private_folder;
-use log::{CHECKPOINTS, FileLog, LOG_NAME};
+use log::{AGENTS, CHECKPOINTS, FileLog, LOG_NAME};
 use reviews::Reviews;
 
 pub struct FileStore {
@@ -56,11 +55,7 @@ impl FileStore {
 impl Store for FileStore {
     fn create(&self) -> io::Result<Arc<dyn Log>> {
         let (id, folder) = self.new_folder()?;
-        let log = FileLog::create(id, folder)?;
-        let (created, project) =
-            (jiff::Timestamp::now().to_string(), self.root.to_string_lossy().into());
-        log.append(&Record::Header { format: FORMAT, created, project })?;
-        Ok(Arc::new(log))
+        Ok(Arc::new(FileLog::create(id, folder, self.root.to_string_lossy().into())?))
     }
 
     fn open(&self, id: &str) -> io::Result<Arc<dyn Log>> {
@@ -82,6 +77,11 @@ impl Store for FileStore {
                 .or_else(|_| fs::copy(kept.path(), &copy).map(drop))?;
         }
         fs::copy(from.join(LOG_NAME), to.join(LOG_NAME))?;
+        for agent in fs::read_dir(from.join(AGENTS)).into_iter().flatten().flatten() {
+            let copy = to.join(AGENTS).join(agent.file_name());
+            create_private_folder(&copy)?;
+            fs::copy(agent.path().join(LOG_NAME), copy.join(LOG_NAME))?;
+        }
         catalog::copy(&from, &to);
         Ok(id)
     }

@@ -17,7 +17,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use futures::FutureExt;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use tandem_agent::{Agent, Answer, AnswerSchema, Event, Limits, Prompt, Reason};
 use tandem_host::settings::Chosen;
 use tandem_host::{Places, Processes, Stance};
@@ -54,6 +54,12 @@ pub struct Options {
     trust: bool,
     #[command(flatten)]
     system_prompt: system_prompt::SystemPrompt,
+    /// Talk to this kind of agent, such as coordinator. /agents lists them
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// More kinds of agent: {"NAME": {"description": "…", "prompt": "…"}}
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Map<String, Value>>(text))]
+    agents: Option<Map<String, Value>>,
     /// Run the Setup hooks before the prompt
     #[arg(long)]
     init: bool,
@@ -154,6 +160,10 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
         // A mode that the settings forbid has been warned of.
         let _ = options.mode.map(|mode| agent.set_mode(mode));
     }
+    agent
+        .define_agents(options.agents.unwrap_or_default())
+        .map_err(|cause| anyhow!("--agents: {cause}"))?;
+    options.agent.into_iter().for_each(|name| agent.talk_to(name));
     if options.init {
         agent.set_up();
     }
@@ -187,7 +197,7 @@ impl Run {
         events: &mut UnboundedReceiver<Event>,
         stop: impl Future<Output = ()>,
     ) {
-        let (mut stop, mut settled) = (pin!(stop.fuse()), pin!(agent.settled()));
+        let (mut stop, mut settled) = (pin!(stop.fuse()), pin!(agent.finished()));
         loop {
             tokio::select! {
                 biased;

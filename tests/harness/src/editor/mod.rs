@@ -130,6 +130,14 @@ impl<'p> Editor<'p> {
         self.server.as_ref().expect("it is running").signal(signal);
     }
 
+    /// The most memory that the server has held.
+    pub fn server_peak_bytes(&self) -> u64 {
+        let id = self.server.as_ref().expect("it is running").id();
+        let status = std::fs::read_to_string(format!("/proc/{id}/status")).expect("it is Linux");
+        let mut words = status.split_whitespace().skip_while(|word| *word != "VmHWM:");
+        1024 * words.nth(1).and_then(|kib| kib.parse::<u64>().ok()).expect("a size")
+    }
+
     /// Waits for the server to exit by itself.
     #[track_caller]
     pub fn exit_code(mut self) -> Option<i32> {

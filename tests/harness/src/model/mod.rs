@@ -4,6 +4,7 @@ mod chat;
 mod gate;
 mod gemini;
 mod http;
+mod lane;
 mod messages;
 mod ollama;
 mod reply;
@@ -27,6 +28,7 @@ pub use request::{Request, ToolResult};
 
 use crate::wait::{Faults, Watched};
 use http::Connection;
+use lane::Lane;
 use side::Side;
 
 /// A wire protocol. The model answers each request in the protocol of its path.
@@ -83,6 +85,7 @@ struct Script {
     requests: Vec<Request>,
     side_responder: Option<Responder>,
     side_requests: Vec<Request>,
+    lanes: Vec<Lane>,
     side: Side,
     paused: bool,
     stopped: bool,
@@ -126,6 +129,34 @@ impl Model {
     /// script.
     pub fn aside(&self, respond: impl FnMut(&Request) -> Reply + Send + 'static) {
         self.script.with(|script| script.side_responder = Some(Box::new(respond)));
+    }
+
+    /// Answers the subagent whose prompt is `task`, apart from the script.
+    pub fn agent_by(&self, task: &str, respond: impl FnMut(&Request) -> Reply + Send + 'static) {
+        let lane =
+            Lane { task: task.to_owned(), respond: Box::new(respond), first: None, latest: None };
+        self.script.with(|script| script.lanes.push(lane));
+    }
+
+    /// The same, with these replies in order.
+    pub fn agent(&self, task: &str, replies: impl IntoIterator<Item = Reply>) {
+        let (mut replies, faults) =
+            (Vec::from_iter(replies).into_iter(), self.script.faults.clone());
+        self.agent_by(task, move |request| {
+            replies.next().unwrap_or_else(|| {
+                faults.add(format!("no reply is scripted for an agent's {request:?}"));
+                Reply::status(400, "unscripted")
+            })
+        });
+    }
+
+    /// Waits for that subagent, and returns its first request and its latest.
+    #[track_caller]
+    pub fn requests_of(&self, task: &str) -> (Request, Request) {
+        self.script.wait(&format!("the agent of {task:?}"), |script| {
+            let lane = script.lanes.iter().find(|lane| lane.task == task)?;
+            lane.first.clone().zip(lane.latest.clone())
+        })
     }
 
     /// The requests that [`Self::aside`] has answered.
@@ -212,6 +243,9 @@ impl Script {
             rules::check(&request)?;
             self.side_requests.push(request.clone());
             return Ok((request.clone(), respond(&request)));
+        }
+        if let Some(lane) = lane::of(&mut self.lanes, &request) {
+            return lane.take(&request).map(|reply| (request, reply));
         }
         let index = self.requests.len();
         let numbered = |fault: String| format!("request {index}: {fault}");

@@ -1,0 +1,232 @@
+//! One agent, whether or not it is at work.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::{Notify, oneshot};
+
+use super::report::{Report, Status};
+use crate::conversation::Spent;
+use crate::cost::report::price;
+use crate::event::Events;
+use crate::inbox::Inbox;
+use crate::services::Services;
+use crate::session::Session;
+use crate::turn::Turn;
+use crate::{Event, TaskKind, TaskState, lock};
+
+/// What its conversation's log keeps of it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Badge {
+    pub id: String,
+    pub name: Option<String>,
+    /// The name of its definition.
+    pub kind: String,
+    pub title: String,
+    pub model: String,
+    /// The id of the agent that started it.
+    pub parent: Option<String>,
+    pub team: Option<String>,
+    pub is_fork: bool,
+    pub is_for_skill: bool,
+    /// It only reads until the lead has approved its plan.
+    pub must_plan: bool,
+}
+
+pub struct Member {
+    pub badge: Badge,
+    pub inbox: Inbox,
+    pub(super) parent: Arc<Session>,
+    pub(super) state: Mutex<State>,
+    pub(super) changed: Arc<Notify>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    /// Whoever waits for the report. With no one, it goes to the parent's inbox.
+    pub waiter: Option<oneshot::Sender<Report>>,
+    /// `None` from when it is given work until that ends.
+    pub report: Option<Report>,
+    pub planning: Option<Planning>,
+    pub is_stopping: bool,
+    pub spent: Spent,
+    activity: String,
+    /// The calls whose start the conversation has shown.
+    shown_calls: HashSet<String>,
+}
+
+impl State {
+    pub fn is_dead(&self) -> bool {
+        self.is_stopping || self.report.as_ref().is_some_and(|report| report.status != Status::Done)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Planning {
+    Drafting,
+    Sent,
+}
+
+pub enum Waited {
+    Ended(Report),
+    Working,
+    Cancelled,
+}
+
+impl Badge {
+    pub fn label(&self) -> &str {
+        self.name.as_deref().unwrap_or(&self.id)
+    }
+
+    /// For the person.
+    pub fn caption(&self) -> String {
+        format!("{} ({}): {}", self.label(), self.kind, self.title)
+    }
+}
+
+impl Member {
+    pub(super) fn new(services: &Services, parent: Arc<Session>, badge: Badge) -> Arc<Self> {
+        let planning = badge.must_plan.then_some(Planning::Drafting);
+        Arc::new(Self {
+            inbox: Inbox::new(Events::unheard()),
+            state: Mutex::new(State { planning, ..State::default() }),
+            changed: services.background_changed.clone(),
+            badge,
+            parent,
+        })
+    }
+
+    pub fn is_working(&self) -> bool {
+        !self.inbox.is_idle()
+    }
+
+    pub fn is_planning(&self) -> bool {
+        lock(&self.state).planning.is_some()
+    }
+
+    pub fn awaits_lead(&self) -> bool {
+        lock(&self.state).planning == Some(Planning::Sent)
+    }
+
+    pub(super) fn status(&self) -> Option<Status> {
+        lock(&self.state).report.as_ref().map(|report| report.status)
+    }
+
+    pub(super) fn is_dead(&self) -> bool {
+        lock(&self.state).is_dead()
+    }
+
+    pub fn works_for(&self, session: &Session) -> bool {
+        let id = |session: &Session| session.agent().map(|member| member.badge.id.clone());
+        self.parent.lineage().any(|above| id(above) == id(session))
+    }
+
+    pub fn activity(&self) -> String {
+        lock(&self.state).activity.clone()
+    }
+
+    pub fn note_spent(&self, spent: Spent) {
+        lock(&self.state).spent = spent;
+        self.changed.notify_one();
+    }
+
+    /// Takes the next report, or the last one if there will be no other.
+    pub fn expect_report(&self) -> oneshot::Receiver<Report> {
+        let ((sender, receiver), mut state) = (oneshot::channel(), lock(&self.state));
+        match state.report.clone() {
+            Some(report) => _ = sender.send(report),
+            None => state.waiter = Some(sender),
+        }
+        receiver
+    }
+
+    pub async fn wait(
+        &self,
+        turn: &Turn,
+        mut report: oneshot::Receiver<Report>,
+        limit: Duration,
+    ) -> Waited {
+        let waited =
+            turn.cancel.run_until_cancelled(tokio::time::timeout(limit, &mut report)).await;
+        report.close();
+        match (waited, report.try_recv()) {
+            (Some(Ok(Ok(report))), _) | (_, Ok(report)) => Waited::Ended(report),
+            (Some(_), _) => Waited::Working,
+            (None, _) => Waited::Cancelled,
+        }
+    }
+
+    /// Lets whoever waits for it go on. False if no one did.
+    pub fn move_to_background(&self) -> bool {
+        lock(&self.state).waiter.take().is_some_and(|waiter| !waiter.is_closed())
+    }
+
+    /// Its parent gets a report, as at any end.
+    pub fn stop(&self) {
+        let mut state = lock(&self.state);
+        let status = state.report.as_ref().map(|report| report.status);
+        if status.is_none_or(|status| status == Status::Done && self.badge.team.is_some()) {
+            state.is_stopping = true;
+            self.inbox.cancel();
+            // Its own task reports, so it is woken in case it has just finished.
+            self.inbox.renew();
+            self.inbox.deliver(String::new());
+        }
+    }
+
+    /// Stops it, and takes its report in the parent's place.
+    pub async fn halt(&self) -> Option<Report> {
+        let (sender, mut report) = oneshot::channel();
+        lock(&self.state).waiter = Some(sender);
+        self.stop();
+        self.inbox.settled().await;
+        report.try_recv().ok().or_else(|| lock(&self.state).report.clone())
+    }
+
+    /// What the conversation shows of the agent's own events: its notices, and its calls while its
+    /// parent waits for it.
+    pub fn relay(&self, mut event: Event) -> Option<Event> {
+        let (mut state, Badge { id: own, .. }, label) =
+            (lock(&self.state), &self.badge, self.badge.label());
+        let (is_shown, id) = match &mut event {
+            Event::ToolStarted { id, name, title } => {
+                state.activity = format!("{name} {title}");
+                self.changed.notify_one();
+                *title = format!("[{label}] {title}");
+                let is_awaited = state.waiter.as_ref().is_some_and(|waiter| !waiter.is_closed());
+                (is_awaited && state.shown_calls.insert(id.clone()), id)
+            }
+            Event::ToolOutput { id, .. } => (state.shown_calls.contains(id), id),
+            Event::ToolEnded { id, .. } => (state.shown_calls.remove(id), id),
+            Event::Notice { text, .. } | Event::Activity { text } => {
+                *text = format!("[{label}] {text}");
+                return Some(event);
+            }
+            _ => return None,
+        };
+        *id = format!("{own}-{id}");
+        is_shown.then_some(event)
+    }
+
+    pub(super) fn shown(&self) -> TaskState {
+        let (state, badge) = (lock(&self.state), &self.badge);
+        let (words, running) = match state.report.as_ref().map(|report| report.status) {
+            None if state.activity.is_empty() => ("working", true),
+            None => (state.activity.as_str(), true),
+            Some(Status::Done) if state.planning == Some(Planning::Sent) => {
+                ("waits for the lead", true)
+            }
+            Some(Status::Done) if badge.team.is_some() => ("idle", true),
+            Some(status) => (status.word(), false),
+        };
+        TaskState {
+            running,
+            parent: badge.parent.clone(),
+            cost: (state.spent.requests > 0).then(|| price(&state.spent)),
+            ..TaskState::new(TaskKind::Agent, &badge.id, &badge.caption(), words)
+        }
+    }
+}
