@@ -69,15 +69,15 @@ export function Tasks({ tasks }: Pick<Conversation, 'tasks'>) {
   if (running.length === 0) return null;
   return (
     <ul aria-label="Running in the background">
-      {running.map(({ id, command }) => (
+      {running.map(({ id, title }) => (
         <li class="line" key={id}>
           <Icon name="server-process" />
-          <code class="clipped grow" title={command}>
-            {command}
+          <code class="clipped grow" title={title}>
+            {title}
           </code>
           <IconButton
             icon="debug-stop"
-            label={`Stop ${command}`}
+            label={`Stop ${title}`}
             onClick={() => send({ type: 'stopTask', id })}
           />
         </li>

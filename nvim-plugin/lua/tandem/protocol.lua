@@ -32,8 +32,12 @@
 
 --- @class tandem.Task
 --- @field id string
---- @field command string
---- @field running boolean
+--- @field kind 'agent'|'task'|'command'|'schedule'
+--- @field title string
+--- @field state string
+--- @field running boolean Whether `/stop` can end it.
+--- @field parent? string An agent's id.
+--- @field cost? string
 
 --- @class tandem.ToolStarted
 --- @field id string

@@ -111,6 +111,14 @@ export type Effort = 'none' | 'low' | 'medium' | 'high' | 'xhigh' | 'max';
 export type ApprovalKind =
   'edit' | 'command' | 'access' | 'save' | 'question' | 'rewind' | 'plan' | 'trust';
 export type TodoStatus = 'pending' | 'in_progress' | 'completed';
+export type TaskKind =
+  | 'command'
+  | 'schedule'
+  | 'agent'
+  /**
+   * On a team's list.
+   */
+  | 'task';
 export type Level = 'info' | 'warning' | 'error';
 export type Reason =
   | 'done'
@@ -189,12 +197,28 @@ export interface Todo {
   status: TodoStatus;
 }
 /**
- * A background command.
+ * Work that goes on beside the turns.
  */
 export interface TaskState {
   id: string;
-  command: string;
+  kind: TaskKind;
+  title: string;
+  /**
+   * A few words for the person.
+   */
+  state: string;
+  /**
+   * `/stop` can end it.
+   */
   running: boolean;
+  /**
+   * The id of the agent that it belongs to.
+   */
+  parent?: string | null;
+  /**
+   * In words, such as `$0.12`.
+   */
+  cost?: string | null;
 }
 /**
  * The unreviewed hunks of one file.
