@@ -278,8 +278,10 @@ fn a_request_of_too_many_bytes_loses_its_images_and_says_nothing_of_the_window()
     let project = project();
     let editor = Setup::plugin().start(&project);
     project.model.script([Reply::status(413, "Too large"), done().fresh_prefix()]);
-    editor
-        .prompt_with(TASK, json!({"images": [{"mediaType": "image/png", "data": "iVBORw0KGgo="}]}));
+    editor.prompt_with(
+        TASK,
+        json!({"images": [{"mediaType": "image/png", "data": crate::references::PNG}]}),
+    );
     let last = finish(&project, &editor);
     assert!(last.mentions(TASK) && !last.mentions("iVBORw0KGgo"));
     assert_has(&slash(&editor, "/context"), &["of 1,000,000 tokens"]);

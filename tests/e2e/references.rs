@@ -6,7 +6,7 @@ use tandem_harness::{Editor, Project, Protocol, Reply, Setup};
 use crate::scenario::*;
 
 /// One transparent pixel.
-const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+pub const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
 
 fn with_sources() -> Project {
     let project = project_with(numbered(&[]));
@@ -161,12 +161,17 @@ fn an_image_reaches_the_model_and_stays_in_the_conversation() {
 fn an_image_that_a_provider_would_refuse_is_refused_at_once() {
     let project = project();
     let editor = Setup::plugin().start(&project);
-    let huge = format!("{}{}", &PNG[..40], "A".repeat(5_000_000));
-    for (kind, data) in [("svg+xml", PNG), ("jpeg", PNG), ("png", "not base64"), ("png", &huge)] {
+    for (kind, data) in [("svg+xml", PNG), ("jpeg", PNG), ("png", "not base64")] {
         let options = json!({"images": [{"mediaType": format!("image/{kind}"), "data": data}]});
         editor.execute("tandem.prompt", json!(["Look.", options])).unwrap_err();
     }
     assert!(!turn(&project, &editor, []).mentions("Look."));
+
+    project.model.script([done()]);
+    editor
+        .prompt_with("Torn.", json!({"images": [{"mediaType": "image/png", "data": &PNG[..40]}]}));
+    let request = finish(&project, &editor);
+    assert!(request.mentions("image was left out") && !request.mentions(&PNG[..20]));
 }
 
 #[test]

@@ -41,6 +41,7 @@ mod time;
 mod tools;
 mod turn;
 pub mod workspace;
+mod worktree;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -19,10 +19,10 @@ use crate::crew::{Crew, Definition, Member, Tools, team};
 use crate::event::Events;
 use crate::hooks::Running;
 use crate::inbox::Inbox;
-use crate::lock;
 use crate::ports::Log;
 use crate::services::Services;
 use crate::workspace::Seen;
+use crate::{lock, worktree};
 
 pub(crate) struct Session {
     pub origin: Origin,
@@ -173,7 +173,14 @@ impl Session {
 
     /// Where the next command starts.
     pub fn folder(&self, services: &Services) -> PathBuf {
-        lock(&self.shell_folder).clone().unwrap_or_else(|| services.workspace.root())
+        let moved_to = lock(&self.shell_folder).clone();
+        moved_to.unwrap_or_else(|| self.home(services))
+    }
+
+    /// Where relative paths start: the project's first folder, or its like in a worktree.
+    pub fn home(&self, services: &Services) -> PathBuf {
+        let root = services.workspace.root();
+        worktree::current(self).map(|tree| tree.counterpart(&root)).unwrap_or(root)
     }
 
     /// The conversation takes the record even if the log cannot, so that it stays valid.
@@ -185,12 +192,17 @@ impl Session {
             }
             (Some(Helper { parent, .. }), Record::Changed { files, uncovered }) => {
                 let own = || self.agent().map(|member| member.badge.label().to_owned());
+                // What it does in a worktree reaches the person's files only through review.
+                let tree = worktree::current(self);
+                let files = files.iter().filter(|file| {
+                    tree.as_ref().is_none_or(|tree| !file.path.starts_with(&tree.path))
+                });
                 let sign = |file: &FileChange| FileChange {
                     by: file.by.clone().or_else(own),
                     ..file.clone()
                 };
                 parent.record(Record::Changed {
-                    files: files.iter().map(sign).collect(),
+                    files: files.map(sign).collect(),
                     uncovered: uncovered.clone(),
                 })
             }

@@ -83,13 +83,8 @@ impl Image {
         };
         let is_base64 =
             self.data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
-        match self.data.len() {
-            _ if !is_base64 || !self.data.starts_with(signature) => {
-                Err(format!("That is not {} in base64.", self.media_type))
-            }
-            ..=5_000_000 => Ok(()),
-            _ => Err("An image may be 3.7 MB at most.".to_owned()),
-        }
+        let is_sound = is_base64 && self.data.starts_with(signature);
+        is_sound.then_some(()).ok_or_else(|| format!("That is not {} in base64.", self.media_type))
     }
 }
 

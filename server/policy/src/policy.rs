@@ -22,6 +22,10 @@ pub struct Policy {
     pub mode: Mode,
     /// The project's folders, then additional directories. Relative rules apply under each.
     pub roots: Vec<PathBuf>,
+    /// In a worktree: the project, which may be read but not changed.
+    pub off_limits: Option<PathBuf>,
+    /// Worktrees, each with the folder that it copies. What restricts a file restricts its copies.
+    pub copies: Vec<(PathBuf, PathBuf)>,
     pub home: PathBuf,
     pub rules: Vec<Rule>,
     /// Tandem's own files that may be read unasked, such as long command output.
@@ -102,10 +106,17 @@ impl Policy {
 
     /// What may not be read may not be edited either.
     pub(crate) fn path_restriction(&self, usage: Usage, path: &Path) -> Option<&Rule> {
+        let original = self.original(path);
         self.restriction(|rule| {
+            let covers = |path: &Path| rule.covers_path(path, self);
             let bars_all = rule.usage() == Some(Usage::Read) && rule.verdict() == Verdict::Deny;
-            (bars_all || rule.usage() == Some(usage)) && rule.covers_path(path, self)
+            (bars_all || rule.usage() == Some(usage))
+                && (covers(path) || original.as_deref().is_some_and(covers))
         })
+    }
+
+    fn original(&self, path: &Path) -> Option<PathBuf> {
+        self.copies.iter().find_map(|(copy, of)| Some(of.join(path.strip_prefix(copy).ok()?)))
     }
 
     /// Whether it is a likely secret that no allow rule names.
@@ -114,7 +125,10 @@ impl Policy {
     }
 
     pub(crate) fn is_secret(&self, path: &Path) -> bool {
-        secret::is_secret(path) || self.secrets.iter().any(|secret| path.starts_with(secret))
+        let is_listed = |path: &Path| self.secrets.iter().any(|secret| path.starts_with(secret));
+        secret::is_secret(path)
+            || is_listed(path)
+            || self.original(path).is_some_and(|path| is_listed(&path))
     }
 
     /// Whether it is a protected path that no allow rule names.

@@ -19,8 +19,8 @@ impl Screen {
     pub(crate) fn new(policy: &Policy, usage: Usage) -> Self {
         let rules = policy.rules.iter().filter(|rule| rule.usage().is_some()).cloned().collect();
         let (roots, home) = (policy.roots.clone(), policy.home.clone());
-        let secrets = policy.secrets.clone();
-        let policy = Arc::new(Policy { roots, home, rules, secrets, ..Policy::default() });
+        let (secrets, copies) = (policy.secrets.clone(), policy.copies.clone());
+        let policy = Arc::new(Policy { roots, home, rules, secrets, copies, ..Policy::default() });
         Self { policy, edits: usage == Usage::Edit }
     }
 

@@ -6,6 +6,7 @@ mod crowd;
 mod definitions;
 mod subagents;
 mod teams;
+mod worktrees;
 
 use serde_json::{Value, json};
 use tandem_harness::{Editor, Project, Reply, Setup, eventually};

@@ -126,6 +126,10 @@ impl Tasks {
         self.were_running.swap(is_running, Ordering::Relaxed) || is_running || has_company
     }
 
+    pub fn has_running(&self, session: &Session) -> bool {
+        self.tasks.iter().any(|task| task.owner == owner(session) && task.job.exit().is_none())
+    }
+
     pub fn end_those_of(&self, services: &Services, session: &Session) {
         let (owner, before) = (owner(session), self.tasks.len());
         self.tasks.retain(|_, task| owner.is_none() || task.owner != owner);

@@ -22,6 +22,7 @@ const GROUPS: &[(&str, &[Known])] = &[
         ("agents", "[open ID|use NAME]", "list them, open a transcript, or talk to one", BesideTurn),
         ("tell", "AGENT MESSAGE", "write to an agent, or resume it", BesideTurn),
         ("background", "", "let the turn go on without waiting for its agents", BesideTurn),
+        ("worktrees", "[apply NAME]", "list them, or bring one's changes in for review", AfterTurn),
         ("coordinator", "[off]", "have the lead only direct workers", BesideTurn),
     ]),
     ("Review and undo", &[
@@ -97,6 +98,7 @@ pub fn help(about: &str) -> Result<String, String> {
         lines.push(format!("\n{heading}"));
         lines.extend(commands.iter().map(|known| format!("/{:width$} {}", known.0, known.2)));
     }
+    lines.push("\nSkills are commands too: /skills lists them.".to_owned());
     Ok(lines.join("\n"))
 }
 

@@ -48,6 +48,11 @@ pub async fn arguments(services: &Services, start: &str) -> Vec<Completion> {
                 .collect()
         }
         ["/agents" | "/tell", ..] => crate::crew::command::arguments(services, &words).await,
+        ["/worktrees"] => vec![plain("apply".into())],
+        ["/worktrees", "apply"] => {
+            let trees = services.session().map(|session| crate::worktree::all(&session));
+            trees.into_iter().flatten().map(|tree| plain(tree.name)).collect()
+        }
         ["/mcp", words @ ..] => mcp::command::arguments(services, words),
         _ => mcp::prompts::arguments(services, start).await.unwrap_or_default(),
     }

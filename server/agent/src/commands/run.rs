@@ -144,6 +144,7 @@ impl Command {
             ("tell", words) => crew::command::tell(services, words).inspect_err(|_| {
                 services.events.send(Event::Unsent { text: format!("/tell {words}") });
             }),
+            ("worktrees", words) => crate::worktree::command(services, words).await,
             ("background", _) => crew::command::background(services),
             ("loop", words) => background::schedule::command(services, words),
             ("stop", "") => {

@@ -9,7 +9,8 @@ use crate::conversation::digest::without_middle;
 use crate::conversation::{Boundary, History, Notes};
 use crate::page::Page;
 use crate::turn::Turn;
-use crate::{TodoStatus, lock, plan, tools};
+use crate::workspace::Content;
+use crate::{TodoStatus, background, lock, plan, tools};
 
 /// For all that is restored, and then for each part.
 const RESTORED: u64 = 50_000;
@@ -45,7 +46,7 @@ impl Parts<'_> {
             parts.push(format!("# The goal to work toward\n{}", goal.condition));
         }
         parts.extend(self.todos());
-        let running = crate::background::list(services).into_iter();
+        let running = background::list(services).into_iter();
         let own = session.agent().map(|member| &member.badge.id);
         let running = running.filter(|task| task.running && task.parent.as_ref() == own);
         parts.extend(running.map(|task| format!("Still running: {} ({})", task.id, task.title)));
@@ -69,7 +70,8 @@ impl Parts<'_> {
             if is_wanted
                 && policy.may_read(&path)
                 && !policy.screen().hides(&path)
-                && let Some(file) = services.workspace.read(&path).await.ok().filter(|f| f.exists())
+                && let Ok(Content::Text(file)) = services.workspace.content(&path).await
+                && file.exists()
             {
                 let page = Page::within(file.text(), None, bytes(FILE));
                 session.seen.read(&path, &file.version, &page);

@@ -26,6 +26,7 @@ use crate::crew::Badge;
 use crate::crew::board::Board;
 use crate::goal::Goal;
 use crate::permissions::Rules;
+use crate::worktree::Worktree;
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_TITLE: usize = 80;
@@ -57,6 +58,9 @@ pub(crate) struct Conversation {
     pub agents: Vec<Badge>,
     pub team: Option<String>,
     pub board: Board,
+    pub worktrees: Vec<Worktree>,
+    /// The name of the one that it works in.
+    pub worktree: Option<String>,
     call_ids: HashSet<String>,
 }
 
@@ -122,6 +126,9 @@ impl Conversation {
             Record::Team { name: None } => (self.team, self.board) = Default::default(),
             Record::Team { name } => self.team.clone_from(name),
             Record::Task(task) => self.board.put(task.clone()),
+            Record::WorktreeMade(tree) => self.worktrees.push(tree.clone()),
+            Record::WorktreeRemoved { name } => self.worktrees.retain(|tree| tree.name != *name),
+            Record::Moved { worktree } => self.worktree.clone_from(worktree),
             Record::Title { text } => self.title = Some(title_of(text)),
             _ => {}
         }

@@ -11,6 +11,7 @@ use crate::goal::Goal;
 use crate::permissions::Rules;
 use crate::ports::tracker::Content;
 use crate::prompt::briefing::{Basis, Briefing};
+use crate::worktree::Worktree;
 use crate::{Ending, Todo};
 
 pub const FORMAT: u32 = 1;
@@ -127,6 +128,14 @@ pub enum Record {
     },
     /// A task of the list, as it now stands.
     Task(Task),
+    WorktreeMade(Worktree),
+    WorktreeRemoved {
+        name: String,
+    },
+    /// From here on it works in this worktree, or in the project.
+    Moved {
+        worktree: Option<String>,
+    },
     /// Checkpoints of what an edit or a command did.
     Changed {
         files: Vec<FileChange>,

@@ -10,11 +10,11 @@ use tandem_text::{first_line, printable};
 use super::report::Report;
 use super::{Badge, Definition, Member, library, mail, role, team, work};
 use crate::conversation::{Conversation, Record};
-use crate::lock;
 use crate::prompt::texts::fill;
 use crate::services::Services;
 use crate::session::Session;
 use crate::turn::Turn;
+use crate::{lock, worktree};
 
 /// An agent of an agent of an agent starts no more.
 pub(super) const DEEPEST: usize = 3;
@@ -30,6 +30,7 @@ pub struct Order {
     pub team: Option<String>,
     pub must_plan: bool,
     pub is_for_skill: bool,
+    pub is_isolated: bool,
 }
 
 /// An agent that has not begun. If this is dropped, it never does.
@@ -68,6 +69,7 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
             team: order.team,
             is_for_skill: order.is_for_skill,
             must_plan: order.must_plan,
+            is_isolated: order.is_isolated || role.as_ref().is_some_and(|role| role.is_isolated),
             is_fork,
         };
         let member = Member::new(services, parent.clone(), register(parent, badge)?);
@@ -88,6 +90,9 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
             .chain(notes)
             .try_for_each(|record| session.record(record))
             .map_err(cannot_store)?;
+        if let Some(tree) = worktree::current(parent).filter(|_| !member.badge.is_isolated) {
+            worktree::move_to(&session, Some(&tree.name))?;
+        }
         let turn = by.for_agent(session, &member.badge.caption());
         if let Some(role) = role {
             role::load_skills(&turn, &role).await?;

@@ -32,6 +32,8 @@ pub struct Badge {
     pub team: Option<String>,
     pub is_fork: bool,
     pub is_for_skill: bool,
+    /// It works in a worktree of its own, which has its id for a name.
+    pub is_isolated: bool,
     /// It only reads until the lead has approved its plan.
     pub must_plan: bool,
 }

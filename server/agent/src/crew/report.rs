@@ -12,7 +12,9 @@ use crate::{Ending, Reason, count, lock, time};
 #[derive(Clone)]
 pub struct Report {
     pub status: Status,
-    pub text: String,
+    text: String,
+    /// Tandem's own words about it.
+    pub remark: String,
     usage: String,
 }
 
@@ -35,7 +37,7 @@ impl Status {
 
 impl Report {
     pub(super) fn bare(status: Status, text: String) -> Self {
-        Self { status, text, usage: String::new() }
+        Self { status, text, remark: String::new(), usage: String::new() }
     }
 
     /// `spent` is for all its work so far.
@@ -60,6 +62,7 @@ impl Report {
         Self {
             status,
             text: text.trim().to_owned(),
+            remark: String::new(),
             usage: format!("; {requests}, {tokens} tokens, {}, {took}", price(spent)),
         }
     }
@@ -68,16 +71,20 @@ impl Report {
         if self.text.is_empty() { "(It gave no report.)" } else { &self.text }
     }
 
+    fn remarks(&self) -> String {
+        self.remark.lines().filter(|line| !line.is_empty()).flat_map(|line| ["\n", line]).collect()
+    }
+
     pub fn outcome(&self, member: &Member) -> Outcome {
         let summary = format!("{} {}{}", member.badge.label(), self.status.word(), self.usage);
-        let content = format!("{}\n({summary})", self.words());
+        let content = format!("{}\n({summary}){}", self.words(), self.remarks());
         Outcome { ok: self.status == Status::Done, ..Outcome::success(content, summary) }
     }
 
     /// For one that works for a skill.
     pub fn into_text(self) -> Result<String, String> {
         if self.status == Status::Done {
-            Ok(self.words().to_owned())
+            Ok(self.words().to_owned() + &self.remarks())
         } else {
             Err(self.words().to_owned())
         }
@@ -106,7 +113,7 @@ pub(super) fn deliver(services: &Services, member: &Member, mut report: Report) 
         crew.working().iter().filter(is_child).for_each(|child| child.stop());
     }
     let (remark, is_urgent) = team::after_work(services, member, report.status);
-    let report = Report { text: format!("{}\n{remark}", report.text).trim().to_owned(), ..report };
+    report.remark += &format!("\n{remark}");
     let Some(report) = waiter.map_or(Some(report.clone()), |waiter| waiter.send(report).err())
     else {
         return;
@@ -122,7 +129,7 @@ pub(super) fn deliver(services: &Services, member: &Member, mut report: Report) 
         report.status.word(),
         report.usage
     );
-    let notice = format!("{heading}\n{}", mail::quoted(report.words()));
+    let notice = format!("{heading}\n{}{}", mail::quoted(report.words()), report.remarks());
     match is_urgent {
         true => mail::notify(services, member.parent.agent(), notice),
         false => member.parent.inbox(services).leave(notice),

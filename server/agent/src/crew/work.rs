@@ -15,10 +15,10 @@ use crate::ports::Log;
 use crate::services::Services;
 use crate::session::{Agent, Helper, Origin, Session};
 use crate::turn::Turn;
-use crate::{lock, off_thread};
+use crate::{lock, off_thread, worktree};
 
 /// Only the person's own conversation asks, plans, schedules and leads.
-const LEADS_OWN: [&str; 9] = [
+const LEADS_OWN: [&str; 11] = [
     "AskUserQuestion",
     "EnterPlanMode",
     "ExitPlanMode",
@@ -28,6 +28,8 @@ const LEADS_OWN: [&str; 9] = [
     "CronDelete",
     "TeamCreate",
     "TeamDelete",
+    "EnterWorktree",
+    "ExitWorktree",
 ];
 
 /// Adds it to the crew. With no `turn`, its conversation is read when it is next needed.
@@ -40,12 +42,17 @@ pub(super) fn employ(services: Arc<Services>, member: Arc<Member>, mut turn: Opt
             let work = AssertUnwindSafe(work(&services, &member, &mut turn, cancel)).catch_unwind();
             let bug = || Err("Tandem hit a bug. Its log has the details.".to_owned());
             let report = work.await.unwrap_or_else(|_| bug());
-            let report = report.unwrap_or_else(|cause| Report::bare(Status::Failed, cause));
+            let mut report = report.unwrap_or_else(|cause| Report::bare(Status::Failed, cause));
             // A teammate is soon needed again. Others give their memory back.
             if let Some(turn) =
                 turn.take_if(|_| member.badge.team.is_none() || report.status != Status::Done)
             {
                 turn.close().await;
+                if member.badge.is_isolated
+                    && let Ok(fate) = worktree::leave(&turn).await
+                {
+                    report.remark = fate;
+                }
             }
             report::deliver(&services, &member, report);
             member.inbox.finish();
@@ -71,6 +78,10 @@ async fn work(
         },
     };
     turn.cancel = cancel;
+    if member.badge.is_isolated && worktree::current(&turn.session).is_none() {
+        let text = worktree::enter(turn, &member.badge.id).await?;
+        turn.session.record(Record::Note { text }).map_err(|error| error.to_string())?;
+    }
     let before = lock(&turn.session.conversation).totals.clone();
     let (ending, reply) = turn.serve().await;
     // The end of a turn has ended all powers, its role's too.

@@ -25,6 +25,8 @@ pub struct Said {
     pub stop: Option<String>,
     /// Answers an MCP server's question.
     pub elicited: Option<Elicited>,
+    /// Of plain output, which is how a hook names a worktree.
+    pub last_line: Option<String>,
     /// For the person.
     pub(super) messages: Vec<String>,
     pub(super) failure: Option<String>,
@@ -47,6 +49,7 @@ impl Said {
             permission: self.permission.max(other.permission),
             input: other.input.or(self.input),
             stop: self.stop.or(other.stop),
+            last_line: self.last_line.or(other.last_line),
             elicited: match self.elicited {
                 None | Some(Elicited::Accept { .. }) => other.elicited.or(self.elicited),
                 refusal => refusal,
@@ -92,7 +95,7 @@ impl Said {
             Err(error) if output.starts_with('{') => {
                 Self::failure(format!("its output is not JSON: {error}"))
             }
-            _ => Self::default(),
+            _ => Self { last_line: output.lines().last().map(str::to_owned), ..Self::default() },
         }
     }
 
@@ -127,6 +130,7 @@ impl Said {
             context: text(&own["additionalContext"]).into_iter().chain(retry).collect(),
             stop: stopped.or(interrupted),
             elicited: serde::Deserialize::deserialize(own).ok(),
+            last_line: text(&own["worktreePath"]),
             messages: Vec::from_iter(text(&json["systemMessage"])),
             failure: None,
         }

@@ -27,8 +27,11 @@ pub async fn fire(turn: &Turn, event: HookEvent, id: &str, call: &Call, more: Va
 /// Scripts expect absolute paths.
 pub fn fields(turn: &Turn, id: &str, call: &Call, mut more: Value) -> Value {
     let mut input = call.input.clone();
-    for key in ["file_path", "path"] {
-        let target = input[key].as_str().and_then(|path| turn.services.workspace.target(path).ok());
+    let home = turn.session.home(&turn.services);
+    for key in ["file_path", "notebook_path", "path"] {
+        let target = input[key]
+            .as_str()
+            .and_then(|path| turn.services.workspace.target_from(home.clone(), path).ok());
         if let Some(target) = target {
             input[key] = target.named.to_string_lossy().into();
         }

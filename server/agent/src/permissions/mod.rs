@@ -13,9 +13,9 @@ use tandem_policy::{
 };
 
 use crate::crew::role;
-use crate::lock;
 use crate::services::Services;
 use crate::session::Session;
+use crate::{lock, worktree};
 pub use reload::{recheck_trust, refresh};
 pub use rules::{Rules, offer_always, remember};
 pub use trust::TrustQuestion;
@@ -77,6 +77,10 @@ impl Services {
             policy.readable.push(session.log.output_folder());
             session.skills.add_to(&mut policy);
             policy.plan_file = lock(&session.conversation).plan_file.clone();
+            for tree in worktree::all(&session) {
+                policy.readable.push(tree.path.clone());
+                policy.copies.push((tree.path, tree.original));
+            }
         }
         policy
     }
@@ -114,6 +118,13 @@ impl Services {
         for helper in session.lineage().filter(|session| session.helper().is_some()) {
             helper.skills.add_to(&mut policy);
             policy.plan_file = None;
+        }
+        if let Some(tree) = worktree::current(session) {
+            let project = self.workspace.root();
+            policy.roots.retain(|root| *root != project);
+            policy.roots.insert(0, tree.counterpart(&project));
+            policy.readable.push(project.clone());
+            policy.off_limits = Some(project);
         }
         if let Some(anchor) = role::scratch(self, session) {
             let source = Source { rank: Rank::Conversation, file: None, anchor };

@@ -15,14 +15,13 @@ pub async fn may_use_skill(
     arguments: &str,
     grants: Vec<String>,
 ) -> Result<(), String> {
-    let words = |(Failure::Denied(text) | Failure::Blocked(text) | Failure::Failed(text))| text;
     let input = json!({"skill": name, "args": arguments});
     let call = Call { tool: "Skill".to_owned(), input, effects: Vec::new() };
     let judgement = turn.services.judge_for(&turn.session, &call).await;
     let has_rule = judgement.deciding().any(|finding| matches!(finding.cause, Cause::Rule(_)));
     let (mode, rule) = (turn.services.mode_for(&turn.session, None), format!("Skill({name})"));
     match judgement.verdict() {
-        Verdict::Deny => return Err(words(consent::denial(&judgement, ""))),
+        Verdict::Deny => return Err(consent::denial(&judgement, "").into_text()),
         Verdict::Allow if has_rule || mode == Mode::BypassPermissions => return Ok(()),
         _ if grants.is_empty() => return Ok(()),
         _ => {}
@@ -43,6 +42,6 @@ pub async fn may_use_skill(
     let answer = turn.open(approval).answer().await;
     match answer {
         Answer::Unattended => Err(unattended),
-        answer => question.settle(turn, answer).map(drop).map_err(words),
+        answer => question.settle(turn, answer).map(drop).map_err(Failure::into_text),
     }
 }

@@ -17,6 +17,7 @@ use crate::hooks::{self, HookEvent};
 use crate::lock;
 use crate::tools::{self, Outcome, Work};
 use crate::turn::Turn;
+use crate::workspace::Proposal;
 pub(crate) use command::{note_background_changes, tracked};
 pub(crate) use consent::may_attach;
 pub(crate) use grant::may_use_skill;
@@ -32,6 +33,13 @@ enum Failure {
     /// By a hook.
     Blocked(String),
     Failed(String),
+}
+
+impl Failure {
+    fn into_text(self) -> String {
+        let (Self::Denied(text) | Self::Blocked(text) | Self::Failed(text)) = self;
+        text
+    }
 }
 
 impl<T: Into<String>> From<T> for Failure {
@@ -50,6 +58,14 @@ struct Attempt<'a> {
     reply_is_kept: watch::Receiver<bool>,
     /// Added to the result.
     notes: Vec<String>,
+}
+
+/// For edits that the person has asked for by a command.
+pub(crate) async fn apply_for_review(turn: &Turn, edits: Vec<Proposal>) -> Result<String, String> {
+    let outcome = edit::run(turn, edits, None).await;
+    turn.services.workspace.save_own_edits(&turn.cancel).await;
+    turn.services.review.store(&turn.services);
+    outcome.map(|outcome| outcome.content).map_err(Failure::into_text)
 }
 
 pub(crate) async fn run(

@@ -104,9 +104,14 @@ impl Prompt {
         let template = templates::find(&self.text);
         let mut images = Vec::new();
         for pasted in std::mem::take(&mut self.images) {
-            let data = pasted.data.clone();
-            let picture = off_thread(move || Picture::from_base64(&data)).await;
-            images.push(picture.map_or(pasted, media::sendable));
+            match off_thread(move || Picture::from_base64(&pasted.data)).await {
+                Ok(picture) => images.push(media::sendable(picture)),
+                Err(cause) => {
+                    let text = format!("A pasted image was left out: {cause}.");
+                    services.events.notice(crate::Level::Warning, &text);
+                    context.push(text);
+                }
+            }
         }
         for mention in mentions::resolve(turn, &self.text).await {
             match mention {
@@ -169,6 +174,10 @@ impl Prompt {
             self.text += &format!("\n\n{label}: {text}");
         }
         attached.extend(vec!["an image".to_owned(); unnamed_images]);
+        // Providers refuse an empty text.
+        if self.text.trim().is_empty() {
+            self.text = "(No words.)".to_owned();
+        }
         Record::User { text: self.text.trim_start().to_owned(), attached, context, images }
     }
 }

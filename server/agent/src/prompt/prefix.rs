@@ -25,7 +25,7 @@ const LEAN: Room = Room { listing: 150, git: 150 };
 pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     let (services, texts) = (&turn.services, turn.services.texts());
     let (project, (instructions, files), manner, memory) = tokio::join!(
-        project(services, if basis.is_lean { LEAN } else { FULL }),
+        project(turn, if basis.is_lean { LEAN } else { FULL }),
         instructions::at_start(turn),
         manner::at_start(turn),
         memory::briefing(turn, basis.is_lean)
@@ -87,9 +87,9 @@ async fn read(services: &Services, given: &GivenText) -> Result<String, String> 
         .map_err(|why| format!("Cannot use the system prompt {path}: {why}."))
 }
 
-async fn project(services: &Services, room: Room) -> String {
-    let Services { workspace, ports, .. } = services;
-    let (root, texts, screen) = (workspace.root(), services.texts(), services.screen());
+async fn project(Turn { services, session, .. }: &Turn, room: Room) -> String {
+    let Services { workspace, ports, .. } = &**services;
+    let (root, texts, screen) = (session.home(services), services.texts(), services.screen());
     let (git, names) = tokio::join!(ports.machine.git_snapshot(&root), ports.disk.list(&root));
     // Saves the round in which a model looks around.
     let mut names = names.unwrap_or_default();

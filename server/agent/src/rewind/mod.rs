@@ -1,6 +1,6 @@
 //! Going back to an earlier prompt, and forward again.
 
-mod merge;
+pub mod merge;
 mod restore;
 
 use tandem_text::first_line;

@@ -21,6 +21,13 @@ pub struct Agent {
     name: Option<String>,
     model: Option<String>,
     mode: Option<Start>,
+    isolation: Option<Isolation>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Isolation {
+    Worktree,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +66,7 @@ impl Tool for Agent {
             name: self.name,
             model: self.model,
             must_plan: self.mode.is_some(),
+            is_isolated: self.isolation.is_some(),
             kind,
             team,
             ..Order::default()

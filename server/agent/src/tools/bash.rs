@@ -93,8 +93,8 @@ impl Bash {
         let session = &cx.turn.session;
         let number = session.commands_run.fetch_add(1, Ordering::Relaxed) + 1;
         let overflow = session.log.output_folder().join(format!("{number}.txt"));
+        let folder = session.folder(&cx.turn.services);
         let mut moved_to = lock(&session.shell_folder);
-        let folder = moved_to.clone().unwrap_or_else(|| cx.workspace().root());
         let script =
             [environment, &self.command].join(if environment.is_empty() { "" } else { "\n" });
         cx.turn.services.ports.shell.start(&script, &folder, confinement, overflow).map_err(|error| {
@@ -156,7 +156,7 @@ fn finished(cx: &Context, job: &dyn Job, exit: Exit) -> Outcome {
         },
         status => report(job, &status.to_string(), false),
     };
-    let (mut current, root) = (lock(&cx.turn.session.shell_folder), cx.workspace().root());
+    let (root, mut current) = (cx.home(), lock(&cx.turn.session.shell_folder));
     if let Some(folder) = exit.folder.filter(|folder| folder != current.as_ref().unwrap_or(&root)) {
         if cx.turn.services.ports.disk.stamp(&folder).is_none() {
             let stays = current.as_ref().unwrap_or(&root).display();

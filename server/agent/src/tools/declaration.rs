@@ -11,8 +11,16 @@ use super::registry::{bare_specs, is_everyday};
 use crate::prompt::texts::{Texts, fill};
 
 /// Of no use before another tool has been found, and so not worth naming in every request.
-const SEQUELS: [&str; 6] =
-    ["CronList", "CronDelete", "TeamDelete", "TaskGet", "TaskList", "TaskUpdate"];
+const SEQUELS: [&str; 8] = [
+    "CronList",
+    "CronDelete",
+    "TeamDelete",
+    "TaskGet",
+    "TaskList",
+    "TaskUpdate",
+    "ExitWorktree",
+    "ApplyWorktree",
+];
 
 struct Words<'a> {
     tool: &'a str,

@@ -25,6 +25,7 @@ mod task;
 mod team;
 mod todo;
 mod web;
+mod worktree;
 mod write;
 
 use std::path::PathBuf;
@@ -101,9 +102,13 @@ impl Context {
         &self.turn.services.workspace
     }
 
+    fn home(&self) -> PathBuf {
+        self.turn.session.home(&self.turn.services)
+    }
+
     fn resolve(&self, path: &str) -> Result<Target, String> {
         self.workspace()
-            .target(path)
+            .target_from(self.home(), path)
             .map_err(|error| format!("Cannot use the path {path}: {error}."))
     }
 
@@ -111,7 +116,10 @@ impl Context {
     fn places(&self, path: Option<&str>) -> Result<Vec<Target>, String> {
         match path {
             Some(path) => Ok(vec![self.resolve(path)?]),
-            None => Ok(self.workspace().roots().into_iter().map(Target::from).collect()),
+            None => {
+                let others = self.workspace().roots().into_iter().skip(1);
+                Ok([self.home()].into_iter().chain(others).map(Target::from).collect())
+            }
         }
     }
 

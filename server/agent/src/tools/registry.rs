@@ -49,6 +49,9 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<super::board::TaskGet>(),
         Entry::of::<super::board::TaskList>(),
         Entry::of::<super::board::TaskUpdate>(),
+        Entry::of::<super::worktree::EnterWorktree>(),
+        Entry::of::<super::worktree::ExitWorktree>(),
+        Entry::of::<super::worktree::ApplyWorktree>(),
         Entry::of::<super::cron::CronCreate>(),
         Entry::of::<super::cron::CronList>(),
         Entry::of::<super::cron::CronDelete>(),
@@ -204,7 +207,8 @@ pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
         .filter_map(text);
     let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
     let place = ["file_path", "notebook_path", "path"].into_iter().find_map(path);
-    let about = ["to", "subject", "team_name", "description", "prompt"].into_iter().find_map(text);
+    let about =
+        ["to", "subject", "team_name", "description", "prompt", "name"].into_iter().find_map(text);
     let subject = subject.or(about.filter(|_| place.is_none()).map(str::to_owned));
     let title = match (subject, place) {
         _ if call.name.starts_with(PREFIX) && !arguments.is_empty() => {

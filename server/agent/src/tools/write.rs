@@ -2,6 +2,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tandem_media::notebook::is_notebook;
 
 use super::{Action, Context, Tool};
 use crate::workspace::Proposal;
@@ -31,7 +32,9 @@ impl Write {
                 true => "it has changed since you saw it",
                 false => "it exists, and you have not read all of it",
             };
-            return Err(format!("{label} was not written: {why}. Read it first, or use Edit."));
+            let way =
+                if is_notebook(path) { "Use NotebookEdit" } else { "Read it first, or use Edit" };
+            return Err(format!("{label} was not written: {why}. {way}."));
         }
         let proposal = Proposal::whole(file, &self.content);
         match proposal.changes.is_empty() && proposal.file.exists() {

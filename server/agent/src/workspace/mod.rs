@@ -123,7 +123,11 @@ impl Workspace {
 
     /// A link's own name can be denied or secret too.
     pub(crate) fn target(&self, path: &str) -> io::Result<Target> {
-        let (real, mut named) = (self.resolve(path)?, self.root());
+        self.target_from(self.root(), path)
+    }
+
+    pub(crate) fn target_from(&self, base: PathBuf, path: &str) -> io::Result<Target> {
+        let (real, mut named) = (self.disk.resolve(&base, path.as_ref())?, base);
         for (index, part) in Path::new(path).components().enumerate() {
             match part {
                 Component::Normal(name) if index == 0 && name == "~" => {
@@ -171,18 +175,26 @@ impl Workspace {
     }
 
     pub(crate) async fn read(&self, path: &Path) -> io::Result<File> {
-        self.file(path, self.stored(path).await)
+        self.file(path, self.bytes(path).await.and_then(decode))
     }
 
     pub(crate) async fn content(&self, path: &Path) -> io::Result<Content> {
         let is_named_pdf = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("pdf"));
-        let file = match self.disk.read(path).await {
+        let file = match self.bytes(path).await {
             Ok(Some(bytes)) if picture::is_image(&bytes) => return Ok(Content::Image(bytes)),
             Ok(Some(bytes)) if pdf::is_pdf(&bytes, is_named_pdf) => return Ok(Content::Pdf(bytes)),
             bytes => self.file(path, bytes.and_then(decode))?,
         };
         let is_notebook = notebook::is_notebook(path) && file.exists();
         Ok(if is_notebook { Content::Notebook(file) } else { Content::Text(file) })
+    }
+
+    /// Beside a buffer that was saved meanwhile, the old bytes would look like a change on disk.
+    async fn bytes(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
+        let stamp = self.buffers.at(path).map(|_| self.disk.stamp(path));
+        let bytes = self.disk.read(path).await;
+        let has_moved = stamp.is_some_and(|stamp| stamp != self.disk.stamp(path));
+        if has_moved { self.disk.read(path).await } else { bytes }
     }
 
     fn file(&self, path: &Path, stored: io::Result<Option<Stored>>) -> io::Result<File> {

@@ -70,7 +70,13 @@ impl Judge<'_> {
     /// What stands against changing a path, whatever allows edits in general.
     pub(super) fn guarded(&self, target: &Target) -> Option<Decision> {
         let restricted = self.restricted(Usage::Edit, target);
+        let is_off_limits = self.policy.off_limits.as_ref().is_some_and(|project| {
+            target.real.starts_with(project)
+                && !self.policy.in_project(&target.real)
+                && !self.is_plan(target)
+        });
         match self.policy.mode {
+            _ if is_off_limits => Some((Verdict::Deny, Cause::OutsideProject)),
             _ if matches!(restricted, Some((Verdict::Deny, _))) => restricted,
             Mode::Plan if self.is_plan(target) => restricted,
             Mode::Plan => Some((Verdict::Deny, Cause::Mode(Mode::Plan))),

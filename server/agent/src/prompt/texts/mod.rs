@@ -94,6 +94,7 @@ texts!(
     agent_plan_refused,
     agent_scratch,
     team_created,
+    worktree,
     memory,
     memory_cut,
     memory_recalled,

@@ -1,0 +1,165 @@
+//! Second checkouts of the project, in which a conversation or an agent works apart from the
+//! person's files.
+
+pub mod bring;
+mod git;
+mod hooks;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::conversation::Record;
+use crate::lock;
+use crate::prompt::texts::fill;
+use crate::services::Services;
+use crate::session::Session;
+use crate::turn::Turn;
+
+const LONGEST_NAME: usize = 40;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Worktree {
+    pub name: String,
+    /// These two are resolved: its top, and the folder that it is a copy of.
+    pub path: PathBuf,
+    pub original: PathBuf,
+    /// The commit that it started from. A hook's may have none.
+    base: Option<String>,
+    maker: Maker,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Maker {
+    Git {
+        branch: String,
+    },
+    /// With a number that stands for its files as they were.
+    Hook {
+        stamp: u64,
+    },
+}
+
+impl Worktree {
+    /// The project may be a subfolder of its repository.
+    pub fn counterpart(&self, root: &Path) -> PathBuf {
+        let inside = root.strip_prefix(&self.original).unwrap_or(Path::new(""));
+        self.path.components().chain(inside.components()).collect()
+    }
+
+    fn describe(&self) -> String {
+        match &self.maker {
+            Maker::Git { branch } => format!("{}, on the branch {branch}", self.path.display()),
+            Maker::Hook { .. } => self.path.display().to_string(),
+        }
+    }
+}
+
+/// Those of the conversation and its agents that are still there.
+pub fn all(session: &Session) -> Vec<Worktree> {
+    lock(&session.root().conversation).worktrees.clone()
+}
+
+pub fn find(session: &Session, name: &str) -> Result<Worktree, String> {
+    let all = all(session);
+    let names = Vec::from_iter(all.iter().map(|tree| tree.name.as_str())).join(", ");
+    let others = if all.is_empty() { "nor any other".to_owned() } else { format!("only {names}") };
+    let found = all.into_iter().find(|tree| tree.name == name);
+    found.ok_or_else(|| format!("There is no worktree {name}, {others}."))
+}
+
+/// The one that a conversation works in.
+pub fn current(session: &Session) -> Option<Worktree> {
+    let own = session.lineage().find(|session| !session.is_out_of_sight())?;
+    let name = lock(&own.conversation).worktree.clone()?;
+    all(session).into_iter().find(|tree| tree.name == name)
+}
+
+/// Moves the conversation into a worktree, new or kept. Returns what the model must know.
+pub async fn enter(turn: &Turn, name: &str) -> Result<String, String> {
+    let Turn { services, session, .. } = turn;
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if !is_plain || !(1..=LONGEST_NAME).contains(&name.len()) {
+        return Err(format!("{name} cannot name a worktree. Use letters, digits and dashes."));
+    }
+    let tree = match find(session, name) {
+        Ok(kept) => kept,
+        Err(_) => {
+            let tree = match hooks::create(turn, name).await? {
+                Some(tree) => tree,
+                None => git::create(services, session, name).await?,
+            };
+            store(session.root(), Record::WorktreeMade(tree.clone()))?;
+            tree
+        }
+    };
+    move_to(session, Some(name))?;
+    let folder = tree.counterpart(&services.workspace.root());
+    Ok(fill(services.texts().worktree, [("folder", &folder.to_string_lossy())]))
+}
+
+/// Moves the conversation back, and removes the worktree if it holds no work. Says what became of it.
+pub async fn leave(turn: &Turn) -> Result<String, String> {
+    let Turn { services, session, .. } = turn;
+    let tree = current(session).ok_or("You are in no worktree.")?;
+    move_to(session, None)?;
+    let (name, place) = (&tree.name, tree.describe());
+    Ok(match remove_if_unchanged(turn, &tree).await {
+        Ok(true) => format!("The worktree {name} was unchanged, and is removed."),
+        Ok(false) => {
+            let text = format!("The worktree {name} is kept in {place}.");
+            let hint =
+                format!("{text} /worktrees apply {name} brings its changes here for review.");
+            services.events.notice(crate::Level::Info, hint);
+            format!("{text} ApplyWorktree brings its changes into the project.")
+        }
+        Err(cause) => {
+            format!("The worktree {name} is kept in {place}, as it could not be removed: {cause}")
+        }
+    })
+}
+
+async fn remove_if_unchanged(turn: &Turn, tree: &Worktree) -> Result<bool, String> {
+    let Turn { services, session, .. } = turn;
+    let is_typed_in =
+        services.workspace.overlay().iter().any(|(path, _)| path.starts_with(&tree.path));
+    let is_in_use = session.crew.working().iter().any(|member| member.works_for(session))
+        || session.tasks.has_running(session);
+    let has_edited = lock(&session.conversation).totals.lines_added > 0;
+    let is_removed = match &tree.maker {
+        _ if is_typed_in || is_in_use => false,
+        Maker::Git { branch } => {
+            git::remove_if_unchanged(services, tree, branch, has_edited).await?
+        }
+        Maker::Hook { stamp } => hooks::remove_if_unchanged(turn, tree, *stamp).await?,
+    };
+    if is_removed {
+        store(session.root(), Record::WorktreeRemoved { name: tree.name.clone() })?;
+    }
+    Ok(is_removed)
+}
+
+pub fn move_to(session: &Session, worktree: Option<&str>) -> Result<(), String> {
+    *lock(&session.shell_folder) = None;
+    store(session, Record::Moved { worktree: worktree.map(str::to_owned) })
+}
+
+/// `/worktrees`.
+pub async fn command(services: &std::sync::Arc<Services>, words: &str) -> Result<String, String> {
+    let trees = services.session().map(|session| all(&session)).unwrap_or_default();
+    match Vec::from_iter(words.split_whitespace())[..] {
+        [] if trees.is_empty() => Ok("This conversation has no worktrees.".to_owned()),
+        [] => Ok(Vec::from_iter(
+            trees.iter().map(|tree| format!("{}: {}", tree.name, tree.describe())),
+        )
+        .join("\n")),
+        ["apply", name] => bring::for_person(services, name).await,
+        _ => Err("It is /worktrees or /worktrees apply NAME.".to_owned()),
+    }
+}
+
+fn store(session: &Session, record: Record) -> Result<(), String> {
+    session.record(record).map_err(|error| format!("The conversation cannot be stored: {error}"))
+}
