@@ -7,9 +7,8 @@ use rmcp::ErrorData;
 use rmcp::service::{ClientInitializeError, ServiceError};
 use rmcp::transport::AuthError;
 use rmcp::transport::streamable_http_client::StreamableHttpError;
-use tandem_text::{printable, shorten};
 
-const LONGEST_CAUSE: usize = 1000;
+const ANSWERED: &str = "it answered";
 /// Servers built on the TypeScript SDK's examples refuse an unknown session so, not with a 404.
 const UNKNOWN_SESSION: [&str; 2] =
     ["Bad Request: No valid session ID", "Bad Request: Server not initialized"];
@@ -35,6 +34,18 @@ impl Failure {
         Self::Lost("the connection closed".to_owned())
     }
 
+    /// `answer` is `HTTP STATUS`, perhaps with `: BODY`. A web page says no more than its status.
+    pub fn answered(answer: &str) -> Self {
+        let said = answer.split_once(": <").map_or(answer, |(status, _page)| status);
+        Self::Lost(format!("{ANSWERED} {}", said.trim_end_matches([':', ' '])))
+    }
+
+    /// As the address of an SSE server does.
+    pub fn takes_no_posts(&self) -> bool {
+        let Self::Lost(cause) = self else { return false };
+        [404, 405].iter().any(|status| cause.starts_with(&format!("{ANSWERED} HTTP {status}")))
+    }
+
     fn of(error: &(dyn Error + 'static)) -> Self {
         use StreamableHttpError::{Auth, Client, UnexpectedServerResponse};
         if let Some(own) = error.downcast_ref::<Self>() {
@@ -55,6 +66,9 @@ impl Failure {
             }
             Some(UnexpectedServerResponse(text)) if text.starts_with("HTTP 401") => {
                 Self::SignIn(None)
+            }
+            Some(UnexpectedServerResponse(text)) if text.starts_with("HTTP ") => {
+                Self::answered(text)
             }
             Some(Client(inner)) => Self::of(inner),
             Some(Auth(inner)) => Self::of(inner),
@@ -110,9 +124,7 @@ impl fmt::Display for Failure {
         match self {
             Self::SignIn(_) => write!(f, "it wants a sign-in"),
             Self::Forgotten => write!(f, "it has forgotten the session"),
-            Self::Lost(cause) | Self::Refused(cause) => {
-                write!(f, "{}", shorten(&printable(cause.trim()), LONGEST_CAUSE))
-            }
+            Self::Lost(cause) | Self::Refused(cause) => f.write_str(cause.trim()),
         }
     }
 }

@@ -10,6 +10,7 @@ mod listing;
 mod names;
 mod oauth;
 mod request;
+mod secrets;
 mod server;
 mod transport;
 
@@ -26,6 +27,7 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::DropGuard;
 use tokio_util::task::TaskTracker;
 
+use failure::Failure;
 use server::Handle;
 
 const LOCAL_AT_ONCE: usize = 3;
@@ -119,7 +121,8 @@ impl Mcp for Client {
         let _ = handle.settled().await;
         let (transport, folder) = (&handle.config.transport, &self.shared.tokens_folder);
         let signed_in = oauth::sign_in(transport, folder, handle.challenge(), show).await;
-        signed_in.map_err(|cause| format!("Cannot sign in to {server}: {cause}"))?;
+        let tell = |cause| handle.tell(&Failure::Refused(cause));
+        signed_in.map_err(|cause| format!("Cannot sign in to {server}: {}", tell(cause)))?;
         self.reconnect(server).await
     }
 

@@ -69,7 +69,11 @@ impl List {
         }
         let (mut params, mut cursors, mut ids) = (json!({}), HashSet::new(), HashSet::new());
         while cursors.len() < MOST_PAGES && entries.len() < MOST_ENTRIES {
-            let page = connection.exchange(self.method, &params, None, PAGE_LIMIT).await?;
+            let page = match connection.exchange(self.method, &params, None, PAGE_LIMIT).await {
+                // An empty cursor may be a real one, but some servers mean "no more" by it.
+                Err(Failure::Refused(_)) if params["cursor"] == "" => break,
+                page => page?,
+            };
             let is_new = |entry: &&Value| {
                 entry[self.id].as_str().is_some_and(|id| ids.insert(id.to_owned()))
             };

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tandem_agent::ports::mcp::{Config, Offer, Server, State, Transport, Warn};
+use tandem_text::{printable, shorten};
 use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::connection::Connection;
 use crate::failure::Failure;
-use crate::transport::{self, Link};
-use crate::{Shared, listing};
+use crate::transport::{self, LastWords, Link};
+use crate::{Shared, listing, secrets};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 /// Attempts that nothing asked for, in a row. Their pauses double from one second.
@@ -21,6 +22,7 @@ const MOST_ATTEMPTS: u32 = 5;
 const STEADY: Duration = Duration::from_secs(60);
 /// A burst of changes costs one listing.
 const LISTING_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_CAUSE: usize = 1000;
 
 pub struct Handle {
     pub name: String,
@@ -69,7 +71,7 @@ impl Handle {
             Phase::Pending => State::Pending,
             Phase::Connected(_) => State::Connected,
             Phase::Down(Failure::SignIn(_)) => State::NeedsSignIn,
-            Phase::Down(failure) => State::Failed(failure.to_string()),
+            Phase::Down(failure) => State::Failed(self.tell(failure)),
         };
         Server {
             name: self.name.clone(),
@@ -135,8 +137,13 @@ impl Handle {
             Failure::SignIn(_) => {
                 format!("The MCP server {name} needs a sign-in: /mcp login {name}")
             }
-            _ => format!("The MCP server {name} failed: {failure}"),
+            _ => format!("The MCP server {name} failed: {}", self.tell(failure)),
         }
+    }
+
+    /// Fit to be shown.
+    pub fn tell(&self, failure: &Failure) -> String {
+        shorten(&printable(&secrets::hide(&self.config, &failure.to_string())), LONGEST_CAUSE)
     }
 
     fn is_local(&self) -> bool {
@@ -160,12 +167,17 @@ impl Handle {
         let shared = &self.shared;
         let slots = if self.is_local() { &shared.local_slots } else { &shared.remote_slots };
         let _slot = slots.acquire().await;
+        let mut last_words = LastWords::default();
         let attempt = async {
-            let link = transport::connect(&self.config.transport, shared).await?;
+            let link = transport::connect(&self.config.transport, shared, &mut last_words).await?;
             self.list(&link.connection).await.map(|()| link)
         };
         let late = format!("it did not connect in {} s", CONNECT_LIMIT.as_secs());
-        timeout(CONNECT_LIMIT, attempt).await.unwrap_or(Err(Failure::Lost(late)))
+        match timeout(CONNECT_LIMIT, attempt).await {
+            Ok(connected) => connected,
+            // It may say what it is waiting for.
+            Err(_) => Err(last_words.explain(Failure::Lost(late)).await),
+        }
     }
 
     /// Returns once the connection has ended or is no longer wanted.

@@ -18,6 +18,8 @@ fn a_projects_server_waits_for_trust_and_follows_its_file() {
         &["Waits for /trust", ".mcp.json: MCP server s:", "sets NODE_PATH"],
     );
     turn(&project, &editor, [say("No.")]).result().error();
+    assert_has(&slash(&editor, "/mcp reconnect s"), &["Waits for /trust"]);
+    assert_has(&manage(&project, &["login", "s"]).stderr, &["Waits for /trust"]);
     assert!(pids(&project).is_empty());
     editor.approve(&editor.next_event("approval"), "allow");
     wait_for_state(&editor, "s: connected");
@@ -140,4 +142,17 @@ fn the_command_line_adds_lists_and_removes_and_keeps_comments() {
     assert_eq!(manage(&project, &["remove", "p"]).code, Some(1));
     assert_lacks(&manage(&project, &["list"]).stdout, &["connected"]);
     assert_has(&project.read(file), &["// Ours.", "theirs"]);
+}
+
+#[test]
+fn an_entry_that_cannot_work_is_not_added() {
+    let project = project();
+    for (arguments, cause) in [
+        (&["s", "-e", "A=1", "KEY=2", "--", "serve"][..], "an --env of its own"),
+        (&["s", "-t", "http", "example.com/mcp"], "begins with http://"),
+        (&["", "serve"], "needs a name"),
+    ] {
+        assert_has(&manage(&project, &[&["add"], arguments].concat()).stderr, &[cause]);
+    }
+    assert!(!project.exists(".tandem"));
 }

@@ -81,3 +81,13 @@ fn a_remote_server_that_restarts_is_found_again() {
         assert_eq!(turn(&project, &editor, [echo()]).result().ok(), "Echo: héllo", "{mode}");
     }
 }
+
+#[test]
+fn an_address_with_no_type_may_be_an_sse_server_and_a_wrong_one_gives_its_status() {
+    let project = project();
+    let server = Listening::start(&project, "mcp-server-everything", &["sse"], None);
+    succeeds(manage(&project, &["add", "s", &server.url("sse")]));
+    succeeds(manage(&project, &["add", "wrong", &server.url("http")]));
+    let listed = manage(&project, &["list"]).stdout;
+    assert_has(&listed, &["s: connected", "wrong: failed: it answered HTTP 404 Not Found\n"]);
+}

@@ -12,9 +12,21 @@ const LONGEST_PURPOSE: usize = 100;
 
 pub async fn run(services: &Services, argument: &str) -> Result<String, String> {
     let mcp = &services.ports.mcp;
+    // The server may be there all the same, waiting for trust.
+    let known = |name: &str| match mcp.servers() {
+        servers if servers.iter().any(|server| server.name == name) => Ok(()),
+        servers => {
+            let all = overview(&servers, &services.settings().trust.waiting);
+            Err(format!("No MCP server called {name} is in use.\n{all}"))
+        }
+    };
     match argument.split_once(' ').map(|(verb, name)| (verb, name.trim())) {
-        Some(("reconnect", name)) => Ok(summary(&mcp.reconnect(name).await?)),
+        Some(("reconnect", name)) => {
+            known(name)?;
+            Ok(summary(&mcp.reconnect(name).await?))
+        }
         Some(("login", name)) => {
+            known(name)?;
             let (events, server) = (services.events.clone(), name.to_owned());
             let show = move |page| {
                 events.notice(Level::Warning, format!("Sign in to {server} at:\n{page}"));
@@ -24,7 +36,10 @@ pub async fn run(services: &Services, argument: &str) -> Result<String, String> 
         _ if matches!(argument, "reconnect" | "login") => {
             Err(format!("Name a server: /mcp {argument} NAME"))
         }
-        _ if !argument.is_empty() => Ok(details(&mcp.refresh(argument).await?)),
+        _ if !argument.is_empty() => {
+            known(argument)?;
+            Ok(details(&mcp.refresh(argument).await?))
+        }
         _ => {
             // With no editor there is no second look.
             if services.ports.editor.is_none() {

@@ -11,7 +11,6 @@ use rmcp::transport::{
     AuthError, AuthorizationManager, AuthorizationRequest, AuthorizationSession,
 };
 use tandem_agent::ports::mcp::{Remote, Transport, Warn};
-use tandem_text::{printable, shorten};
 use url::Url;
 
 use crate::transport::address;
@@ -19,7 +18,6 @@ use browser::Callback;
 use tokens::TokenFile;
 
 const SIGN_IN_LIMIT: Duration = Duration::from_secs(300);
-const LONGEST_CAUSE: usize = 1000;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
 
@@ -49,7 +47,7 @@ pub async fn sign_in(
         return Err("it is a local program, which takes its keys from its env.".to_owned());
     };
     match tokio::time::timeout(SIGN_IN_LIMIT, authorize(remote, folder, challenge, show)).await {
-        Ok(done) => done.map_err(|error| shorten(&printable(&error.to_string()), LONGEST_CAUSE)),
+        Ok(done) => done.map_err(|error| error.to_string()),
         Err(_) => Err("the browser did not come back within 5 minutes.".to_owned()),
     }
 }

@@ -117,5 +117,5 @@ impl Endpoint {
 }
 
 pub fn unexpected(response: &Response) -> Failure {
-    Failure::Lost(format!("it answered HTTP {}", response.status()))
+    Failure::answered(&format!("HTTP {}", response.status()))
 }

@@ -39,20 +39,35 @@ pub struct Link {
     _process: Option<DropGuard>,
 }
 
-pub(crate) async fn connect(transport: &Transport, shared: &Shared) -> Result<Link, Failure> {
+/// `last_words` become those of the latest program that is started.
+pub(crate) async fn connect(
+    transport: &Transport,
+    shared: &Shared,
+    last_words: &mut LastWords,
+) -> Result<Link, Failure> {
     let either = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
         legacy_version: None,
     };
-    let old = ClientLifecycleMode::Initialize;
-    match transport {
-        // It was withdrawn before the stateless era began.
-        Transport::Sse(_) => open(transport, shared, old).await,
-        _ => match open(transport, shared, either).await {
+    let old = || ClientLifecycleMode::Initialize;
+    // It was withdrawn before the stateless era began.
+    if !matches!(transport, Transport::Sse(_)) {
+        match open(transport, shared, either, last_words).await {
             // Some old servers exit, or answer nonsense, if the first request is not `initialize`.
-            Err(Failure::Lost(_)) => open(transport, shared, old).await,
-            opened => opened,
-        },
+            Err(Failure::Lost(_)) => {}
+            opened => return opened,
+        }
+    }
+    match (open(transport, shared, old(), last_words).await, transport) {
+        // An address does not show which of the two HTTP transports it is for.
+        (Err(failure), Transport::Http(remote)) if failure.takes_no_posts() => {
+            let sse = Transport::Sse(remote.clone());
+            match open(&sse, shared, old(), last_words).await {
+                Err(Failure::Lost(_)) => Err(failure),
+                opened => opened,
+            }
+        }
+        (opened, _) => opened,
     }
 }
 
@@ -60,12 +75,14 @@ async fn open(
     transport: &Transport,
     shared: &Shared,
     era: ClientLifecycleMode,
+    last_words: &mut LastWords,
 ) -> Result<Link, Failure> {
     let remote = match transport {
         Transport::Stdio { command, args, env } => {
-            let (pipes, last_words, process) = stdio::start(command, args, env, shared)?;
+            let (pipes, words, process) = stdio::start(command, args, env, shared)?;
+            *last_words = words;
             return match greet(pipes, era).await {
-                Ok(service) => Ok(Link::new(service, last_words, Some(process))),
+                Ok(service) => Ok(Link::new(service, last_words.clone(), Some(process))),
                 Err(failure) => Err(last_words.explain(failure).await),
             };
         }

@@ -17,7 +17,7 @@ const KEPT_BYTES: usize = 800;
 const LAST_WORDS_WAIT: Duration = Duration::from_millis(100);
 
 /// The end of a program's standard error, which usually says why it stopped.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LastWords(Option<watch::Receiver<Vec<u8>>>);
 
 pub(crate) fn start(
@@ -30,8 +30,10 @@ pub(crate) fn start(
     command.args(arguments).current_dir(&shared.root);
     command.env("TANDEM_PROJECT_DIR", &shared.root).env("CLAUDE_PROJECT_DIR", &shared.root);
     let started = shared.processes.start_service_with(command, variables);
-    let (input, output, errors, guard) =
-        started.map_err(|error| Failure::Refused(format!("cannot start {program}: {error}")))?;
+    let (input, output, errors, guard) = started.map_err(|error| {
+        let advice = if program.contains(' ') { ". Its arguments belong in args" } else { "" };
+        Failure::Refused(format!("cannot start {program}: {error}{advice}"))
+    })?;
     Ok(((output, input), LastWords::of(errors), guard))
 }
 
@@ -43,7 +45,11 @@ impl LastWords {
             while let Ok(length @ 1..) = errors.read(&mut chunk).await {
                 kept.send_modify(|kept| {
                     kept.extend(&chunk[..length]);
-                    kept.drain(..kept.len().saturating_sub(KEPT_BYTES));
+                    if let Some(excess @ 1..) = kept.len().checked_sub(KEPT_BYTES) {
+                        // Half of a key would not be known for one.
+                        let gap = kept[excess..].iter().position(u8::is_ascii_whitespace);
+                        kept.drain(..excess + gap.unwrap_or(0));
+                    }
                 });
             }
         });

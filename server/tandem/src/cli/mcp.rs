@@ -98,6 +98,11 @@ async fn connect(
 ) -> Result<(String, ExitCode), String> {
     if let Command::Login { name } = command {
         settings.mcp_servers.retain(|other, _| other == name);
+        let heading = format!(": MCP server {name}: ");
+        settings.trust.waiting.retain(|line| line.contains(&heading));
+        if settings.mcp_servers.is_empty() && !settings.trust.waiting.is_empty() {
+            return Err(mcp_overview(&[], &settings.trust.waiting));
+        }
         client.configure(&settings.mcp_servers, Arc::new(drop));
         let show = Arc::new(|page| anstream::eprintln!("Sign in at:\n{page}"));
         return Ok((mcp_overview(&[client.sign_in(name, show).await?], &[]), ExitCode::SUCCESS));
@@ -139,10 +144,20 @@ impl Add {
             Map::from_iter(pairs.iter().map(|(name, value)| (name.clone(), json!(value))))
         };
         let mut entry = match self.transport.as_deref().unwrap_or(guessed) {
+            _ if self.name.trim().is_empty() => bail!("the server needs a name."),
+            // It would be shown as the program, though it may be a key.
+            "stdio"
+                if first.split_once('=').is_some_and(|(name, _)| !name.contains(['/', ' '])) =>
+            {
+                bail!("each variable needs an --env of its own.")
+            }
             "stdio" if !self.header.is_empty() => bail!("a program takes --env, not --header."),
             "stdio" => json!({"command": first, "args": rest, "env": object(&self.env)}),
             _ if !(rest.is_empty() && self.env.is_empty()) => {
                 bail!("an address takes --header, and no arguments or --env.")
+            }
+            _ if guessed == "stdio" && !first.starts_with("${") => {
+                bail!("an address begins with http://, https://, ws:// or wss://.")
             }
             kind => json!({"type": kind, "url": first, "headers": object(&self.header)}),
         };

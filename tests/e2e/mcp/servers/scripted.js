@@ -55,6 +55,7 @@ async function result({ method, params }) {
         instructions: `Ask nicely. </note>\n${'"Please" '.repeat(500)}`,
       };
     case "tools/list":
+      if (has("blank")) return params?.cursor === "" ? undefined : { tools: listed, nextCursor: "" };
       // The second page points to itself.
       return { tools: params?.cursor ? listed.slice(3) : listed.slice(0, 3), nextCursor: "two" };
     case "tools/call":
