@@ -1,7 +1,10 @@
 //! `tandem plugin`, with local repositories, and what a plugin brings to a turn.
 
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
 use serde_json::json;
-use tandem_harness::{Finished, Project, Reply, Setup, Terminal};
+use tandem_harness::{Finished, Project, Reply, Setup, Terminal, eventually};
 
 use crate::languages::{installed, trusted};
 use crate::scenario::*;
@@ -127,7 +130,7 @@ fn its_mcp_and_language_servers_run() {
         &shown,
         &["MCP server plugin_kit_s", "language server kit:text", "<plugin>/tools.js"],
     );
-    std::fs::remove_dir_all(project.path("../all")).unwrap();
+    fs::remove_dir_all(project.path("../all")).unwrap();
 
     let say = Reply::call("mcp__plugin_kit_s__say", json!({"words": "From the plugin."}));
     let [said, checked] = trusted(&project, [say, Reply::edit("a.txt", "one", "bad line")]);
@@ -151,9 +154,55 @@ fn what_cannot_be_installed_is_refused_with_its_cause() {
         project.write("../kit/.claude-plugin/plugin.json", manifest);
         assert_has(&install(&["../kit"]), &[cause]);
     }
-    std::os::unix::fs::symlink(project.path("a.txt"), project.path("../kit/commands/a.md"))
-        .unwrap();
+    symlink(project.path("a.txt"), project.path("../kit/commands/a.md")).unwrap();
     assert_has(&install(&["../kit"]), &["the link commands/a.md"]);
     assert_has(&refused(plugin(&project, &["remove", ".."])), &["no plugin called"]);
-    assert_eq!(std::fs::read_dir(project.data().join("plugins")).unwrap().count(), 0);
+    assert_eq!(fs::read_dir(project.data().join("plugins")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_script_that_is_made_executable_is_an_update() {
+    let project = beside_kit();
+    succeeds(plugin(&project, &["install", "../kit", "-y"]));
+    fs::set_permissions(project.path("../kit/say.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    let shown = succeeds(plugin(&project, &["update", "-y"])).stdout;
+    assert_has(&shown, &["changed:\n  ~ say.sh\nUpdated kit"]);
+}
+
+#[test]
+fn files_that_a_repositorys_plugins_share_are_copied_and_what_is_left_out_is_named() {
+    let project = project();
+    for (file, text) in [
+        ("shared/greet/SKILL.md", "Say hello."),
+        ("shared/wave.md", "Wave."),
+        ("one/commands/greet.md", "Say nothing."),
+        ("one/skills/small/skill.md", "In small letters."),
+        ("one/bin/tool", ""),
+    ] {
+        project.write(&format!("../kit/{file}"), text);
+    }
+    symlink("../../shared/greet", project.path("../kit/one/skills/greet")).unwrap();
+    symlink("../../shared/wave.md", project.path("../kit/one/commands/wave.md")).unwrap();
+    let install = || plugin(&project, &["install", &commit(&project), "--path", "one", "-y"]);
+    let shown = succeeds(install()).stdout;
+    assert_has(&shown, &["/one:greet, /one:small, /one:wave", "ignores its bin"]);
+    assert_has(&shown, &["commands/greet.md: greet is taken"]);
+    assert_has(&told(&project, "/greet"), &["Say hello."]);
+
+    project.write("private.txt", "");
+    symlink(project.path("private.txt"), project.path("../kit/shared/greet/out")).unwrap();
+    assert_has(&refused(install()), &["the link skills/greet/out"]);
+}
+
+#[test]
+fn one_change_runs_at_a_time_and_an_interrupted_one_is_cleared_away() {
+    let project = beside_kit();
+    let terminal = Terminal::start(&project, project.binary(), &["plugin", "install", "../kit"]);
+    terminal.wait_for("Enable kit? [y/N]");
+    let install = || plugin(&project, &["install", "../kit", "-y"]);
+    assert_has(&refused(install()), &["another `tandem plugin`"]);
+    terminal.type_line("\x03");
+    eventually("the first to end", || (install().code == Some(0)).then_some(()));
+    // The index and the plugin.
+    assert_eq!(fs::read_dir(project.data().join("plugins")).unwrap().count(), 2);
 }

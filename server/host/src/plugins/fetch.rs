@@ -31,7 +31,18 @@ impl Source {
     /// For a plugin with no manifest.
     pub(super) fn default_name(&self) -> String {
         let whole = Path::new(&self.address).join(&self.path);
-        whole.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(".git").into()
+        let last = whole.file_name().unwrap_or_default().to_string_lossy();
+        last.rsplit(':').next().unwrap_or_default().trim_end_matches(".git").into()
+    }
+
+    /// Without the password or token that a web address may hold.
+    fn shown_address(&self) -> String {
+        let public = || {
+            let (scheme, rest) = self.address.split_once("://")?;
+            let login = rest.split('/').next()?.rfind('@')?;
+            scheme.starts_with("http").then(|| format!("{scheme}://{}", &rest[login + 1..]))
+        };
+        public().unwrap_or_else(|| self.address.clone())
     }
 
     /// Returns the revision. `scratch` is for a clone.
@@ -44,8 +55,8 @@ impl Source {
         let top = top.canonicalize().map_err(at(top))?;
         let folder = top.join(&self.path).canonicalize().ok();
         let folder = folder.filter(|folder| folder.is_dir() && folder.starts_with(&top));
-        let missing = || format!("{} has no folder {}.", self.address, self.path.display());
-        files::copy(&folder.ok_or_else(missing)?, target)?;
+        let missing = || format!("{} has no folder {}.", self.shown_address(), self.path.display());
+        files::copy(&folder.ok_or_else(missing)?, target, &top)?;
         commit.map_or_else(|| files::revision(target), Ok)
     }
 
@@ -60,8 +71,9 @@ impl Source {
             )
         };
         let commit = find(wanted).or_else(|_| find(&format!("origin/{wanted}")));
-        let commit = commit
-            .map_err(|_| format!("{} has no branch, tag or commit {wanted}.", self.address))?;
+        let commit = commit.map_err(|_| {
+            format!("{} has no branch, tag or commit {wanted}.", self.shown_address())
+        })?;
         git(clone, &["checkout", "--quiet", "--detach", &commit])?;
         Ok(commit)
     }
@@ -69,7 +81,7 @@ impl Source {
 
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.address)?;
+        f.write_str(&self.shown_address())?;
         if !self.path.as_os_str().is_empty() {
             write!(f, " ({})", self.path.display())?;
         }
@@ -90,5 +102,22 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     match output.status.success() {
         true => Ok(text(&output.stdout)),
         false => Err(format!("git failed: {}", text(&output.stderr))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_gives_the_name_and_is_shown_without_its_token() {
+        for (address, shown) in [
+            ("https://me:token@example.com/a@b/kit.git", "https://example.com/a@b/kit.git"),
+            ("https://token@example.com/kit/", "https://example.com/kit/"),
+            ("git@example.com:kit.git", "git@example.com:kit.git"),
+        ] {
+            let source = Source::new(address, None, ".".into()).unwrap();
+            assert_eq!((&*source.to_string(), &*source.default_name()), (shown, "kit"));
+        }
     }
 }

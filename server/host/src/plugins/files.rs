@@ -1,9 +1,9 @@
 //! A plugin's files. Paths are relative to its folder, and nothing may lead out of it.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use ignore::WalkBuilder;
 use tandem_text::Stored;
@@ -34,29 +34,51 @@ pub fn all(folder: &Path, follows_links: bool) -> Result<Vec<PathBuf>, String> {
     Ok(files)
 }
 
-pub fn copy(from: &Path, to: &Path) -> Result<(), String> {
+/// What a link leads to elsewhere in the `source` is copied in its place, since the plugins of one
+/// repository share files so. Both it and `from` are real paths.
+pub fn copy(from: &Path, to: &Path, source: &Path) -> Result<(), String> {
     let (files, mut links) = (all(from, false)?, Vec::new());
+    let real_in_source = |path: &Path| {
+        let real = path.canonicalize().ok()?;
+        real.strip_prefix(source).ok()?.iter().all(|name| name != ".git").then_some(real)
+    };
     fs::create_dir(to).map_err(at(to))?;
     for file in &files {
-        let (source, target) = (from.join(file), to.join(file));
-        target.parent().map(fs::create_dir_all).transpose().map_err(at(file))?;
-        match fs::read_link(&source) {
-            Ok(destination) => {
-                symlink(destination, &target).map_err(at(file))?;
+        let (path, target) = (from.join(file), to.join(file));
+        let Ok(destination) = fs::read_link(&path) else {
+            with_folder(&target, || fs::copy(&path, &target)).map_err(at(file))?;
+            continue;
+        };
+        match real_in_source(&path).filter(|real| !real.starts_with(from)) {
+            Some(shared) if shared.is_dir() => {
+                for below in all(&shared, true)? {
+                    let (link, target) = (file.join(&below), target.join(&below));
+                    let real = real_in_source(&shared.join(below)).ok_or_else(|| astray(&link))?;
+                    with_folder(&target, || fs::copy(real, &target)).map_err(at(&link))?;
+                }
+            }
+            Some(shared) => with_folder(&target, || fs::copy(shared, &target)).map_err(at(file))?,
+            None => {
+                with_folder(&target, || symlink(destination, &target)).map_err(at(file))?;
                 links.push(file);
             }
-            Err(_) => _ = fs::copy(&source, &target).map_err(at(file))?,
         }
     }
     let top = to.canonicalize().map_err(at(to))?;
     let stays = |link: &Path| to.join(link).canonicalize().is_ok_and(|real| real.starts_with(&top));
-    match links.into_iter().find(|link| !stays(link)) {
-        Some(link) => Err(format!("the link {} leads to nothing in the plugin.", link.display())),
-        None => Ok(()),
-    }
+    links.into_iter().find(|link| !stays(link)).map_or(Ok(()), |link| Err(astray(link)))
 }
 
-/// Of each file's content, and of each link's destination.
+fn with_folder<T>(file: &Path, make: impl FnOnce() -> io::Result<T>) -> io::Result<()> {
+    file.parent().map(fs::create_dir_all).transpose()?;
+    make().map(drop)
+}
+
+fn astray(link: &Path) -> String {
+    format!("the link {} leads to nothing in the plugin.", link.display())
+}
+
+/// Of each file's content and whether it can be run, and of each link's destination.
 pub fn hashes(folder: &Path) -> Result<BTreeMap<PathBuf, String>, String> {
     let mut hashes = BTreeMap::new();
     for file in all(folder, false)? {
@@ -65,7 +87,8 @@ pub fn hashes(folder: &Path) -> Result<BTreeMap<PathBuf, String>, String> {
             Ok(destination) => hasher.update(destination.as_os_str().as_encoded_bytes()),
             Err(_) => {
                 let opened = fs::File::open(&path).map_err(at(&file))?;
-                hasher.update_reader(opened).map_err(at(&file))?
+                let can_run = opened.metadata().map_err(at(&file))?.mode() & 0o100 != 0;
+                hasher.update(&[can_run.into()]).update_reader(opened).map_err(at(&file))?
             }
         };
         hashes.insert(file, hasher.finalize().to_string());

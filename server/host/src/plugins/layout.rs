@@ -12,6 +12,8 @@ use crate::settings::plugins::describe;
 
 const MANIFEST: &str = ".claude-plugin/plugin.json";
 const MARKETPLACE: &str = ".claude-plugin/marketplace.json";
+/// Paths, and keys of the manifest. A plugin that has one may not work as its author meant.
+const UNSUPPORTED: [&str; 4] = ["bin", "output-styles", "userConfig", ".gitmodules"];
 
 /// Paths are relative to the plugin.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,13 +27,11 @@ pub struct Contents {
     pub runs: Vec<String>,
     /// Its hooks and servers, as a settings file would have them.
     pub(crate) settings: Value,
-    /// The hashes of all files but Markdown, since one script can start any other.
-    programs: BTreeMap<PathBuf, String>,
 }
 
 impl Contents {
     /// How it runs other things than an `earlier` version did.
-    pub fn changes(&self, earlier: &Self) -> Vec<String> {
+    pub(super) fn changes(&self, earlier: &Self) -> Vec<String> {
         let only_in = |a: &Self, b: &Self, sign| -> Vec<_> {
             let lines = a.runs.iter().filter(|line| !b.runs.contains(line));
             lines.map(|line| format!("{sign} {line}")).collect()
@@ -40,13 +40,15 @@ impl Contents {
         if changes.is_empty() && self.settings != earlier.settings {
             changes.push("~ the options of its hooks or servers".to_owned());
         }
-        for (file, hash) in &self.programs {
-            if earlier.programs.get(file) != Some(hash) && !self.runs.is_empty() {
-                changes.push(format!("~ {}", file.display()));
-            }
-        }
         changes
     }
+}
+
+/// The hashes of all files but Markdown, since one script can start any other.
+pub fn programs(folder: &Path) -> Result<BTreeMap<PathBuf, String>, String> {
+    let mut programs = files::hashes(folder)?;
+    programs.retain(|file, _| !is_markdown(file) && file != Path::new(MANIFEST));
+    Ok(programs)
 }
 
 /// The plugin's name, its contents, and warnings about what is left out.
@@ -62,10 +64,12 @@ pub fn read(folder: &Path, default_name: &str) -> Result<(String, Contents, Vec<
     let (mut runs, more) = describe(&settings)?;
     warnings.extend(more);
 
-    let mut found = layout.named("commands")?;
-    found.extend(layout.skills(&name)?);
     let mut skills = BTreeMap::new();
-    for (skill, file) in found {
+    for (skill, file) in layout.skills(&name)?.into_iter().chain(layout.named("commands")?) {
+        if skills.contains_key(&skill) {
+            warnings.push(format!("{}: {skill} is taken. The skill is left out.", file.display()));
+            continue;
+        }
         let text = files::text(folder, &file).map(Option::unwrap_or_default);
         match text.and_then(|text| skills::inspect(&file, &text)) {
             Ok(lines) => {
@@ -82,14 +86,11 @@ pub fn read(folder: &Path, default_name: &str) -> Result<(String, Contents, Vec<
             false => "it has no skills, commands, agents, hooks or servers.".to_owned(),
         });
     }
-    let mut programs = files::hashes(folder)?;
-    programs.retain(|file, _| !is_markdown(file) && file != Path::new(MANIFEST));
+    let has = |part: &&str| folder.join(part).exists() || !manifest[part].is_null();
+    let unused = UNSUPPORTED.into_iter().filter(has);
+    warnings.extend(unused.map(|part| format!("Tandem ignores its {part}.")));
     let (version, description) = (text("version"), text("description"));
-    Ok((
-        name,
-        Contents { version, description, skills, agents, runs, settings, programs },
-        warnings,
-    ))
+    Ok((name, Contents { version, description, skills, agents, runs, settings }, warnings))
 }
 
 struct Layout<'a> {
@@ -126,19 +127,20 @@ impl Layout<'_> {
     }
 
     /// In `skills/` and the manifest's folders. A plugin with neither may itself be one.
-    fn skills(&self, plugin: &str) -> Result<BTreeMap<String, PathBuf>, String> {
+    fn skills(&self, plugin: &str) -> Result<Vec<(String, PathBuf)>, String> {
         let mut tops = BTreeSet::from_iter(self.paths("skills")?);
         let is_lone = tops.is_empty() && !self.folder.join("skills").exists();
         tops.insert("skills".into());
-        let mut skills = BTreeMap::new();
-        for file in self.files.iter().filter(|file| file.ends_with("SKILL.md")) {
-            let mut above = file.ancestors().skip(1).take(2);
+        let mut skills = Vec::new();
+        let is_skill = |file: &&PathBuf| file.ends_with("SKILL.md") || file.ends_with("skill.md");
+        for file in self.files.iter().filter(is_skill) {
+            let mut above = file.ancestors().take(3);
             let own_folder = file.parent().map(last_name).filter(|name| !name.is_empty());
             if above.any(|folder| tops.contains(folder)) || (is_lone && own_folder.is_none()) {
                 let text = files::text(self.folder, file).ok().flatten().unwrap_or_default();
                 let name = front_matter::split(&text).0.text("name").or(own_folder);
                 let name = name.unwrap_or(plugin.to_owned()).replace(char::is_whitespace, "-");
-                skills.insert(name, file.clone());
+                skills.push((name, file.clone()));
             }
         }
         Ok(skills)

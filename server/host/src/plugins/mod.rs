@@ -21,6 +21,8 @@ use crate::places::create_private_folder;
 pub use fetch::Source;
 pub use layout::Contents;
 
+const STAGING: &str = ".staging-";
+
 /// By name.
 pub type Index = BTreeMap<String, Installed>;
 
@@ -38,6 +40,7 @@ pub struct Candidate {
     pub plugin: Installed,
     pub warnings: Vec<String>,
     staging: TempDir,
+    _lock: fs::File,
 }
 
 pub struct Plugins {
@@ -70,17 +73,36 @@ impl Plugins {
     }
 
     pub fn fetch(&self, source: Source) -> Result<Candidate, String> {
-        let all = self.index.with_file_name("");
-        create_private_folder(&all).map_err(at(&all))?;
-        let staging = tempfile::tempdir_in(&all).map_err(at(&all))?;
+        let (all, _lock) = (self.index.with_file_name(""), self.lock()?);
+        let staging = TempDir::with_prefix_in(STAGING, &all).map_err(at(&all))?;
         let folder = staging.path().join("plugin");
         let revision = source.copy_to(&folder, &staging.path().join("clone"))?;
         let (name, contents, warnings) = layout::read(&folder, &source.default_name())?;
-        Ok(Candidate { name, plugin: Installed { source, revision, contents }, warnings, staging })
+        Ok(Candidate {
+            name,
+            plugin: Installed { source, revision, contents },
+            warnings,
+            staging,
+            _lock,
+        })
+    }
+
+    /// How `new` runs other things than the version that is installed, a line for each.
+    pub fn changes(&self, old: &Installed, new: &Candidate) -> Result<Vec<String>, String> {
+        let mut changes = new.plugin.contents.changes(&old.contents);
+        if !new.plugin.contents.runs.is_empty() {
+            let before = layout::programs(&old.folders(&self.index, &new.name).0);
+            let before = before.unwrap_or_default();
+            let mut now = layout::programs(&new.staging.path().join("plugin"))?;
+            now.retain(|file, hash| before.get(file) != Some(hash));
+            changes.extend(now.keys().map(|file| format!("~ {}", file.display())));
+        }
+        Ok(changes)
     }
 
     /// Takes the place of any earlier version, and keeps its data.
-    pub fn enable(&self, Candidate { name, plugin, staging, .. }: Candidate) -> Result<(), String> {
+    pub fn enable(&self, candidate: Candidate) -> Result<(), String> {
+        let Candidate { name, plugin, staging, .. } = candidate;
         let (mut index, (folder, data)) = (self.list()?, plugin.folders(&self.index, &name));
         create_private_folder(&data).map_err(at(&data))?;
         if folder.exists() {
@@ -99,11 +121,29 @@ impl Plugins {
 
     /// With its data.
     pub fn remove(&self, name: &str) -> Result<(), String> {
+        let _lock = self.lock()?;
         let mut index = self.list()?;
         index.remove(name).ok_or_else(|| format!("no plugin called {name} is installed."))?;
         self.store(&index)?;
         let home = self.index.with_file_name(name);
         if home.exists() { fs::remove_dir_all(&home).map_err(at(&home)) } else { Ok(()) }
+    }
+
+    /// One change at a time. So whatever is staged now was left by an interrupted one.
+    fn lock(&self) -> Result<fs::File, String> {
+        let all = self.index.with_file_name("");
+        create_private_folder(&all).map_err(at(&all))?;
+        let lock = fs::File::open(&all).map_err(at(&all))?;
+        lock.try_lock().map_err(|error| match error {
+            fs::TryLockError::WouldBlock => "another `tandem plugin` is at work.".to_owned(),
+            fs::TryLockError::Error(error) => at(&all)(error),
+        })?;
+        for entry in fs::read_dir(&all).map_err(at(&all))?.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(STAGING) {
+                let _ = fs::remove_dir_all(entry.path());
+            }
+        }
+        Ok(lock)
     }
 
     fn store(&self, index: &Index) -> Result<(), String> {

@@ -108,7 +108,7 @@ fn update(plugins: &Plugins, name: &str, old: &Installed, options: &Options) -> 
         say(&format!("{name} is up to date."));
         return Ok(());
     }
-    let changes = new.contents.changes(&old.contents);
+    let changes = plugins.changes(old, &candidate)?;
     if changes.is_empty() {
         candidate.warnings.iter().for_each(|warning| say(&format!("Warning: {warning}")));
     } else {
