@@ -3,10 +3,21 @@
 //! People type it by hand, so what YAML refuses, such as a second colon or a glob that starts with
 //! a star, is taken as it was typed.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct FrontMatter(Map<String, Value>);
+pub struct FrontMatter(BTreeMap<String, Field>);
+
+#[derive(Debug, Clone, PartialEq)]
+struct Field {
+    value: Value,
+    /// Where YAML makes a map of words with a colon, or of `{words}`.
+    words: Option<Value>,
+    /// Where YAML makes a comment of the end of a sentence.
+    sentence: Option<Value>,
+}
 
 /// The fields and the body. A file with no front matter is all body.
 pub fn split(file: &str) -> (FrontMatter, &str) {
@@ -17,10 +28,22 @@ pub fn split(file: &str) -> (FrontMatter, &str) {
     if next() != Some("---") {
         return (FrontMatter::default(), file);
     }
+    let mut margin = None;
     loop {
-        match (next(), entries.last_mut()) {
+        // Pasted text is often indented as a whole.
+        let line = next().map(|line| match is_filler(line) && margin.is_none() {
+            true => line,
+            false => {
+                let own = &line[..line.len() - line.trim_start().len()];
+                line.strip_prefix(*margin.get_or_insert(own)).unwrap_or(line)
+            }
+        });
+        match (line, entries.last_mut()) {
             (Some("---" | "..."), _) => break,
             (Some(line), _) if key_of(line).is_some() => entries.push(vec![line]),
+            (Some(line), Some(entry)) if has_slipped(line, entry[0]) => {
+                entries.push(vec![line.trim_start()]);
+            }
             (Some(line), Some(entry)) => entry.push(line),
             (Some(line), None) if is_filler(line) => {}
             // The dashes were a horizontal rule.
@@ -32,16 +55,14 @@ pub fn split(file: &str) -> (FrontMatter, &str) {
 }
 
 impl FrontMatter {
-    /// `when_to_use`, `when-to-use` and `whenToUse` are one key.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        let letters = |key: &str| key.replace(['-', '_'], "").to_lowercase();
-        let key = letters(key);
-        self.0.iter().find(|(own, _)| letters(own) == key).map(|(_, value)| value)
+        self.0.get(&letters(key)).map(|field| &field.value)
     }
 
     /// `None` if it is missing or empty.
     pub fn text(&self, key: &str) -> Option<String> {
-        text_of(self.get(key)?)
+        let Field { value, words, sentence } = self.0.get(&letters(key))?;
+        text_of(sentence.as_ref().or(words.as_ref()).unwrap_or(value))
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
@@ -54,12 +75,18 @@ impl FrontMatter {
 
     /// A list, or one text with commas.
     pub fn list(&self, key: &str) -> Vec<String> {
-        match self.get(key) {
+        let field = self.0.get(&letters(key));
+        match field.map(|field| field.words.as_ref().unwrap_or(&field.value)) {
             Some(Value::Array(items)) => items.iter().filter_map(text_of).collect(),
             Some(Value::String(text)) => between_commas(text),
             other => other.and_then(text_of).into_iter().collect(),
         }
     }
+}
+
+/// `when_to_use`, `when-to-use` and `whenToUse` are one key.
+fn letters(key: &str) -> String {
+    key.replace(['-', '_'], "").to_lowercase()
 }
 
 fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
@@ -71,10 +98,18 @@ fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
 
 fn key_of(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
-    let key = key.trim_end();
+    let key = key.trim_end().trim_matches(['"', '\'']);
     let is_name = key.starts_with(char::is_alphabetic)
         && key.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
     is_name.then_some((key, value.trim()))
+}
+
+/// A key such as `disallowed-tools` that is indented by mistake must not become part of the text
+/// `above` it.
+fn has_slipped(line: &str, above: &str) -> bool {
+    let is_key = |key: &str| key.contains('-') && !key.contains(char::is_uppercase);
+    key_of(line.trim_start()).is_some_and(|(key, _)| is_key(key))
+        && key_of(above).is_some_and(|(_, value)| value.starts_with(char::is_alphanumeric))
 }
 
 fn is_filler(line: &str) -> bool {
@@ -82,14 +117,36 @@ fn is_filler(line: &str) -> bool {
 }
 
 /// Each field is read by itself, so that a slip in one leaves the others whole.
-fn field(lines: &[&str]) -> Option<(String, Value)> {
+fn field(lines: &[&str]) -> Option<(String, Field)> {
     let ((key, first), below) = (key_of(lines.first()?)?, &lines[1..]);
     let yaml = format!("value: {first}\n{}\n", below.join("\n"));
     // Otherwise `n` and `on` would be read as switches wherever they stand.
     let options = serde_saphyr::options! { strict_booleans: true };
     let parsed = serde_saphyr::from_str_with_options::<Map<String, Value>>(&yaml, options).ok();
     let value = parsed.filter(|map| map.len() == 1).and_then(|mut map| map.remove("value"));
-    Some((key.to_owned(), value.unwrap_or_else(|| as_typed(first, below))))
+    let typed = || as_typed(first, below);
+    let value = value.unwrap_or_else(typed);
+    let (words, sentence) = (is_words(&value).then(typed), has_hashtag(first).then(typed));
+    Some((letters(key), Field { value, words, sentence }))
+}
+
+fn is_words(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(is_words),
+        Value::Object(map) => {
+            !map.is_empty() && map.values().all(|one| !one.is_object() && !one.is_array())
+        }
+        _ => false,
+    }
+}
+
+/// As in `Close #12` or `Post to #general`, but not in `true #note`.
+fn has_hashtag(text: &str) -> bool {
+    let spaced = format!(" {text}");
+    let Some((before, after)) = spaced.split_once(" #") else { return false };
+    let is_sentence = before.trim().contains(' ') && after.starts_with(char::is_alphabetic);
+    !text.starts_with(['"', '\'', '[', '|', '>'])
+        && (is_sentence || after.starts_with(char::is_numeric))
 }
 
 fn as_typed(first: &str, below: &[&str]) -> Value {
@@ -171,6 +228,39 @@ mod tests {
         ] {
             let (fields, _) = split(&format!("---\npaths:{list}\n---\n"));
             assert_eq!(fields.list("paths"), ["*.rs", "src/*.{ts,tsx}"], "{list}");
+        }
+    }
+
+    #[test]
+    fn words_are_not_lost_where_yaml_sees_a_comment_or_a_map() {
+        let read = |value: &str| split(&format!("---\nkey: {value}\n---\n")).0;
+        for text in ["Close #12 for good", "Post to #general", "#7", "{file}", "[from: A]"] {
+            assert_eq!(read(text).text("key").as_deref(), Some(text));
+        }
+        for (value, text) in [
+            ("\n  Use when: it fails", "Use when: it fails"),
+            ("true #note", "true"),
+            ("Two words # note", "Two words"),
+            ("\"Close #12\"", "Close #12"),
+        ] {
+            assert_eq!(read(value).text("key").as_deref(), Some(text));
+        }
+        for list in ["\n  - Read\n  - Bash(echo a: *)", "[Read, Bash(echo a: *)]"] {
+            assert_eq!(read(list).list("key"), ["Read", "Bash(echo a: *)"], "{list}");
+        }
+        assert_eq!(read("Read, Grep #Edit, Bash").list("key"), ["Read", "Grep"]);
+    }
+
+    #[test]
+    fn a_key_counts_when_it_is_quoted_or_indented() {
+        for lines in [
+            "about: Ships\n\"by-hand\": true",
+            "\n  about: Ships\n  by-hand: true",
+            "about: Ships\n by-hand: true",
+        ] {
+            let (fields, _) = split(&format!("---\n{lines}\n---\n"));
+            assert_eq!(fields.text("about").as_deref(), Some("Ships"), "{lines}");
+            assert_eq!(fields.flag("by-hand"), Some(true), "{lines}");
         }
     }
 

@@ -11,6 +11,11 @@ fn complete(editor: &Editor, text: &str) -> Vec<String> {
     column(answer["items"].as_array().unwrap(), "text")
 }
 
+/// A completion does not wait for a server that is slow to answer.
+fn suggested(editor: &Editor, text: &str) -> Vec<String> {
+    eventually(text, || Some(complete(editor, text)).filter(|items| !items.is_empty()))
+}
+
 #[test]
 fn the_model_reads_listed_resources_unasked_and_others_with_approval() {
     let project = serving(everything());
@@ -41,13 +46,33 @@ fn resources_are_completed_and_attached() {
 }
 
 #[test]
+fn only_the_persons_own_mention_reads_a_resource_unasked() {
+    let project = serving(everything());
+    let mention = |number: u8| format!("@s:demo://resource/dynamic/text/{number}");
+    project.write(".claude/commands/look.md", format!("See {} and $ARGUMENTS", mention(1)));
+    let args = format!("{} @\"mcp__{}\"", mention(2), &mention(3)[1..]);
+    let last =
+        play(&project, &["Go."], [Reply::call("Skill", json!({"skill": "look", "args": args}))]);
+    assert!(last.mentions(&mention(2)));
+    assert_lacks(&last.user_text(), &["Resource 1", "Resource 2", "Resource 3"]);
+
+    project.model.script([done().fresh_prefix()]);
+    succeeds(project.run(&[&format!("/look {}", mention(4))]));
+    let typed = project.model.last_request();
+    assert!(typed.mentions("Resource 4") && !typed.mentions("Resource 1"));
+}
+
+#[test]
 fn prompts_are_commands_whose_arguments_the_server_completes() {
     let project = serving(everything());
     let editor = Setup::plugin().start(&project);
     wait_for_state(&editor, "connected");
     assert_eq!(complete(&editor, "/args-p")[0], "/mcp__s__args-prompt");
-    assert_eq!(complete(&editor, "/mcp__s__completable-prompt Eng"), ["Engineering"]);
-    assert_has(&complete(&editor, "/mcp__s__completable-prompt Engineering ").concat(), &["Alice"]);
+    assert_eq!(suggested(&editor, "/mcp__s__completable-prompt Eng"), ["Engineering"]);
+    assert_has(
+        &suggested(&editor, "/mcp__s__completable-prompt Engineering ").concat(),
+        &["Alice"],
+    );
     assert_has(&slash(&editor, "/mcp__s__args-prompt"), &["city is missing", "city [state]"]);
     assert_eq!(editor.next_event("unsent")["text"], "/mcp__s__args-prompt");
 

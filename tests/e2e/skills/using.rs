@@ -82,3 +82,12 @@ fn skills_in_use_come_back_after_a_compaction_within_their_limits() {
         |text: &str| Vec::from_iter((0..7).filter(|n| after.mentions(&format!("{text} of {n}."))));
     assert_eq!((with("Start"), with("End")), (vec![2, 3, 4, 5, 6], vec![]));
 }
+
+#[test]
+fn the_model_is_told_that_a_skills_image_is_not_shown() {
+    let project = with_skill("name: s", "Match @dot.gif");
+    let dot =
+        b"GIF89a\x01\0\x01\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\x01\0\x01\0\0\x02\x02D\x01\0;";
+    project.write("dot.gif", dot);
+    assert_has(&ask(&project, &["/s"]).0.user_text(), &["dot.gif", "Use Read to see them"]);
+}

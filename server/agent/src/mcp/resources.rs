@@ -29,6 +29,19 @@ pub async fn attach(turn: &Turn, mention: &str) -> Option<Shown> {
     }
 }
 
+/// So that no `@` in `text` attaches a resource. Only the person's own mention may read one
+/// without rules and approvals.
+pub fn unmentioned(services: &Services, text: &str) -> String {
+    let mut plain = text.to_owned();
+    for (at, _) in text.match_indices('@') {
+        let line = text[at + 1..].trim_start_matches('"').lines().next().unwrap_or_default();
+        if line.split_once(':').is_some_and(|(name, _)| server(services, name).is_some()) {
+            plain.replace_range(at..=at, " ");
+        }
+    }
+    plain
+}
+
 pub fn completions(services: &Services) -> Vec<Completion> {
     let mut items = Vec::new();
     for Server { name, offer, .. } in offered(services) {

@@ -51,7 +51,10 @@ impl<'a> Arguments<'a> {
                     rest = &after[length..];
                 }
                 known => {
-                    if known.is_some() && !piece.is_command {
+                    let is_placeholder = known.is_some() || after.starts_with(char::is_numeric);
+                    // Outside single quotes, the shell takes the backslash away itself.
+                    let would_stay = !piece.is_command || open_quote(&written) == Some('\'');
+                    if is_escaped && is_placeholder && would_stay {
                         text.pop();
                     }
                     text.push('$');
@@ -170,6 +173,7 @@ mod tests {
             ("$a $a-b $ab", "$1 two", "$1 two $ab"),
             (r"$5 \$0 $HOME ${DIR} ${NO} $", "é", "$5 $0 $HOME /x y ${NO} $\n\nARGUMENTS: é"),
             ("[$a$ARGUMENTS]", "", "[]"),
+            (r"It costs \$1.50, or \$HOME", "", r"It costs $1.50, or \$HOME"),
         ] {
             assert_eq!(fill(text, false, typed).unwrap(), expected);
         }
@@ -179,6 +183,8 @@ mod tests {
     fn a_command_gets_values_quoted_or_not_at_all() {
         assert_eq!(fill("ls $ARGUMENTS ${DIR}", true, "-l a;b").unwrap(), "ls -l 'a;b' '/x y'");
         assert_eq!(fill("ls $(ls $0)", true, "HEAD~1").unwrap(), "ls $(ls HEAD~1)");
+        let escaped = fill(r#"echo "\$0" $0 | awk '{print \$0, \$2}'"#, true, "a");
+        assert_eq!(escaped.unwrap(), r#"echo "\$0" a | awk '{print $0, $2}'"#);
         for command in ["cat <<E\n$0\nE", "echo \"$(ls $0)\"", "ls # $0", "ls $$0"] {
             assert!(fill(command, true, "a;b").is_err(), "{command}");
         }

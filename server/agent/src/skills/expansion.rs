@@ -9,7 +9,9 @@ use crate::conversation::digest::without_middle;
 use crate::conversation::{Record, view};
 use crate::tools::Outcome;
 use crate::turn::Turn;
-use crate::{Event, Prompt, lock, pipeline};
+use crate::{Event, Prompt, lock, mcp, pipeline};
+
+const NO_IMAGES: &str = "The attached images are not shown here. Use Read to see them.";
 
 /// `None` after a cancel.
 pub async fn expand(turn: &Turn, body: Vec<Piece>, may_run: bool) -> Option<String> {
@@ -26,10 +28,15 @@ pub async fn expand(turn: &Turn, body: Vec<Piece>, may_run: bool) -> Option<Stri
         };
     }
     let mut parts = vec![without_middle(&text, turn.largest_result())];
+    // A skill may be an untrusted folder's, and its arguments the model's.
+    let prose = mcp::resources::unmentioned(&turn.services, &prose);
     // An `@` in a command's output names nothing. The dash keeps a leading `/` from counting.
     let references = Prompt::new(format!("-\n{prose}")).into_record(turn);
-    if let Record::User { context, .. } = turn.cancel.run_until_cancelled(references).await? {
+    if let Record::User { context, images, .. } =
+        turn.cancel.run_until_cancelled(references).await?
+    {
         parts.extend(context);
+        parts.extend((!images.is_empty()).then(|| NO_IMAGES.to_owned()));
     }
     Some(parts.join("\n\n"))
 }
