@@ -178,6 +178,7 @@ fn files_that_a_repositorys_plugins_share_are_copied_and_what_is_left_out_is_nam
         ("one/commands/greet.md", "Say nothing."),
         ("one/skills/small/skill.md", "In small letters."),
         ("one/bin/tool", ""),
+        ("one/.mcp.json", ""),
     ] {
         project.write(&format!("../kit/{file}"), text);
     }

@@ -75,7 +75,7 @@ fn entries(
         }
     }
     let mut entries = Vec::new();
-    for document in &documents {
+    for document in documents.iter().filter(|document| !document.is_null()) {
         let object = document.get(key).unwrap_or(document).as_object();
         entries.extend(object.ok_or_else(|| format!("{key}: expected an object."))?.clone());
     }
