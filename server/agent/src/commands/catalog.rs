@@ -19,10 +19,10 @@ const GROUPS: &[(&str, &[Known])] = &[
         ("stop", "ID", "end what runs in the background", BesideTurn),
     ]),
     ("Agents", &[
-        ("agents", "[open ID|use NAME]", "list them, open a transcript, or talk to one", BesideTurn),
+        ("agents", "[open ID|use NAME]", "list them, or open a transcript", BesideTurn),
         ("tell", "AGENT MESSAGE", "write to an agent, or resume it", BesideTurn),
-        ("background", "", "let the turn go on without waiting for its agents", BesideTurn),
-        ("worktrees", "[apply NAME]", "list them, or bring one's changes in for review", AfterTurn),
+        ("background", "", "stop waiting for the turn's agents", BesideTurn),
+        ("worktrees", "[apply NAME]", "list them, or bring one's changes in", AfterTurn),
         ("coordinator", "[off]", "have the lead only direct workers", BesideTurn),
     ]),
     ("Review and undo", &[

@@ -113,7 +113,7 @@ pub async fn leave(turn: &Turn) -> Result<String, String> {
             let hint =
                 format!("{text} /worktrees apply {name} brings its changes here for review.");
             services.events.notice(crate::Level::Info, hint);
-            format!("{text} ApplyWorktree brings its changes into the project.")
+            format!("{text} ApplyWorktree(name) brings its changes into the project.")
         }
         Err(cause) => {
             format!("The worktree {name} is kept in {place}, as it could not be removed: {cause}")

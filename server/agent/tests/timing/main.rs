@@ -137,3 +137,13 @@ async fn scheduled_prompts_come_once_or_expire_after_seven_days() {
     let count = |words: &str| run.told().matches(&format!("you scheduled: {words}")).count();
     assert_eq!([count("once"), count("daily")], [1, 7]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_agent_moves_to_the_background_after_two_minutes_and_goes_on() {
+    let start = call("Agent", json!({"subagent_type": "general-purpose", "prompt": "Think."}));
+    let (began, mut run) = (Instant::now(), Run::new([start, Ok((Vec::new(), seconds(200)))]));
+    assert_eq!(run.turn().await, (Reason::Done, seconds(120)));
+    run.next_ending().await;
+    assert_eq!(began.elapsed(), seconds(200));
+    assert!(run.told().contains("agent1 (Think.) done; 1 request"), "{}", run.told());
+}
