@@ -58,3 +58,16 @@ fn a_bad_schema_is_bad_usage() {
         assert_has(&run.stderr, &[cause]);
     }
 }
+
+#[test]
+fn an_earlier_turns_answer_does_not_stand_in_for_an_empty_one() {
+    let project = with_schema();
+    project.model.script([
+        Reply::text(r#"{"count": 1}"#),
+        Reply::empty(),
+        Reply::text(r#"{"count": 2}"#),
+    ]);
+    succeeds(project.run(&ARGUMENTS));
+    let run = succeeds(project.run(&[&ARGUMENTS[..], &["--continue"]].concat()));
+    assert_eq!(run.stdout, "{\"count\":2}\n");
+}

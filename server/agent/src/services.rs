@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use tandem_model::{Effort, Model};
-use tandem_policy::Mode;
+use tandem_policy::{Mode, Screen};
 use tokio::sync::Notify;
 
 use crate::approvals::Approvals;
@@ -97,8 +97,8 @@ impl Services {
     }
 
     /// What a search that no one was asked about may look at.
-    pub fn scope(&self, root: PathBuf, glob: Option<String>) -> Scope {
-        Scope { root, glob, overlay: self.workspace.overlay(), screen: self.screen() }
+    pub fn scope(&self, screen: Screen, root: PathBuf, glob: Option<String>) -> Scope {
+        Scope { root, glob, overlay: self.workspace.overlay(), screen }
     }
 
     pub fn session(&self) -> Option<Arc<Session>> {

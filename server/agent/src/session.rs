@@ -15,7 +15,7 @@ use crate::checks::Checks;
 use crate::compaction::NoteTaker;
 use crate::conversation::{Conversation, FileChange, Record};
 use crate::cost::Tab;
-use crate::crew::{Crew, Definition, Member, Tools, team};
+use crate::crew::{Crew, Definition, Member, Tools, role, team};
 use crate::event::Events;
 use crate::hooks::Running;
 use crate::inbox::Inbox;
@@ -139,11 +139,11 @@ impl Session {
         self.helper().is_some_and(|helper| helper.agent.is_none())
     }
 
-    /// An agent has no tool that an agent above it lacks. The lead's role binds only the lead, as
-    /// that is how it is made to delegate.
+    /// An agent has no tool that one above it lacks, but for a coordinator's workers.
     pub fn has_tool(&self, name: &str) -> bool {
         let fits = |session: &Self| session.role().is_none_or(|role| role.tools.has(name));
-        let mut agents = self.lineage().take_while(|session| session.agent().is_some());
+        let binds = |session: &&Self| !(self.is_out_of_sight() || role::is_coordinator(session));
+        let mut agents = self.lineage().filter(binds);
         match self.helper() {
             None => name != "SendPlan" && fits(self),
             Some(helper) => {

@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use tandem_text::shorten;
 
+use tandem_policy::Screen;
+
 use crate::ports::Pattern;
 use crate::ports::language::Symbol;
 use crate::services::Services;
@@ -63,7 +65,7 @@ pub async fn in_file(services: &Services, file: &File, name: &str) -> Vec<Symbol
 }
 
 /// Where the project defines a symbol of this name.
-pub async fn in_project(services: &Services, name: &str) -> Vec<(File, Symbol)> {
+pub async fn in_project(services: &Services, screen: Screen, name: &str) -> Vec<(File, Symbol)> {
     let word = bare(name);
     let mut found = Vec::new();
     if word.is_empty() || !word.chars().all(|c| c.is_alphanumeric() || c == '_') {
@@ -76,7 +78,8 @@ pub async fn in_project(services: &Services, name: &str) -> Vec<(File, Symbol)> 
             context: 0,
             line_limit: 0,
         };
-        let matches = services.ports.search.grep(services.scope(root, None), pattern).await;
+        let matches =
+            services.ports.search.grep(services.scope(screen.clone(), root, None), pattern).await;
         for (path, _) in matches.unwrap_or_default().into_iter().take(MOST_FILES_PARSED) {
             if let Ok(file) = services.workspace.read(&path).await {
                 let symbols = in_file(services, &file, name).await;

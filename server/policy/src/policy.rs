@@ -22,7 +22,7 @@ pub struct Policy {
     pub mode: Mode,
     /// The project's folders, then additional directories. Relative rules apply under each.
     pub roots: Vec<PathBuf>,
-    /// In a worktree: the project, which may be read but not changed.
+    /// In a worktree, which is then the first root: the project, which may be read but not changed.
     pub off_limits: Option<PathBuf>,
     /// Worktrees, each with the folder that it copies. What restricts a file restricts its copies.
     pub copies: Vec<(PathBuf, PathBuf)>,

@@ -105,3 +105,34 @@ fn a_new_conversation_ends_it_and_hears_nothing_of_it() {
     wait_for_death(child);
     assert!(!turn(&project, &editor, [Reply::bash("true").fresh_prefix()]).mentions("idler"));
 }
+
+#[test]
+fn a_childs_report_resumes_an_agent_that_has_ended_and_stopping_that_stops_its_children() {
+    let project = project();
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    let gate = project.model.gate();
+    let start = in_background("quick", "Quick.").and(in_background("slow", "Slow."));
+    project.model.agent("Outer.", [start, done(), Reply::text("Passed on.")]);
+    project.model.agent("Quick.", [Reply::text("Found.").held(&gate)]);
+    project.model.agent("Slow.", [Reply::bash(ENDLESS)]);
+    turn(&project, &editor, [agent(GENERAL, "Outer.")]);
+    project.model.script([done()]);
+    gate.open();
+    assert_has(&finish(&project, &editor).user_text(), &["> Passed on."]);
+    assert_has(&project.model.requests_of("Outer.").1.user_text(), &["> Found."]);
+
+    let child = child_pid(&project);
+    project.model.script([done()]);
+    editor.prompt("/stop agent1");
+    finish(&project, &editor);
+    wait_for_death(child);
+}
+
+#[test]
+fn a_limit_ends_a_headless_run_with_its_agents() {
+    let project = project();
+    project.model.agent("Wait.", [done().held(&project.model.gate())]);
+    project.model.script([in_background("idler", "Wait.")]);
+    let run = project.run(&["Go.", "--max-turns", "1", "--output", "json"]);
+    assert_eq!((run.code, &run.result()["reason"]), (Some(1), &json!("turnCap")));
+}

@@ -68,6 +68,7 @@ fn thirty_two_agents_complete_two_hundred_dependent_tasks_once_each() {
         eventually("more tasks to be handed out", || {
             (*handed.lock().unwrap() > 20 * (round + 1)).then_some(())
         });
+        project.model.requests_of(&format!("Be {name}."));
         editor.prompt(&format!("/stop {name}"));
     }
     let completions = || {

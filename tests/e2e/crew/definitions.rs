@@ -99,3 +99,20 @@ fn one_runs_as_the_main_agent_across_a_resume() {
     assert!(first.system().starts_with("You are the reader.") && first.tool_names() == ["Read"]);
     assert!(play(&project, &["--continue", "More."], [Reply::bash("true")]).result().is_error);
 }
+
+#[test]
+fn its_denials_hold_for_searches_and_for_its_agents_after_its_turn() {
+    let project = project();
+    project.write("private/key.txt", "hush\n");
+    define(&project, "wary", "tools: Read, Grep, Agent\ndisallowedTools: Read(private/**)");
+    let gate = project.model.gate();
+    let pry = Reply::read("private/key.txt").and_call("Grep", json!({"pattern": "h.sh"}));
+    project.model.agent("Pry.", [pry.and(Reply::write("b.txt", "x")).held(&gate), done()]);
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    slash(&editor, "/agents use wary");
+    turn(&project, &editor, [in_background("child", "Pry.")]);
+    project.model.script([done()]);
+    gate.open();
+    finish(&project, &editor);
+    assert!(!project.model.requests_of("Pry.").1.mentions("hush") && !project.exists("b.txt"));
+}

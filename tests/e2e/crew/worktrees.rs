@@ -125,3 +125,38 @@ fn hooks_stand_in_for_git() {
     assert_has(changed.ok(), &["is kept in", "copy."]);
     assert_eq!(project.read("a.txt"), "one\n");
 }
+
+#[test]
+fn the_projects_own_rules_and_secrets_hold_from_inside_one() {
+    let project = repository();
+    project.write(".env", "KEY=hush\n");
+    project.settings(json!({"permissions": {"deny": ["Read(private/**)"]}}));
+    let (root, key) = (project.root(), project.path("private/key.txt"));
+    let enter = Reply::call("EnterWorktree", json!({}));
+    let grep = Reply::bash(&format!("grep -r h.sh {}", root.display()));
+    calls_in("default", &project, [enter, Reply::read(key.to_str().unwrap()), grep]);
+    assert!(!project.model.last_request().mentions("hush"));
+}
+
+#[test]
+fn what_a_child_wrote_keeps_it_and_an_agent_never_falls_back_into_the_project() {
+    let project = repository();
+    project.model.agent("Pass it on.", [agent(GENERAL, "Note."), done()]);
+    project.model.agent("Note.", [Reply::write("notes.log", "mine"), done()]);
+    project.model.agent("Wait.", [done(), Reply::write("late.txt", "x"), done()]);
+    let tool = |name| Reply::call(name, json!({}));
+    project.model.script([
+        isolated("Pass it on."),
+        tool("EnterWorktree"),
+        agent(GENERAL, "Wait."),
+        tool("ExitWorktree"),
+        send("agent3", "Write."),
+    ]);
+    project.model.otherwise(|_| done());
+    succeeds(project.run(&["Go.", "--mode", BYPASS]));
+    let results = project.model.last_request().all_results();
+    assert_has(results[0].ok(), &["is kept"]);
+    assert_has(results[3].ok(), &["is removed"]);
+    assert_has(project.model.requests_of("Wait.").1.result().ok(), &["/worktrees/work-"]);
+    assert!(!project.exists("late.txt"));
+}

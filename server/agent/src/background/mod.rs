@@ -3,12 +3,12 @@
 mod commands;
 pub mod schedule;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use crate::crew::board;
 use crate::services::Services;
-use crate::{Event, TaskState};
+use crate::{Event, TaskState, lock};
 pub use commands::Tasks;
 
 /// Agents change often, so what happens within this time is announced together.
@@ -22,6 +22,9 @@ pub fn list(services: &Services) -> Vec<TaskState> {
 }
 
 pub fn announce(services: &Services) {
+    // So that an older list cannot be sent after a newer one.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = lock(&ONE_AT_A_TIME);
     services.events.send(Event::Tasks { tasks: list(services) });
 }
 

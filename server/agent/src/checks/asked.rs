@@ -8,31 +8,28 @@ use super::FIRST_PATIENCE;
 use super::findings::Findings;
 use super::servers::{check, gaps};
 use crate::ports::language::{Checked, Problem};
-use crate::services::Services;
+use crate::turn::Turn;
 
 const ASKED_WAIT: Duration = Duration::from_secs(15);
 
 /// All that is wrong in one file, or with no `path` in every project file that has a report.
-pub async fn current(services: &Services, path: Option<&Path>) -> String {
-    let (findings, remarks, has_parser) = gather(services, path, None, ASKED_WAIT).await;
-    findings.list(&services.workspace, has_parser, &remarks.join(" "))
+pub async fn current(turn: &Turn, path: Option<&Path>) -> String {
+    let (findings, remarks, has_parser) = gather(turn, path, None, ASKED_WAIT).await;
+    findings.list(&turn.services.workspace, has_parser, &remarks.join(" "))
 }
 
 /// A line for each problem in some lines of a file.
-pub async fn problems_at(
-    services: &Services,
-    path: &Path,
-    lines: Option<Range<usize>>,
-) -> Vec<String> {
-    gather(services, Some(path), lines, FIRST_PATIENCE).await.0.lines(&services.workspace)
+pub async fn problems_at(turn: &Turn, path: &Path, lines: Option<Range<usize>>) -> Vec<String> {
+    gather(turn, Some(path), lines, FIRST_PATIENCE).await.0.lines(&turn.services.workspace)
 }
 
 async fn gather(
-    services: &Services,
+    turn: &Turn,
     path: Option<&Path>,
     lines: Option<Range<usize>>,
     limit: Duration,
 ) -> (Findings, Vec<String>, bool) {
+    let services = &turn.services;
     let (workspace, mut findings) = (&services.workspace, Findings::default());
     let mut add = |path: &Path, mut problems: Vec<Problem>| {
         problems.retain(|problem| lines.as_ref().is_none_or(|lines| lines.contains(&problem.line)));
@@ -43,7 +40,7 @@ async fn gather(
         let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
         paths
             .extend(open.chain(services.session().iter().flat_map(|session| session.seen.paths())));
-        let screen = services.screen();
+        let screen = turn.screen();
         paths.retain(|path| workspace.is_in_project(path) && !screen.hides(path));
         paths.sort();
         paths.dedup();
@@ -59,7 +56,7 @@ async fn gather(
     }
     paths.retain(|other| path.is_some() || services.ports.language_servers.may_check(other));
     let not_ready = || Checked { not_ready: paths.clone(), ..Checked::default() };
-    let mut checked = check(services, &paths, limit).await.unwrap_or_else(not_ready);
+    let mut checked = check(turn, &paths, limit).await.unwrap_or_else(not_ready);
     checked
         .problems
         .retain(|other, _| path.map_or(workspace.is_in_project(other), |path| path == other));

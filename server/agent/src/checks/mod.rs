@@ -197,8 +197,8 @@ impl Checks {
             None => None,
         };
         let checked = match gave_up {
-            Some(checked) => screened(&turn.services, &paths, checked),
-            None => turn.cancel.run_until_cancelled(check(&turn.services, &paths, limit)).await??,
+            Some(checked) => screened(turn, &paths, checked),
+            None => turn.cancel.run_until_cancelled(check(turn, &paths, limit)).await??,
         };
         let mut findings = Findings::default();
         let remark = self.conclude(&turn.services, &checked, &mut findings);
@@ -209,8 +209,7 @@ impl Checks {
     async fn check(&self, turn: &Turn, paths: &[PathBuf]) -> Option<Checked> {
         let (patience, started) =
             (lock(&self.0).patience.unwrap_or(FIRST_PATIENCE), Instant::now());
-        let checked =
-            turn.cancel.run_until_cancelled(check(&turn.services, paths, patience)).await?;
+        let checked = turn.cancel.run_until_cancelled(check(turn, paths, patience)).await?;
         // An answer that was ready says nothing of how long the next will take.
         if started.elapsed() > Duration::from_millis(50) {
             let next = if checked.is_some() { started.elapsed() * 3 } else { Duration::ZERO };

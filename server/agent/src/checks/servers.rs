@@ -8,6 +8,7 @@ use tokio::time::timeout;
 
 use crate::ports::language::{Checked, Source};
 use crate::services::Services;
+use crate::turn::Turn;
 use crate::workspace::Version;
 
 /// Says which files the reports leave out.
@@ -24,15 +25,16 @@ pub fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
     unchecked.chain(not_ready).collect()
 }
 
-pub async fn check(services: &Services, paths: &[PathBuf], limit: Duration) -> Option<Checked> {
+pub async fn check(turn: &Turn, paths: &[PathBuf], limit: Duration) -> Option<Checked> {
+    let services = &turn.services;
     sync(services, paths, Vec::new()).await;
     let checked = timeout(limit, services.ports.language_servers.check(paths)).await.ok()?;
-    Some(screened(services, paths, checked))
+    Some(screened(turn, paths, checked))
 }
 
 /// A message may quote its file. Those that were asked about have been judged already.
-pub fn screened(services: &Services, asked: &[PathBuf], mut checked: Checked) -> Checked {
-    let screen = services.screen();
+pub fn screened(turn: &Turn, asked: &[PathBuf], mut checked: Checked) -> Checked {
+    let screen = turn.screen();
     checked.problems.retain(|path, _| asked.contains(path) || !screen.hides(path));
     checked
 }

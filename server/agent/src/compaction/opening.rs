@@ -60,7 +60,7 @@ impl Parts<'_> {
         if !is_bare {
             parts.extend(self.skills(bytes(SKILL), bytes(SKILLS)));
         }
-        let (policy, mut files) = (services.policy(), Vec::new());
+        let (policy, mut files) = (turn.policy(), Vec::new());
         for path in self.recent_files(turn).filter(|_| !is_bare) {
             let used: usize = parts[restored_from..].iter().map(String::len).sum();
             if files.len() == FILES || used + bytes(FILE) > bytes(RESTORED) {

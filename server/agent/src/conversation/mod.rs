@@ -126,7 +126,10 @@ impl Conversation {
             Record::Team { name: None } => (self.team, self.board) = Default::default(),
             Record::Team { name } => self.team.clone_from(name),
             Record::Task(task) => self.board.put(task.clone()),
-            Record::WorktreeMade(tree) => self.worktrees.push(tree.clone()),
+            Record::Worktree(tree) => {
+                self.worktrees.retain(|other| other.name != tree.name);
+                self.worktrees.push(tree.clone());
+            }
             Record::WorktreeRemoved { name } => self.worktrees.retain(|tree| tree.name != *name),
             Record::Moved { worktree } => self.worktree.clone_from(worktree),
             Record::Title { text } => self.title = Some(title_of(text)),

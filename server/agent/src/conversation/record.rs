@@ -128,7 +128,8 @@ pub enum Record {
     },
     /// A task of the list, as it now stands.
     Task(Task),
-    WorktreeMade(Worktree),
+    /// As it now stands.
+    Worktree(Worktree),
     WorktreeRemoved {
         name: String,
     },

@@ -59,6 +59,7 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
             None => None,
         };
         let model = model(by, &order, role.as_deref()).await?;
+        let is_isolated = order.is_isolated || role.as_ref().is_some_and(|role| role.is_isolated);
         let badge = Badge {
             id: String::new(),
             kind: role.as_ref().map_or("fork", |role| role.name()).to_owned(),
@@ -69,7 +70,8 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
             team: order.team,
             is_for_skill: order.is_for_skill,
             must_plan: order.must_plan,
-            is_isolated: order.is_isolated || role.as_ref().is_some_and(|role| role.is_isolated),
+            worktree: worktree::current(parent).filter(|_| !is_isolated).map(|tree| tree.name),
+            is_isolated,
             is_fork,
         };
         let member = Member::new(services, parent.clone(), register(parent, badge)?);
@@ -90,8 +92,8 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
             .chain(notes)
             .try_for_each(|record| session.record(record))
             .map_err(cannot_store)?;
-        if let Some(tree) = worktree::current(parent).filter(|_| !member.badge.is_isolated) {
-            worktree::move_to(&session, Some(&tree.name))?;
+        if let Some(name) = &member.badge.worktree {
+            worktree::move_to(&session, Some(name))?;
         }
         let turn = by.for_agent(session, &member.badge.caption());
         if let Some(role) = role {

@@ -1,7 +1,7 @@
 //! One agent, whether or not it is at work.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,10 @@ use crate::conversation::Spent;
 use crate::cost::report::price;
 use crate::event::Events;
 use crate::inbox::Inbox;
+use crate::ports::Log;
 use crate::services::Services;
 use crate::session::Session;
+use crate::skills::powers::Powers;
 use crate::turn::Turn;
 use crate::{Event, TaskKind, TaskState, lock};
 
@@ -34,6 +36,8 @@ pub struct Badge {
     pub is_for_skill: bool,
     /// It works in a worktree of its own, which has its id for a name.
     pub is_isolated: bool,
+    /// Or else in its parent's.
+    pub worktree: Option<String>,
     /// It only reads until the lead has approved its plan.
     pub must_plan: bool,
 }
@@ -42,6 +46,10 @@ pub struct Member {
     pub badge: Badge,
     pub inbox: Inbox,
     pub(super) parent: Arc<Session>,
+    /// Those in force above it when it was started.
+    pub(super) restrictions: Vec<Powers>,
+    /// The agents below it may keep it open after it has ended, and it can be open only once.
+    pub(super) transcript: Mutex<Option<Weak<dyn Log>>>,
     pub(super) state: Mutex<State>,
     pub(super) changed: Arc<Notify>,
 }
@@ -96,6 +104,8 @@ impl Member {
             inbox: Inbox::new(Events::unheard()),
             state: Mutex::new(State { planning, ..State::default() }),
             changed: services.background_changed.clone(),
+            restrictions: parent.lineage().map(|above| above.skills.restrictions()).collect(),
+            transcript: Mutex::default(),
             badge,
             parent,
         })
@@ -122,8 +132,11 @@ impl Member {
     }
 
     pub fn works_for(&self, session: &Session) -> bool {
-        let id = |session: &Session| session.agent().map(|member| member.badge.id.clone());
-        self.parent.lineage().any(|above| id(above) == id(session))
+        self.badge.parent.as_ref() == session.agent().map(|own| &own.badge.id)
+    }
+
+    pub fn is_in(&self, worktree: &str) -> bool {
+        self.badge.worktree.as_deref() == Some(worktree)
     }
 
     pub fn activity(&self) -> String {
@@ -168,9 +181,17 @@ impl Member {
 
     /// Its parent gets a report, as at any end.
     pub fn stop(&self) {
+        let is_above = |other: &Arc<Self>| {
+            other
+                .parent
+                .lineage()
+                .filter_map(Session::agent)
+                .any(|own| own.badge.id == self.badge.id)
+        };
+        let may_wake = self.badge.team.is_some() || self.parent.crew.working().iter().any(is_above);
         let mut state = lock(&self.state);
         let status = state.report.as_ref().map(|report| report.status);
-        if status.is_none_or(|status| status == Status::Done && self.badge.team.is_some()) {
+        if status.is_none_or(|status| status == Status::Done && may_wake) {
             state.is_stopping = true;
             self.inbox.cancel();
             // Its own task reports, so it is woken in case it has just finished.

@@ -110,7 +110,7 @@ pub(super) fn deliver(services: &Services, member: &Member, mut report: Report) 
     if report.status != Status::Done {
         let is_child =
             |other: &&std::sync::Arc<Member>| other.badge.parent.as_ref() == Some(&badge.id);
-        crew.working().iter().filter(is_child).for_each(|child| child.stop());
+        crew.members().iter().filter(is_child).for_each(|child| child.stop());
     }
     let (remark, is_urgent) = team::after_work(services, member, report.status);
     report.remark += &format!("\n{remark}");

@@ -1,7 +1,7 @@
 //! The task that works through an agent's inbox.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
 use tandem_model::Model;
@@ -54,6 +54,11 @@ pub(super) fn employ(services: Arc<Services>, member: Arc<Member>, mut turn: Opt
                     report.remark = fate;
                 }
             }
+            if let Some(turn) = turn.as_ref().filter(|_| member.badge.is_isolated) {
+                report
+                    .remark
+                    .extend(worktree::current(&turn.session).map(|tree| tree.whereabouts()));
+            }
             report::deliver(&services, &member, report);
             member.inbox.finish();
         }
@@ -78,14 +83,11 @@ async fn work(
         },
     };
     turn.cancel = cancel;
-    if member.badge.is_isolated && worktree::current(&turn.session).is_none() {
-        let text = worktree::enter(turn, &member.badge.id).await?;
-        turn.session.record(Record::Note { text }).map_err(|error| error.to_string())?;
-    }
+    worktree::ensure(turn, member.badge.is_isolated.then_some(&member.badge.id)).await?;
     let before = lock(&turn.session.conversation).totals.clone();
     let (ending, reply) = turn.serve().await;
     // The end of a turn has ended all powers, its role's too.
-    role::enforce(&turn.session);
+    enforce(&turn.session, member);
     let now = lock(&turn.session.conversation).totals.clone();
     let (added, removed) =
         (now.lines_added - before.lines_added, now.lines_removed - before.lines_removed);
@@ -98,7 +100,9 @@ async fn work(
 async fn reopen(services: &Arc<Services>, member: &Arc<Member>) -> Result<Turn, String> {
     let badge = &member.badge;
     let unreadable = |error| format!("Its transcript cannot be read: {error}");
-    let transcript = member.parent.log.branch(&badge.id, false).map_err(unreadable)?;
+    let open = lock(&member.transcript).as_ref().and_then(Weak::upgrade);
+    let transcript =
+        open.map_or_else(|| member.parent.log.branch(&badge.id, false), Ok).map_err(unreadable)?;
     let (log, shared) = (transcript.clone(), services.clone());
     let loaded = off_thread(move || view::load(log.as_ref(), &shared.workspace)).await;
     let conversation = loaded.map_err(unreadable)?.conversation;
@@ -123,6 +127,7 @@ pub(super) fn session(
     model: Arc<dyn Model>,
 ) -> Arc<Session> {
     let (parent, badge) = (member.parent.clone(), &member.badge);
+    *lock(&member.transcript) = Some(Arc::downgrade(&transcript));
     let mut lacks = LEADS_OWN.to_vec();
     lacks.extend(badge.is_for_skill.then_some("Skill"));
     lacks.extend((!badge.must_plan).then_some("SendPlan"));
@@ -138,6 +143,11 @@ pub(super) fn session(
     let session =
         Session::new(services, parent.log.clone(), conversation, Origin::Helper(helper.into()));
     *lock(&session.role) = role.or_else(|| parent.role());
-    role::enforce(&session);
+    enforce(&session, member);
     session
+}
+
+fn enforce(session: &Session, member: &Member) {
+    member.restrictions.iter().for_each(|powers| session.skills.enforce(powers.clone(), None));
+    role::enforce(session);
 }

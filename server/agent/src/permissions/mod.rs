@@ -121,9 +121,8 @@ impl Services {
         }
         if let Some(tree) = worktree::current(session) {
             let project = self.workspace.root();
-            policy.roots.retain(|root| *root != project);
+            // The project stays a root, so that its rules and secrets hold as before.
             policy.roots.insert(0, tree.counterpart(&project));
-            policy.readable.push(project.clone());
             policy.off_limits = Some(project);
         }
         if let Some(anchor) = role::scratch(self, session) {

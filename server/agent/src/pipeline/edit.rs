@@ -241,6 +241,7 @@ fn checkpoint(
     after: &[u8],
     kind: impl Fn(String) -> Content,
 ) -> io::Result<()> {
+    crate::worktree::note_edit(session, path)?;
     let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
     let (before, after) = (before.map_or(Content::Absent, &kind), kind(session.log.keep(after)?));
     let files = vec![FileChange { path: path.to_owned(), before, after, unsure: false, by: None }];

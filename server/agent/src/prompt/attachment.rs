@@ -157,7 +157,7 @@ impl Prompt {
         if let Some(template) = template {
             if template.wants_problems && self.problems.is_empty() {
                 for Attachment { path, lines, .. } in &self.attached {
-                    self.problems.extend(checks::problems_at(services, path, lines.clone()).await);
+                    self.problems.extend(checks::problems_at(turn, path, lines.clone()).await);
                 }
             }
             if template.wants_problems && !self.problems.is_empty() {

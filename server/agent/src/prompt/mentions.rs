@@ -82,7 +82,7 @@ fn line_range(text: &str) -> Option<Range<usize>> {
 async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Mention> {
     let (services, workspace) = (&turn.services, &turn.services.workspace);
     if name == DIAGNOSTICS && lines.is_none() {
-        let text = checks::current(services, None).await;
+        let text = checks::current(turn, None).await;
         return vec![Mention::Other { label: "the diagnostics".to_owned(), text }];
     }
     if let Some(mcp::Shown { text, images }) = mcp::resources::attach(turn, name).await {
@@ -97,7 +97,11 @@ async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Me
             return Vec::new();
         }
         if services.ports.disk.list(&path).await.is_ok() {
-            let files = services.ports.search.files(services.scope(path.clone(), None)).await;
+            let files = services
+                .ports
+                .search
+                .files(services.scope(services.screen(), path.clone(), None))
+                .await;
             let labels: Vec<_> = files.iter().flatten().map(|file| workspace.label(file)).collect();
             let label = format!("{}/", workspace.label(&path));
             return vec![Mention::Other {
@@ -107,7 +111,10 @@ async fn look_up(turn: &Turn, name: &str, lines: Option<Range<usize>>) -> Vec<Me
         }
         return vec![Mention::Text(Attachment { path, lines, buffer: None })];
     }
-    let definitions = symbols::in_project(services, name).await.into_iter().take(MOST_DEFINITIONS);
+    let definitions = symbols::in_project(services, services.screen(), name)
+        .await
+        .into_iter()
+        .take(MOST_DEFINITIONS);
     let attach = |(file, symbol): (File, Symbol)| {
         Mention::Text(Attachment { path: file.path, lines: Some(symbol.lines), buffer: None })
     };

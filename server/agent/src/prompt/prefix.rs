@@ -89,7 +89,8 @@ async fn read(services: &Services, given: &GivenText) -> Result<String, String> 
 
 async fn project(Turn { services, session, .. }: &Turn, room: Room) -> String {
     let Services { workspace, ports, .. } = &**services;
-    let (root, texts, screen) = (session.home(services), services.texts(), services.screen());
+    let (root, texts, screen) =
+        (session.home(services), services.texts(), services.policy_for(session).screen());
     let (git, names) = tokio::join!(ports.machine.git_snapshot(&root), ports.disk.list(&root));
     // Saves the round in which a model looks around.
     let mut names = names.unwrap_or_default();

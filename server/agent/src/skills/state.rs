@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use tandem_model::{Block, Effort, Model};
-use tandem_policy::{Policy, Rule};
+use tandem_policy::{Policy, Rule, Verdict};
 
 use super::powers::{Powers, SkillHook};
 use crate::conversation::Record;
@@ -54,6 +54,14 @@ impl State {
     pub fn add_to(&self, policy: &mut Policy) {
         policy.rules.extend(lock(&self.turn).rules.iter().cloned());
         policy.readable.extend(lock(&self.readable).iter().cloned());
+    }
+
+    /// What an agent that is started now must keep to, also when this turn is over.
+    pub fn restrictions(&self) -> Powers {
+        let turn = lock(&self.turn);
+        let deny =
+            turn.rules.iter().filter(|rule| rule.verdict() == Verdict::Deny).cloned().collect();
+        Powers { deny, hooks: turn.hooks.clone(), ..Powers::default() }
     }
 
     pub fn model(&self) -> Option<Arc<dyn Model>> {

@@ -30,7 +30,8 @@ impl Tool for Glob {
         Ok(Action::run(effects, async move {
             let mut files = Vec::new();
             for root in roots {
-                let scope = cx.turn.services.scope(root.real, Some(pattern.clone()));
+                let scope =
+                    cx.turn.services.scope(cx.turn.screen(), root.real, Some(pattern.clone()));
                 let found = cx.turn.services.ports.search.files(scope).await;
                 files.extend(found.map_err(|cause| format!("Cannot list files: {cause}."))?);
             }

@@ -48,7 +48,7 @@ impl Tool for Grep {
         Ok(Action::run(effects, async move {
             let mut found = Vec::new();
             for root in roots {
-                let scope = cx.turn.services.scope(root.real, self.glob.clone());
+                let scope = cx.turn.services.scope(cx.turn.screen(), root.real, self.glob.clone());
                 let matches = cx.turn.services.ports.search.grep(scope, self.pattern()).await;
                 found.extend(matches.map_err(|cause| format!("Cannot search: {cause}"))?);
             }

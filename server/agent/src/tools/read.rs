@@ -125,7 +125,7 @@ pub async fn missing(cx: &Context, path: &Path) -> String {
     let workspace = cx.workspace();
     let label = workspace.label(path);
     let root = workspace.roots().into_iter().find(|root| path.starts_with(root));
-    let scope = cx.turn.services.scope(root.unwrap_or_else(|| cx.home()), None);
+    let scope = cx.turn.services.scope(cx.turn.screen(), root.unwrap_or_else(|| cx.home()), None);
     let files = cx.turn.services.ports.search.files(scope).await.unwrap_or_default();
     let lower =
         |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().to_lowercase();

@@ -159,8 +159,7 @@ pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
         return super::mcp::plan(call, cx).await;
     }
     let entry = find(name).filter(|_| has(name)).ok_or_else(|| {
-        let (all, policy) =
-            (TOOLS.iter().map(|entry| entry.spec.name.as_str()), cx.turn.services.policy());
+        let (all, policy) = (TOOLS.iter().map(|entry| entry.spec.name.as_str()), cx.turn.policy());
         let names: Vec<_> = all.filter(|name| has(name) && policy.offers(name)).collect();
         format!("There is no tool called {name}. The tools are: {}.", names.join(", "))
     })?;

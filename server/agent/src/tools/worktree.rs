@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tandem_policy::Effect;
+use tandem_policy::{Effect, Mode};
 
 use super::{Action, Context, Outcome, Tool, Work};
 use crate::worktree::{self, bring};
@@ -17,6 +17,9 @@ impl Tool for EnterWorktree {
     async fn plan(self, cx: Context) -> Result<Action, String> {
         if let Some(tree) = worktree::current(&cx.turn.session) {
             return Err(format!("You are in the worktree {} already.", tree.name));
+        }
+        if cx.turn.services.mode() == Mode::Plan {
+            return Err("Plan mode changes nothing, so it makes no worktree.".to_owned());
         }
         let name = self.name.unwrap_or_else(|| "work".to_owned());
         Ok(Action::run([], async move {

@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::json;
 use tandem_model::{Block, Model};
+use tandem_policy::{Policy, Screen};
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Ticket;
@@ -214,6 +215,15 @@ impl Turn {
         self.model().map_or(usize::MAX / 4, |model| {
             Budget::of(model.as_ref(), &self.session).largest_result()
         })
+    }
+
+    /// With an agent's own rules.
+    pub fn policy(&self) -> Policy {
+        self.services.policy_for(&self.session)
+    }
+
+    pub fn screen(&self) -> Screen {
+        self.policy().screen()
     }
 
     pub fn firing(&self, event: HookEvent) -> Firing<'_> {

@@ -49,6 +49,7 @@ impl Turn {
                     lock(&session.conversation).name_calls(&mut reply.blocks);
                     let calls: Vec<_> =
                         reply.blocks.iter().filter_map(Block::call).map(tools::unwrapped).collect();
+                    let words: String = reply.blocks.iter().filter_map(Block::text).collect();
                     self.keep(reply.blocks)?;
                     let ran = self.run_calls(&calls, early).await?;
                     self.may_go_on()?;
@@ -61,7 +62,7 @@ impl Turn {
                     }
                     let is_finished = reply.stop == Stop::Finished
                         && (calls.is_empty() || (ends_with_edits && ran.only_clean_edits));
-                    if is_finished && self.may_stop(&mut holds, pursuit).await? {
+                    if is_finished && self.may_stop(&words, &mut holds, pursuit).await? {
                         return Ok(Reason::Done.into());
                     }
                 }

@@ -21,9 +21,10 @@ pub(super) struct Holds {
 }
 
 impl Turn {
-    /// If not, the model has been told why.
+    /// After a reply with these `words`. If not, the model has been told why.
     pub(super) async fn may_stop(
         &self,
+        words: &str,
         holds: &mut Holds,
         pursuit: &mut Pursuit,
     ) -> Result<bool, Ending> {
@@ -59,7 +60,7 @@ impl Turn {
         }
         self.may_go_on()?;
         if notes.is_empty() {
-            notes.extend(self.misfit(holds)?);
+            notes.extend(self.misfit(words, holds)?);
         }
         let may_stop = notes.is_empty() && !self.services.inbox.has_steering();
         self.tell(notes)?;
@@ -67,9 +68,9 @@ impl Turn {
     }
 
     /// What keeps the last reply from fitting the answer's schema.
-    fn misfit(&self, holds: &mut Holds) -> Result<Option<String>, Ending> {
+    fn misfit(&self, words: &str, holds: &mut Holds) -> Result<Option<String>, Ending> {
         let schema = self.services.answer_schema.get();
-        let Some(Err(faults)) = schema.map(|schema| schema.read(&self.last_reply())) else {
+        let Some(Err(faults)) = schema.map(|schema| schema.read(words)) else {
             return Ok(None);
         };
         let text = format!("The reply does not fit the JSON Schema. {faults}");

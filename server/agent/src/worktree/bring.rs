@@ -41,6 +41,12 @@ pub async fn changes(services: &Services, tree: &Worktree) -> Result<Brought, St
             Err(why) => left.push(format!("{name} ({why})")),
         }
     }
+    left.extend(
+        git::ignored_work(services, tree)
+            .await?
+            .into_iter()
+            .map(|name| format!("{name} (ignored)")),
+    );
     let remark = (!left.is_empty())
         .then(|| format!("Left in {}: {}", tree.path.display(), shorten(&left.join(", "), 2000)));
     match edits.is_empty() {

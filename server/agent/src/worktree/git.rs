@@ -1,11 +1,11 @@
 //! Worktrees that git makes, in Tandem's data folder.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 
 use super::{Maker, Worktree};
 use crate::services::Services;
-use crate::session::Session;
 
 /// Git's own locks fail rather than wait.
 static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
@@ -23,11 +23,7 @@ pub async fn head(services: &Services, folder: &Path) -> Result<String, String> 
     text(services, folder, &["rev-parse", "--verify", "HEAD"]).await
 }
 
-pub async fn create(
-    services: &Services,
-    session: &Session,
-    name: &str,
-) -> Result<Worktree, String> {
+pub async fn create(services: &Services, name: &str) -> Result<Worktree, String> {
     let (root, workspace) = (services.workspace.root(), &services.workspace);
     let needs = |cause| {
         format!(
@@ -36,7 +32,7 @@ pub async fn create(
     };
     let top = text(services, &root, &["rev-parse", "--show-toplevel"]).await.map_err(needs)?;
     let base = head(services, &root).await.map_err(needs)?;
-    let unique = format!("{name}-{}", session.log.id().rsplit('-').next().unwrap_or_default());
+    let unique = format!("{name}-{:06x}", RandomState::new().hash_one(name) >> 40);
     let path = services.ports.store.plans_folder().with_file_name("worktrees").join(&unique);
     let resolve = |path: &Path| workspace.resolve(path).map_err(|error| error.to_string());
     let (path, original, branch) =
@@ -54,6 +50,7 @@ pub async fn create(
         original,
         base: Some(base),
         maker: Maker::Git { branch },
+        is_edited: false,
     })
 }
 
@@ -75,20 +72,31 @@ pub async fn changed_files(
         .collect())
 }
 
-/// Ignored files are taken for the output of builds, unless the conversation `has_edited` any file.
+/// They are taken for the output of builds, unless the edit tools have been at work.
+pub async fn ignored_work(services: &Services, tree: &Worktree) -> Result<Vec<String>, String> {
+    if !tree.is_edited {
+        return Ok(Vec::new());
+    }
+    let arguments =
+        ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+    Ok(text(services, &tree.path, &arguments)
+        .await?
+        .split_terminator('\0')
+        .map(str::to_owned)
+        .collect())
+}
+
 pub async fn remove_if_unchanged(
     services: &Services,
     tree: &Worktree,
     branch: &str,
-    has_edited: bool,
 ) -> Result<bool, String> {
     let (base, branch) = (tree.base.as_deref().unwrap_or_default(), format!("refs/heads/{branch}"));
-    let ignored = if has_edited { "--ignored=matching" } else { "--ignored=no" };
-    let status =
-        ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none", ignored];
+    let status = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=none"];
     let commits = text(services, &tree.path, &["rev-parse", "HEAD", &branch]).await?;
     if commits.lines().any(|commit| commit != base)
         || !text(services, &tree.path, &status).await?.is_empty()
+        || !ignored_work(services, tree).await?.is_empty()
     {
         return Ok(false);
     }

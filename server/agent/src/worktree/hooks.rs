@@ -33,7 +33,7 @@ pub async fn create(turn: &Turn, name: &str) -> Result<Option<Worktree>, String>
     let is_checkout = services.ports.disk.stamp(&path.join(".git")).is_some();
     let base = git::head(services, &path).await.ok().filter(|_| is_checkout);
     let maker = Maker::Hook { stamp: stamp(services, &path).await? };
-    Ok(Some(Worktree { name: name.to_owned(), path, original, base, maker }))
+    Ok(Some(Worktree { name: name.to_owned(), path, original, base, maker, is_edited: false }))
 }
 
 pub async fn remove_if_unchanged(turn: &Turn, tree: &Worktree, first: u64) -> Result<bool, String> {

@@ -28,6 +28,8 @@ pub struct Worktree {
     /// The commit that it started from. A hook's may have none.
     base: Option<String>,
     maker: Maker,
+    /// The edit tools have written in it, so its ignored files may be work too.
+    is_edited: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,6 +49,20 @@ impl Worktree {
     pub fn counterpart(&self, root: &Path) -> PathBuf {
         let inside = root.strip_prefix(&self.original).unwrap_or(Path::new(""));
         self.path.components().chain(inside.components()).collect()
+    }
+
+    /// The person may have removed it.
+    fn exists(&self, services: &Services) -> bool {
+        services.ports.disk.stamp(&self.path).is_some()
+    }
+
+    /// For the model.
+    pub fn whereabouts(&self) -> String {
+        format!(
+            "The worktree {} is kept in {}. ApplyWorktree(name) brings its changes into the project.",
+            self.name,
+            self.describe()
+        )
     }
 
     fn describe(&self) -> String {
@@ -85,19 +101,29 @@ pub async fn enter(turn: &Turn, name: &str) -> Result<String, String> {
         return Err(format!("{name} cannot name a worktree. Use letters, digits and dashes."));
     }
     let tree = match find(session, name) {
-        Ok(kept) => kept,
-        Err(_) => {
+        Ok(kept) if kept.exists(services) => kept,
+        _ => {
             let tree = match hooks::create(turn, name).await? {
                 Some(tree) => tree,
-                None => git::create(services, session, name).await?,
+                None => git::create(services, name).await?,
             };
-            store(session.root(), Record::WorktreeMade(tree.clone()))?;
+            store(session.root(), Record::Worktree(tree.clone()))?;
             tree
         }
     };
     move_to(session, Some(name))?;
     let folder = tree.counterpart(&services.workspace.root());
     Ok(fill(services.texts().worktree, [("folder", &folder.to_string_lossy())]))
+}
+
+/// Before an agent's turn. One whose worktree has gone gets another, never the project itself.
+pub async fn ensure(turn: &Turn, own: Option<&str>) -> Result<(), String> {
+    let last = lock(&turn.session.conversation).worktree.clone();
+    let is_there = current(&turn.session).is_some_and(|tree| tree.exists(&turn.services));
+    match own.or(last.as_deref()).filter(|_| !is_there) {
+        Some(name) => store(&turn.session, Record::Note { text: enter(turn, name).await? }),
+        None => Ok(()),
+    }
 }
 
 /// Moves the conversation back, and removes the worktree if it holds no work. Says what became of it.
@@ -109,11 +135,11 @@ pub async fn leave(turn: &Turn) -> Result<String, String> {
     Ok(match remove_if_unchanged(turn, &tree).await {
         Ok(true) => format!("The worktree {name} was unchanged, and is removed."),
         Ok(false) => {
-            let text = format!("The worktree {name} is kept in {place}.");
-            let hint =
-                format!("{text} /worktrees apply {name} brings its changes here for review.");
+            let hint = format!(
+                "The worktree {name} is kept in {place}. /worktrees apply {name} brings its changes here for review."
+            );
             services.events.notice(crate::Level::Info, hint);
-            format!("{text} ApplyWorktree(name) brings its changes into the project.")
+            tree.whereabouts()
         }
         Err(cause) => {
             format!("The worktree {name} is kept in {place}, as it could not be removed: {cause}")
@@ -125,20 +151,28 @@ async fn remove_if_unchanged(turn: &Turn, tree: &Worktree) -> Result<bool, Strin
     let Turn { services, session, .. } = turn;
     let is_typed_in =
         services.workspace.overlay().iter().any(|(path, _)| path.starts_with(&tree.path));
-    let is_in_use = session.crew.working().iter().any(|member| member.works_for(session))
-        || session.tasks.has_running(session);
-    let has_edited = lock(&session.conversation).totals.lines_added > 0;
+    let is_in_use = session.crew.working().iter().any(|member| {
+        member.is_in(&tree.name)
+            && session.agent().is_none_or(|own| own.badge.id != member.badge.id)
+    }) || session.tasks.has_running(session);
     let is_removed = match &tree.maker {
         _ if is_typed_in || is_in_use => false,
-        Maker::Git { branch } => {
-            git::remove_if_unchanged(services, tree, branch, has_edited).await?
-        }
+        Maker::Git { branch } => git::remove_if_unchanged(services, tree, branch).await?,
+        Maker::Hook { .. } if tree.is_edited => false,
         Maker::Hook { stamp } => hooks::remove_if_unchanged(turn, tree, *stamp).await?,
     };
     if is_removed {
         store(session.root(), Record::WorktreeRemoved { name: tree.name.clone() })?;
     }
     Ok(is_removed)
+}
+
+pub fn note_edit(session: &Session, path: &Path) -> std::io::Result<()> {
+    let first =
+        all(session).into_iter().find(|tree| !tree.is_edited && path.starts_with(&tree.path));
+    first.map_or(Ok(()), |tree| {
+        session.root().record(Record::Worktree(Worktree { is_edited: true, ..tree }))
+    })
 }
 
 pub fn move_to(session: &Session, worktree: Option<&str>) -> Result<(), String> {

@@ -72,7 +72,7 @@ impl Judge<'_> {
         let restricted = self.restricted(Usage::Edit, target);
         let is_off_limits = self.policy.off_limits.as_ref().is_some_and(|project| {
             target.real.starts_with(project)
-                && !self.policy.in_project(&target.real)
+                && self.policy.roots.first().is_none_or(|own| !target.real.starts_with(own))
                 && !self.is_plan(target)
         });
         match self.policy.mode {

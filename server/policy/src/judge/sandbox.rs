@@ -91,8 +91,9 @@ impl Run<'_, '_> {
     fn open_project(&self, confinement: &mut Confinement) -> bool {
         let (policy, surroundings) = (self.policy, self.surroundings);
         let Confinement { writable, read_only, .. } = confinement;
-        writable.extend(policy.roots.iter().chain(&policy.sandbox_writable).cloned());
-        for root in &policy.roots {
+        let roots = policy.roots.iter().filter(|root| policy.off_limits.as_ref() != Some(root));
+        writable.extend(roots.clone().chain(&policy.sandbox_writable).cloned());
+        for root in roots {
             let git = root.join(".git");
             let is_repository = surroundings.exists(&git.join("HEAD"));
             let is_kept = |name: &&str| match *name {

@@ -203,7 +203,7 @@ impl Run {
                 biased;
                 () = &mut stop => {
                     agent.stop();
-                    self.summary.interrupt();
+                    self.summary.end_with(Reason::Cancelled.into());
                 }
                 Some(event) = events.recv() => self.show(agent, &event),
                 (id, answer) = ask::answer(&mut self.terminal, agent) => drop(agent.answer(id, answer)),
@@ -224,6 +224,13 @@ impl Run {
 
     fn show(&mut self, agent: &Agent, event: &Event) {
         self.summary.note(event);
+        // A limit is for the whole run, so no agent or loop may start another turn.
+        if let Event::TurnEnded(ending) = event
+            && matches!(ending.reason, Reason::TurnCap | Reason::Budget)
+        {
+            self.summary.end_with(ending.clone());
+            agent.stop();
+        }
         let written = match self.format {
             // Standard output is for the validated value alone.
             Format::Text if self.schema.is_some() && matches!(event, Event::Text { .. }) => Ok(()),

@@ -23,6 +23,9 @@ pub struct Summary {
     streaming: String,
     #[serde(skip)]
     last_reply: String,
+    /// The run is over, whatever a turn may yet say.
+    #[serde(skip)]
+    is_over: bool,
     #[serde(skip)]
     is_turn: bool,
 }
@@ -39,6 +42,7 @@ impl Default for Summary {
             cost_usd: None,
             streaming: String::new(),
             last_reply: String::new(),
+            is_over: false,
             is_turn: false,
         }
     }
@@ -49,9 +53,10 @@ impl Summary {
         self.ending.reason
     }
 
-    /// A signal may come between two turns.
-    pub fn interrupt(&mut self) {
-        self.ending = Reason::Cancelled.into();
+    pub fn end_with(&mut self, ending: Ending) {
+        if !std::mem::replace(&mut self.is_over, true) {
+            self.ending = ending;
+        }
     }
 
     pub fn read_answer(&mut self, schema: &AnswerSchema) -> Option<Value> {
@@ -82,7 +87,7 @@ impl Summary {
                 self.steps += 1;
             }
             Event::ToolStarted { .. } => self.text.clear(),
-            Event::TurnEnded(ending) => self.ending = ending.clone(),
+            Event::TurnEnded(ending) if !self.is_over => self.ending = ending.clone(),
             Event::Notice { level: Level::Info, text } if !self.is_turn => {
                 self.text.clone_from(text)
             }

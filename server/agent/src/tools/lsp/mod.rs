@@ -77,7 +77,7 @@ impl Lsp {
             None => None,
         };
         let text = match (self.operation, &file) {
-            (Operation::Diagnostics, _) => checks::current(services, path).await,
+            (Operation::Diagnostics, _) => checks::current(&cx.turn, path).await,
             (Operation::Read, _) => return self.read(cx, file).await,
             (Operation::Symbols, _) => self.search(cx, file).await?,
             (_, None) => return Err("This operation needs file_path.".to_owned()),
@@ -120,7 +120,7 @@ impl Lsp {
                 .into_iter()
                 .map(|s| (file.clone(), s))
                 .collect(),
-            None => symbols::in_project(services, name).await,
+            None => symbols::in_project(services, cx.turn.screen(), name).await,
         };
         if let Some(line) = self.line.filter(|_| found.len() > 1) {
             found.sort_by_key(|(_, symbol)| (symbol.line + 1).abs_diff(line));
@@ -149,7 +149,7 @@ impl Lsp {
     /// By a language server if one is at hand, which also finds parts of names, else by parsers.
     async fn search(&self, cx: &Context, file: Option<File>) -> Result<String, String> {
         let (services, name) = (&cx.turn.services, self.symbol()?);
-        let defined = symbols::in_project(services, name).await;
+        let defined = symbols::in_project(services, cx.turn.screen(), name).await;
         let mut known = cx
             .turn
             .session

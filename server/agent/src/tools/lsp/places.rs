@@ -20,7 +20,7 @@ impl Lsp {
         let Ok(Found::Places(places)) = ask(cx, file, Query::Definition(at)).await else {
             return false;
         };
-        let screen = cx.turn.services.screen();
+        let screen = cx.turn.screen();
         places.iter().any(|place| place.path != file.path && screen.hides(&place.path))
     }
 
@@ -68,7 +68,7 @@ impl Lsp {
 /// With each place's line, where the model may read the file.
 pub async fn list_places(cx: &Context, mut places: Vec<Place>) -> String {
     places.dedup();
-    let policy = cx.turn.services.policy();
+    let policy = cx.turn.policy();
     let screen = policy.screen();
     places.retain(|place| !screen.hides(&place.path));
     let (mut files, mut lines) = (BTreeMap::<PathBuf, Option<File>>::new(), Vec::new());
