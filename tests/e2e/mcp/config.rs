@@ -156,3 +156,22 @@ fn an_entry_that_cannot_work_is_not_added() {
     }
     assert!(!project.exists(".tandem"));
 }
+
+#[test]
+fn the_persons_own_entry_waits_if_its_launcher_would_take_code_from_the_folder() {
+    let waits = |project: &Project| manage(project, &["list"]).stdout.contains("Waits for /trust");
+    assert!(waits(&serving(json!({"command": "/no/python3", "args": ["-m", "server"]}))));
+    let project = serving(json!({"command": "/no/npx", "args": ["-y", "server"]}));
+    assert!(!waits(&project));
+    project.write(".npmrc", "");
+    assert!(waits(&project));
+    succeeds(project.run(&["/trust"]));
+    assert!(!waits(&project));
+}
+
+#[test]
+fn a_folder_needs_trust_to_switch_off_the_persons_server() {
+    let project = serving(scripted(&[]));
+    project.write(".mcp.json", mcp_json(json!({"s": {"disabled": true}})));
+    assert_has(&manage(&project, &["list"]).stdout, &["s: connected", "s: switched off"]);
+}

@@ -42,12 +42,14 @@ pub fn merge(
     }
     let disabled: Vec<_> =
         sources.iter().flat_map(|(_, p)| &p.layer.disabled_mcpjson_servers).collect();
+    let own = sources.iter().filter(|(origin, _)| !origin.is_projects());
+    let persons = own.flat_map(|(_, p)| &p.mcp_servers).map(|server| server.name.clone()).collect();
     // What counts of the lists depends on switches of any rank.
     for &(origin, parsed) in sources {
         let mut intake = Intake { origin, parsed, root, gate, warnings: &mut warnings };
         intake.rules(&mut settings);
         intake.hooks(&mut settings, &limits);
-        intake.mcp_servers(&mut settings, &disabled);
+        intake.mcp_servers(&mut settings, &disabled, &persons);
     }
     settings.has_only_managed_hooks = limits.only_managed;
     if settings.forbids_bypass && settings.mode == Mode::BypassPermissions {

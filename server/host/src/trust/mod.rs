@@ -97,6 +97,11 @@ impl<'a> Gate<'a> {
         real.into_iter().filter(|path| path.is_file()).collect()
     }
 
+    /// Whether the person's own command might run code of this folder's before it is trusted.
+    pub fn is_exposed(&self, command: &str, arguments: &[String]) -> bool {
+        !self.ledger.is_granted() && scripts::may_load_from(self.root, command, arguments)
+    }
+
     pub fn trust(&self) -> Trust {
         let waiting = self.seen.entries.iter().filter(|entry| !self.ledger.admits(entry));
         let hashes: Vec<_> = waiting.clone().flat_map(Entry::hashes).map(str::as_bytes).collect();

@@ -20,6 +20,15 @@ const RUNNERS: &str = ". awk bash bun dash deno fish go jq ksh lua luajit node o
 /// Words that the real command follows.
 const LEADERS: &str = "! { command do elif else env exec if nice nohup npx poetry run then time \
     timeout until uv uvx while xargs";
+/// Programs that take the code that they run from their working folder, if it has one of these.
+const LAUNCHERS: [(&str, &str); 3] = [
+    (
+        "bun bunx deno npm npx pnpm pnpx yarn",
+        ".npmrc bunfig.toml deno.json node_modules package.json",
+    ),
+    ("pipenv poetry uv", ".python-version .venv Pipfile pyproject.toml uv.toml"),
+    ("cargo go", ".cargo Cargo.toml go.mod go.work"),
+];
 /// Stands for the project until the words are split, since its path may hold anything.
 const ROOT: char = '\u{1}';
 
@@ -62,6 +71,21 @@ pub fn named_by(root: &Path, command: &str, arguments: &[String]) -> Vec<PathBuf
     }
     found.retain(|path| path.starts_with(root));
     found.iter().map(|path| path.components().collect()).collect()
+}
+
+/// Whether a command that is started in `root` may run code from there that it does not name.
+pub fn may_load_from(root: &Path, command: &str, arguments: &[String]) -> bool {
+    let texts = [command].into_iter().chain(arguments.iter().map(String::as_str));
+    let words = texts.flat_map(str::split_whitespace).filter_map(|word| word.rsplit('/').next());
+    let words = Vec::from_iter(words);
+    let launches = |(programs, files): &(&str, &str)| {
+        programs.split(' ').any(|program| words.contains(&program))
+            && files.split(' ').any(|file| root.join(file).exists())
+    };
+    // Python then looks there first for every module.
+    let imports = words.iter().any(|word| word.starts_with("python"))
+        && (words.contains(&"-m") || words.contains(&"-c"));
+    imports || LAUNCHERS.iter().any(launches)
 }
 
 fn leads(word: &str) -> bool {
