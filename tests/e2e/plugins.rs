@@ -35,7 +35,7 @@ fn beside_kit() -> Project {
         ),
         ("word.md", "Hello there."),
         ("commands/wave.md", "Wave at $0."),
-        ("agents/critic.md", "---\nname: critic\n---\nCriticise."),
+        ("agents/critic.md", "---\nname: critic\ndescription: Finds fault\n---\nCriticise."),
         ("hooks/hooks.json", &hooks.to_string()),
         ("say.sh", "test -d \"$CLAUDE_PLUGIN_DATA\" && echo Hook one."),
     ] {
@@ -206,4 +206,16 @@ fn one_change_runs_at_a_time_and_an_interrupted_one_is_cleared_away() {
     eventually("the first to end", || (install().code == Some(0)).then_some(()));
     // The index and the plugin.
     assert_eq!(fs::read_dir(project.data().join("plugins")).unwrap().count(), 2);
+}
+
+#[test]
+fn its_agents_work_under_its_name() {
+    let project = beside_kit();
+    succeeds(plugin(&project, &["install", "../kit", "--yes"]));
+    project.model.agent("Look.", [done()]);
+    calls(
+        &project,
+        [Reply::call("Agent", json!({"subagent_type": "kit:critic", "prompt": "Look."}))],
+    );
+    assert!(project.model.requests_of("Look.").0.system().starts_with("Criticise."));
 }

@@ -103,7 +103,7 @@ async fn references(services: &Services) -> Arc<Vec<Completion>> {
         let files = services
             .ports
             .search
-            .files(services.scope(root.clone(), None))
+            .files(services.scope(services.screen(), root.clone(), None))
             .await
             .unwrap_or_default();
         for file in &files {

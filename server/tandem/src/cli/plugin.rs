@@ -133,7 +133,7 @@ fn describe(name: &str, plugin: &Installed) -> String {
     lines.push(format!("From {}, pinned to {}", plugin.source, plugin.short_revision()));
     let skills = Vec::from_iter(contents.skills.keys().map(|skill| format!("/{name}:{skill}")));
     let agents = Vec::from_iter(contents.agents.iter().map(|file| file.display().to_string()));
-    for (heading, names) in [("Skills", skills), ("Agents (not used yet)", agents)] {
+    for (heading, names) in [("Skills", skills), ("Agents", agents)] {
         lines.extend((!names.is_empty()).then(|| format!("{heading}: {}", names.join(", "))));
     }
     let runs = match contents.runs.is_empty() {
