@@ -81,7 +81,7 @@ impl Language {
             assert!(broken.starts_with("Edited"), "{broken}");
             assert_has(&broken, &format!("{file}:2: error"));
             assert_has(&broken, complaint);
-            assert_has(&ask(project, &nvim, Reply::edit(file, bad, good)), "Fixed 1 problem");
+            assert_mends(project, &nvim, Reply::edit(file, bad, good), file);
         }
         let harmless = Reply::edit(file, good, &format!("2 * {good}"));
         assert_has(&ask(project, &nvim, harmless), "No new problems");
@@ -135,6 +135,14 @@ fn ask(project: &Project, nvim: &Nvim, call: Reply) -> String {
     requests[sent + 1].told() + &later.collect::<String>()
 }
 
+/// Does not look for "Fixed": that needs a report from before the edit, which is waited for only
+/// briefly.
+fn assert_mends(project: &Project, nvim: &Nvim, edit: Reply, file: &str) {
+    assert_has(&ask(project, nvim, edit), "No new problems");
+    let check = lsp(json!({"operation": "diagnostics", "file_path": file}));
+    assert_has(&ask(project, nvim, check), "No problems");
+}
+
 /// Reads the file and waits for its first report, so that no later check meets a cold server.
 fn warm_up(project: &Project, nvim: &Nvim, file: &str) {
     ask(project, nvim, Reply::read(file));
@@ -182,7 +190,7 @@ fn a_new_module_can_be_imported_at_once() {
         project.write("main.py", "import extra\n");
         nvim.command("edit!");
         warm_up(project, &nvim, "main.py");
-        assert_has(&ask(project, &nvim, Reply::write("extra.py", "x = 1\n")), "Fixed 1 problem");
+        assert_mends(project, &nvim, Reply::write("extra.py", "x = 1\n"), "main.py");
     }
 }
 
@@ -226,9 +234,14 @@ fn with_slow_server<'p>(project: &'p Project, delays: &str, shown: &[&str]) -> N
 
 /// What the plugin answers to `tandem/diagnostics` for a.txt, with only the messages of a report.
 fn standing(project: &Project, nvim: &Nvim, limit: u32) -> Value {
+    standing_after(project, nvim, "", limit)
+}
+
+/// The same, with no time between some Lua and the question.
+fn standing_after(project: &Project, nvim: &Nvim, code: &str, limit: u32) -> Value {
     let uri = project.uri("a.txt");
     nvim.lua(&format!(
-        "Answer = nil coroutine.wrap(function()
+        "{code} Answer = nil coroutine.wrap(function()
            local report = require('tandem.language.diagnostics').report
            Answer = report({{ uris = {{ {uri:?} }}, limitMs = {limit} }})
          end)()"
@@ -261,11 +274,21 @@ fn a_report_on_overtaken_text_is_not_believed() {
     let nvim = with_slow_server(&project, "0, 800", &["a.txt"]);
     nvim.server_is_ready();
     assert_eq!(standing(&project, &nvim, 20_000), json!([]));
-    nvim.keys("ccbad first<Esc>");
-    assert_eq!(standing(&project, &nvim, 500), "notReady");
+    assert_eq!(standing_after(&project, &nvim, "vim.fn.setline(1, 'bad first')", 500), "notReady");
     nvim.keys("ccbad second<Esc>");
     assert_eq!(standing(&project, &nvim, 20_000), json!(["found bad second"]));
     assert_eq!(standing(&project, &nvim, 0), json!(["found bad second"]));
+}
+
+#[test]
+fn a_slow_answer_about_another_file_is_waited_for() {
+    let project = accepting(&[("a.txt", "fine\n"), ("b.txt", "fine\n")]);
+    let nvim = with_slow_server(&project, "0, nil, 1500", &["-o", "a.txt", "b.txt"]);
+    nvim.server_is_ready();
+    nvim.until("#vim.lsp.get_clients({ name = 'slow', bufnr = vim.fn.bufnr('b.txt') })", 1);
+    assert_eq!(standing(&project, &nvim, 20_000), json!([]));
+    let others = nvim.lua("Answer.diagnostics");
+    assert_eq!(others[project.uri("b.txt")][0]["message"], "found bad neighbour");
 }
 
 #[test]

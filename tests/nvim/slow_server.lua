@@ -1,6 +1,6 @@
 -- A language server inside Neovim that reports every line with "bad" in it. It starts and publishes
--- late, and names no versions.
-local start_ms, publish_ms = ...
+-- late, and names no versions. With `pull_ms` it can be asked, and takes that long to fault b.txt.
+local start_ms, publish_ms, pull_ms = ...
 
 local function report(uri, text)
   local diagnostics = {}
@@ -19,9 +19,19 @@ end
 local function serve(dispatchers)
   local is_closing = false
   return {
-    request = function(method, _, answer)
+    request = function(method, params, answer)
+      if method == 'textDocument/diagnostic' then
+        local uri = params.textDocument.uri
+        local is_slow = vim.endswith(uri, 'b.txt')
+        local items = report(uri, is_slow and 'bad neighbour' or '').diagnostics
+        vim.defer_fn(function()
+          answer(nil, { kind = 'full', items = items })
+        end, is_slow and pull_ms or 0)
+        return true, 1
+      end
       local capabilities = { textDocumentSync = { openClose = true, change = 1 } }
       capabilities.definitionProvider = true
+      capabilities.diagnosticProvider = pull_ms and { interFileDependencies = true }
       vim.defer_fn(function()
         answer(nil, method == 'initialize' and { capabilities = capabilities } or nil)
       end, method == 'initialize' and start_ms or 0)

@@ -12,10 +12,10 @@ local M = {}
 --- for its type, since that may first run a program to find its root.
 local ATTACH_MS, CONFIGURED_ATTACH_MS = 50, 2000
 
---- How long the files that were not asked about may hold up the answer.
-local OTHERS_MS = 1000
+--- A file that was not asked about holds up the answer, unless its pulls keep failing.
+local MOST_ATTEMPTS = 10
 
---- Stands in for a pull of those files that takes too long, or their problems would come and go.
+--- Stands in for a pull of such a file that has no answer, or its problems would come and go.
 --- @type table<vim.lsp.Client, table<integer, lsp.Diagnostic[]>>
 local last_pulled = setmetatable({}, { __mode = 'k' })
 
@@ -96,7 +96,8 @@ function Survey:widen()
   for _, client in ipairs(M.clients()) do
     for buf in pairs(client.initialized and client.attached_buffers or {}) do
       if api.nvim_buf_is_loaded(buf) and pulled.is_offered(client, buf) then
-        is_complete = self:ask(client, buf) and is_complete
+        local is_over = self:ask(client, buf) or self.pulls[client][buf].attempt > MOST_ATTEMPTS
+        is_complete = is_over and is_complete
       end
     end
   end
@@ -150,7 +151,7 @@ function M.report(params)
   local deadline, bufs = vim.uv.now() + params.limitMs, hidden.buffers(params.uris)
   local survey = M.survey(bufs, deadline)
   if vim.uv.now() < deadline then
-    wait.till(math.min(deadline, vim.uv.now() + OTHERS_MS), function()
+    wait.till(deadline, function()
       return survey:widen()
     end)
   end

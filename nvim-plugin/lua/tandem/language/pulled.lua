@@ -14,12 +14,22 @@ local RETRY_MS = 100
 --- @field version integer Of the buffer, when it was asked for.
 --- @field items? lsp.Diagnostic[] Absent until the answer is in.
 --- @field failed_at? integer
+--- @field attempt? integer From 1.
 
 --- @param client vim.lsp.Client
 --- @return boolean
 local function has_tsserver(client)
   local commands = vim.tbl_get(client.server_capabilities, 'executeCommandProvider', 'commands')
   return vim.list_contains(commands or {}, TSSERVER)
+end
+
+--- Pyright answers pulls even where it cannot register them, as in Neovim 0.11. What it publishes
+--- never says when it is done with the other files.
+--- @param client vim.lsp.Client
+--- @return boolean
+local function is_pyright(client)
+  local cmd = client.config.cmd
+  return type(cmd) == 'table' and cmd[1]:find('pyright-langserver', 1, true) ~= nil
 end
 
 --- @param found table
@@ -89,7 +99,7 @@ end
 --- @param buf integer
 --- @return boolean
 function M.is_offered(client, buf)
-  return client:supports_method(METHOD, buf) or has_tsserver(client)
+  return client:supports_method(METHOD, buf) or has_tsserver(client) or is_pyright(client)
 end
 
 --- The pull for the buffer's present text: `last` if that will do, or else a new one. A server
@@ -106,7 +116,9 @@ function M.renew(client, buf, last)
   then
     return last
   end
-  return ask(client, buf)
+  local pull = ask(client, buf)
+  pull.attempt = (last and last.attempt or 0) + 1
+  return pull
 end
 
 return M
