@@ -23,7 +23,7 @@ local PLUGS = {
   'toggle', 'send', 'cancel', 'accept', 'accept hunk', 'reject', 'reject hunk', 'diff', 'review',
   'next', 'prev', 'quickfix', 'keep', 'keep file', 'keep turn', 'keep all', 'revert', 'revert file',
   'revert turn', 'revert all', 'mode', 'model', 'resume', 'rewind', 'undo', 'redo',
-  'choose', 'effort', 'trust',
+  'choose', 'effort', 'trust', 'agents',
 }
 for _, words in ipairs(PLUGS) do
   vim.keymap.set(

@@ -119,7 +119,7 @@ fn subcommands_and_choices_complete() {
     let project = project(&[]);
     let nvim = Nvim::open(&project, &[]);
     let complete = |line: &str| nvim.lua(&format!("vim.fn.getcompletion({line:?}, 'cmdline')"));
-    assert_eq!(complete("Agent a"), json!(["accept", "answer:"]));
+    assert_eq!(complete("Agent a"), json!(["accept", "agents", "answer:"]));
     assert_eq!(complete("Agent fix the c"), json!([]));
 
     nvim.begin([Reply::write("a.txt", "a\n")]);

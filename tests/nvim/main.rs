@@ -2,6 +2,7 @@
 //!
 //! `TANDEM_TEST_NVIM` names the Neovim to test. The default is `nvim` on PATH.
 
+mod agents;
 mod approvals;
 mod bytes;
 mod chat;

@@ -2,6 +2,7 @@
 
 use tandem_harness::{Project, Reply};
 
+use crate::agents::agent;
 use crate::driver::{Nvim, assert_has, done, project, trusting};
 use crate::typing::{contested_file, race};
 
@@ -48,6 +49,23 @@ fn an_edit_is_approved_by_code_action_and_the_persons_save_lets_the_command_run(
     nvim.code_action("Agent: Allow: Run once I have saved");
     nvim.command("write");
     assert_has(project.model.last_request().result().ok(), "TWO");
+}
+
+#[test]
+fn a_turn_that_a_report_starts_has_its_own_place_in_the_chat_file() {
+    let project = trusting(&[("a.txt", "one\n")]);
+    let gate = project.model.gate();
+    project.model.agent("Be ash.", [Reply::text("Made.").held(&gate)]);
+    project.model.script([agent("ash", true), Reply::text("Started."), Reply::text("It is back.")]);
+    let nvim = open(&project);
+    nvim.lua("vim.lsp.get_clients()[1]:exec_cmd({ command = 'tandem.chat' })");
+    nvim.until("vim.fn.expand('%:t')", "chat.md");
+    prompt(&nvim);
+    nvim.until_text("chat.md", "Started.");
+    gate.open();
+    let chat = nvim.until_text("chat.md", "It is back.");
+    let places = ["> > Made.", "It is back.", "## You"].map(|part| chat.find(part).expect(&chat));
+    assert!(places.is_sorted(), "{chat}");
 }
 
 #[test]

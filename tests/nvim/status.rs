@@ -39,12 +39,12 @@ fn a_background_command_shows_with_the_way_to_stop_it() {
     let project = trusting(&[("a.txt", "one\n")]);
     let nvim = Nvim::open(&project, &["a.txt"]);
     nvim.turn([Reply::call("Bash", json!({"command": "sleep 600", "run_in_background": true}))]);
-    let chat = nvim.until_chat("1 command in the background");
+    let chat = nvim.until_chat("Running: 1 command");
     assert_has(&statusline(&nvim), "1 in background");
     let offer = chat.lines().find_map(|line| line.strip_prefix("  :")?.strip_suffix("sleep 600"));
     nvim.command(offer.expect(&chat));
     nvim.until("require('tandem').status().tasks", 0);
-    assert!(!nvim.chat().contains("1 command in the background"));
+    assert!(!nvim.chat().contains("Running: 1 command"));
 }
 
 #[test]

@@ -1,5 +1,6 @@
 --- The grammar of `:Agent`. A line is a subcommand only if all of it fits, so that
 --- `:Agent accept empty input` is a prompt.
+local agents = require('tandem.agents')
 local approvals = require('tandem.approvals')
 local changes = require('tandem.review.changes')
 local chat = require('tandem.ui.chat')
@@ -86,6 +87,7 @@ local SUBCOMMANDS = {
       approvals.accept(choice)
     end,
   },
+  agents = bare(agents.focus),
   answer = { words = 'required', run = approvals.answer },
   cancel = bare(server.execute, 'tandem.cancel'),
   choose = bare(approvals.pick),

@@ -1,4 +1,5 @@
 --- Routes each `tandem/event` to the parts that show it.
+local agents = require('tandem.agents')
 local approvals = require('tandem.approvals')
 local changes = require('tandem.review.changes')
 local chat = require('tandem.ui.chat')
@@ -32,9 +33,6 @@ local first, reported
 --- @type string?
 local activity
 
---- @type tandem.Task[] Those that are running.
-local tasks = {}
-
 --- How many of the coming events are history.
 local replayed = 0
 
@@ -58,7 +56,8 @@ local EFFECTS = {
     state = state == 'off' and 'idle' or state
   end,
   conversation = function(event)
-    replayed, tasks = event.replayed or 0, {}
+    replayed = event.replayed or 0
+    agents.set({})
   end,
   turnStarted = function()
     state = 'working'
@@ -77,9 +76,7 @@ local EFFECTS = {
   trust = trust.ask,
   open = file.open,
   tasks = function(event)
-    tasks = vim.tbl_filter(function(task)
-      return task.running
-    end, event.tasks)
+    agents.set(event.tasks)
   end,
   changes = review.on_changes,
   notice = function(event)
@@ -95,11 +92,22 @@ local EFFECTS = {
   end,
 }
 
+--- Leaves out each one's state, since the card moves whenever it changes.
+--- @param running tandem.Task[]
+--- @return table[]?
+local function background(running)
+  local list = vim.tbl_map(function(task)
+    return { id = task.id, kind = task.kind, title = task.title }
+  end, running)
+  return list[1] and list
+end
+
 local function update_status()
   local hunks, files = changes.count()
   conversation.keep('trust', trust.pending)
   conversation.keep('goal', reported and reported.goal)
-  conversation.keep('tasks', tasks[1] and tasks)
+  local tasks = agents.running()
+  conversation.keep('tasks', background(tasks))
   local reminds = state == 'idle' and hunks > 0
   conversation.keep('unreviewed', reminds and { hunks = hunks, files = files } or nil, true)
   local has_changed = status.set(reported, {
@@ -169,7 +177,8 @@ function M.server_stopped(why)
       or nil
   end
   state, first, reported = 'off', nil, nil
-  activity, tasks, trust.pending = nil, {}, nil
+  activity, trust.pending = nil, nil
+  agents.set({})
   changes.forget()
   update_status()
   return commands

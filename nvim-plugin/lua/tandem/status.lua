@@ -4,7 +4,7 @@ local M = {}
 --- @class tandem.State
 --- @field state 'off'|'idle'|'working'|'waiting'
 --- @field unreviewed integer Hunks.
---- @field tasks integer Commands that run in the background.
+--- @field tasks integer Agents, commands and schedules that are running.
 --- @field untrusted boolean Whether the question of trust is open.
 --- @field activity? string What the agent is busy with, such as loading a model.
 --- @field mode? string

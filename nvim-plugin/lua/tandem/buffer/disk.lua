@@ -69,6 +69,19 @@ function M.save(params)
   return outcome(problem)
 end
 
+--- @param buf integer
+--- @return string? problem
+function M.read_again(buf)
+  -- `:checktime` trusts timestamps, and prompts for a file that is newer than its buffer.
+  local shortmess, undoreload = vim.o.shortmess, vim.o.undoreload
+  vim.opt.shortmess:append('A') -- No prompt about another Neovim's swap file.
+  vim.o.undoreload = -1 -- Keep the undo history of a file of any length.
+  local problem = run(buf, 'edit!')
+  vim.o.shortmess, vim.o.undoreload = shortmess, undoreload
+  documents.catch_up()
+  return problem
+end
+
 --- @param params { uri: string, version: integer }
 --- @return tandem.Outcome
 function M.reload(params)
@@ -80,15 +93,7 @@ function M.reload(params)
   elseif vim.fn.filereadable(document.name) == 0 then
     return outcome('the file is gone or cannot be read')
   end
-
-  -- `:checktime` trusts timestamps, and prompts for a file that is newer than its buffer.
-  local shortmess, undoreload = vim.o.shortmess, vim.o.undoreload
-  vim.opt.shortmess:append('A') -- No prompt about another Neovim's swap file.
-  vim.o.undoreload = -1 -- Keep the undo history of a file of any length.
-  local problem = run(document.buf, 'edit!')
-  vim.o.shortmess, vim.o.undoreload = shortmess, undoreload
-  documents.catch_up()
-  return outcome(problem)
+  return outcome(M.read_again(document.buf))
 end
 
 return M

@@ -4,6 +4,9 @@ local text = require('tandem.buffer.text')
 
 local M = {}
 
+--- With more at work than this, only the tree names them.
+local MOST_STOPS = 3
+
 local first_line, marked, quoted = format.first_line, format.marked, format.quoted
 
 --- @param command string
@@ -111,14 +114,22 @@ function M.goal(goal)
   return lines
 end
 
---- @param tasks tandem.Task[] Those that are running.
+--- @param tasks { id: string, kind: string, title: string }[] Those that are running.
 --- @return tandem.Line[]
 function M.tasks(tasks)
-  local lines = marked('… ', count(#tasks, 'command') .. ' in the background', 'TandemInfo')
-  for _, task in ipairs(tasks) do
-    table.insert(lines, offered('/stop ' .. task.id, task.title))
+  local counts, stops = {}, {}
+  for _, kind in ipairs({ 'agent', 'command', 'schedule' }) do
+    local these = vim.tbl_filter(function(task)
+      return task.kind == kind
+    end, tasks)
+    counts[#counts + 1] = these[1] and count(#these, kind)
   end
-  return lines
+  for _, task in ipairs(#tasks <= MOST_STOPS and tasks or {}) do
+    table.insert(stops, offered('/stop ' .. task.id, task.title))
+  end
+  local lines = marked('… ', 'Running: ' .. table.concat(counts, ', '), 'TandemInfo')
+  table.insert(lines, offered('agents', 'Show the tree'))
+  return vim.list_extend(lines, stops)
 end
 
 --- @param counts { hunks: integer, files: integer }

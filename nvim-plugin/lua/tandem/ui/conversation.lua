@@ -148,11 +148,12 @@ end
 
 function on.turnEnded(event)
   reply.finish(true)
-  -- The history of a turn that was cut off has no end for its last calls.
-  for id in pairs(live.tools) do
-    on.toolEnded({ id = id, ok = false, summary = 'Interrupted' })
-  end
+  -- Calls that are open after a whole turn belong to agents that have moved to the background.
   if event.reason ~= 'done' then
+    -- The history of a turn that was cut off has no end for its last calls.
+    for id in pairs(live.tools) do
+      on.toolEnded({ id = id, ok = false, summary = 'Interrupted' })
+    end
     paragraph(format.ending(event.reason, event.message))
   end
 end

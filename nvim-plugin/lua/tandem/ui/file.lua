@@ -1,4 +1,5 @@
 --- Shows a file for the server, such as a plan, as an ordinary buffer in a window of its own.
+local disk = require('tandem.buffer.disk')
 local pane = require('tandem.ui.pane')
 local places = require('tandem.review.places')
 
@@ -19,6 +20,10 @@ end
 function M.open(event)
   pane.when_unlocked(function()
     local buf = places.buffer(event.path)
+    -- A transcript is written anew each time that it is opened.
+    if api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified then
+      disk.read_again(buf)
+    end
     -- Unlike a window, this never asks about a swap file.
     pcall(vim.fn.bufload, buf)
     local win = pane.window(buf) or split(buf)

@@ -5,6 +5,11 @@ local api = vim.api
 
 local M = {}
 
+local NAMESPACE = api.nvim_create_namespace('tandem.pane')
+
+--- Above Markdown's highlights, which do not apply to a command or its output.
+local PRIORITY = 150
+
 local WINDOW_OPTIONS = {
   number = false,
   relativenumber = false,
@@ -61,6 +66,36 @@ function M.modify(buf, change)
   vim.bo[buf].modifiable = true
   change()
   vim.bo[buf].modifiable = false
+end
+
+--- @param buf integer
+--- @param first integer
+--- @param last integer
+--- @param lines tandem.Line[]
+function M.write(buf, first, last, lines)
+  local strings = {}
+  for index, line in ipairs(lines) do
+    strings[index] = ''
+    for _, span in ipairs(line) do
+      strings[index] = strings[index] .. span[1]
+    end
+  end
+  if last ~= first then
+    api.nvim_buf_clear_namespace(buf, NAMESPACE, first, last)
+  end
+  M.modify(buf, function()
+    api.nvim_buf_set_lines(buf, first, last, true, strings)
+  end)
+  for index, line in ipairs(lines) do
+    local column = 0
+    for _, span in ipairs(line) do
+      if span[2] then
+        local mark = { end_col = column + #span[1], hl_group = span[2], priority = PRIORITY }
+        api.nvim_buf_set_extmark(buf, NAMESPACE, first + index - 1, column, mark)
+      end
+      column = column + #span[1]
+    end
+  end
 end
 
 --- The window of the current tab page that shows `buf`.

@@ -7,11 +7,6 @@ local api = vim.api
 
 local M = {}
 
-local NAMESPACE = api.nvim_create_namespace('tandem.transcript')
-
---- Above Markdown's highlights, which do not apply to a command or its output.
-local PRIORITY = 150
-
 --- @alias tandem.Span [string, string?] Text without line breaks, and its highlight group.
 --- @alias tandem.Line tandem.Span[]
 
@@ -30,36 +25,6 @@ local buffer
 local function height()
   local last = blocks[#blocks]
   return last and last.row + #last.lines or 0
-end
-
---- @param buf integer
---- @param first integer
---- @param last integer
---- @param lines tandem.Line[]
-local function write(buf, first, last, lines)
-  local strings = {}
-  for index, line in ipairs(lines) do
-    strings[index] = ''
-    for _, span in ipairs(line) do
-      strings[index] = strings[index] .. span[1]
-    end
-  end
-  if last ~= first then
-    api.nvim_buf_clear_namespace(buf, NAMESPACE, first, last)
-  end
-  pane.modify(buf, function()
-    api.nvim_buf_set_lines(buf, first, last, true, strings)
-  end)
-  for index, line in ipairs(lines) do
-    local column = 0
-    for _, span in ipairs(line) do
-      if span[2] then
-        local mark = { end_col = column + #span[1], hl_group = span[2], priority = PRIORITY }
-        api.nvim_buf_set_extmark(buf, NAMESPACE, first + index - 1, column, mark)
-      end
-      column = column + #span[1]
-    end
-  end
 end
 
 --- @return integer[]
@@ -123,7 +88,7 @@ function M.buffer()
     for _, block in ipairs(blocks) do
       vim.list_extend(lines, block.lines)
     end
-    write(buffer, 0, -1, lines)
+    pane.write(buffer, 0, -1, lines)
   end
   return buffer
 end
@@ -161,7 +126,7 @@ local function splice(block, from, lines)
       return api.nvim_win_get_cursor(win)[1] == count
     end, M.windows())
     -- An empty buffer still has one line.
-    write(buffer, block.row + from, height() == 0 and -1 or block.row + #block.lines, lines)
+    pane.write(buffer, block.row + from, height() == 0 and -1 or block.row + #block.lines, lines)
     vim.tbl_map(M.scroll_to_end, following)
   end
 
@@ -212,7 +177,7 @@ end
 function M.clear()
   blocks = {}
   if buffer and api.nvim_buf_is_loaded(buffer) then
-    write(buffer, 0, -1, {})
+    pane.write(buffer, 0, -1, {})
   end
 end
 

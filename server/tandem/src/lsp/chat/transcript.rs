@@ -27,6 +27,8 @@ pub struct Transcript {
     reply_start: usize,
     is_in_list: bool,
     is_in_turn: bool,
+    /// The running turn has an exchange of its own. One that an agent's report starts has no prompt.
+    has_exchange: bool,
     last_approval: u64,
 }
 
@@ -55,7 +57,7 @@ impl Transcript {
                 self.start("> The conversation is now what stands above this line.");
                 history.iter().for_each(|event| self.add(event));
             }
-            Event::TurnStarted => self.is_in_turn = true,
+            Event::TurnStarted => (self.is_in_turn, self.has_exchange) = (true, false),
             Event::User { text, attached } => {
                 let with = if attached.is_empty() {
                     String::new()
@@ -117,7 +119,9 @@ impl Transcript {
                     self.item(&format!("[{mark}] {}", todo.content));
                 }
             }
-            Event::Notice { text, .. } if self.is_in_turn => self.block(&quote(text)),
+            Event::Notice { text, .. } if self.is_in_turn && self.has_exchange => {
+                self.block(&quote(text))
+            }
             Event::Notice { text, .. } => self.start(&quote(text)),
             Event::TurnEnded(ending) => {
                 self.is_in_turn = false;
@@ -164,6 +168,7 @@ impl Transcript {
     fn start(&mut self, text: &str) {
         self.end_reply();
         self.exchanges.push(String::new());
+        self.has_exchange = true;
         self.block(text);
     }
 
