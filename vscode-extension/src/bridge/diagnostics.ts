@@ -79,8 +79,10 @@ export class Diagnostics {
       return this.listed(document.uri);
     };
     const needsTab = !(await wait(HIDDEN_MS)) && left() > 0;
-    // A tab in front is worth its flicker only if something is known to check the language.
-    return needsTab && (tabs.canHide || reports.hasChecker(document))
+    // A tab in front, or for a file such as a plan, is worth its flicker only if something is known
+    // to check the language.
+    const isCheap = tabs.canHide && vscode.workspace.getWorkspaceFolder(document.uri) !== undefined;
+    return needsTab && (isCheap || reports.hasChecker(document))
       ? tabs.borrow(document.uri, collect)
       : collect();
   }

@@ -19,14 +19,15 @@ export function findDocument(uri: string | vscode.Uri): vscode.TextDocument | un
 }
 
 export class Tabs extends Owner {
-  private readonly borrowed = new Set<string>();
+  /** The column of each. The file may be opened in another meanwhile, and that tab is not ours. */
+  private readonly borrowed = new Map<string, vscode.ViewColumn>();
 
   constructor() {
     super();
     // A borrowed tab becomes the person's when they turn to it from their own, or work in it.
     this.own(
       vscode.window.tabGroups.onDidChangeTabs(({ changed }) => {
-        for (const tab of changed) {
+        for (const tab of changed.filter((one) => this.isBorrowed(one))) {
           const hasOwnBeside = tab.group.tabs.some((other) => !this.isBorrowed(other));
           if (tab.isDirty || (tab.isActive && hasOwnBeside)) this.borrowed.delete(keyOf(tab));
         }
@@ -43,8 +44,12 @@ export class Tabs extends Owner {
 
   /** The URIs that the person can see, or has a tab for. */
   shown(): Set<string> {
-    const visible = vscode.window.visibleTextEditors.map(({ document }) => document.uri.toString());
-    return new Set([...allTabs().map(keyOf), ...visible].filter((uri) => !this.borrowed.has(uri)));
+    const visible = vscode.window.visibleTextEditors.flatMap(({ document, viewColumn }) => {
+      const key = document.uri.toString();
+      return viewColumn && this.borrowed.get(key) === viewColumn ? [] : key;
+    });
+    const own = allTabs().filter((tab) => !this.isBorrowed(tab));
+    return new Set([...own.map(keyOf), ...visible]);
   }
 
   /** Whether a new tab would open behind another. In an empty group it comes to the front. */
@@ -57,9 +62,10 @@ export class Tabs extends Owner {
     const key = uri.toString();
     const tabs = () => allTabs().filter((tab) => keyOf(tab) === key);
     if (this.borrowed.has(key) || tabs().length > 0) return work();
-    this.borrowed.add(key);
+    const { viewColumn } = vscode.window.tabGroups.activeTabGroup;
+    this.borrowed.set(key, viewColumn);
     try {
-      const options = { background: true, preserveFocus: true, preview: false };
+      const options = { viewColumn, background: true, preserveFocus: true, preview: false };
       await vscode.commands.executeCommand('vscode.open', uri, options);
       return await work();
     } finally {
@@ -71,7 +77,7 @@ export class Tabs extends Owner {
   }
 
   private isBorrowed(tab: vscode.Tab): boolean {
-    return this.borrowed.has(keyOf(tab));
+    return this.borrowed.get(keyOf(tab)) === tab.group.viewColumn;
   }
 }
 
