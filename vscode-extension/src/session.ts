@@ -4,18 +4,27 @@ import * as vscode from 'vscode';
 import { setContext } from './context';
 import { messageOf } from './errors';
 import { Owner } from './owner';
-import type { Approval, Event, GoalState, Status } from './protocol';
+import type { Approval, Event, GoalState, Status, TaskState } from './protocol';
 import type { Phase, Server } from './server/server';
 
 const CONVERSATION = 'conversation';
 /** Events that leave nothing in the transcript. */
-const FLEETING: Event['type'][] = ['status', 'approval', 'changes', 'draft', 'activity', 'open'];
+const FLEETING: Event['type'][] = [
+  'status',
+  'approval',
+  'changes',
+  'draft',
+  'activity',
+  'open',
+  'tasks',
+];
 
 export class Session extends Owner {
   status: Status | undefined;
   isWorking = false;
   /** What the agent is busy with, where the transcript does not show it. */
   activity: string | undefined;
+  tasks: TaskState[] = [];
   readonly approvals = new Map<number, Approval>();
 
   private transcript: Event[] = [];
@@ -85,6 +94,11 @@ export class Session extends Owner {
       case 'conversation':
         this.stillReplayed = event.replayed;
         this.remember(event.id);
+        this.tasks = [];
+        return true;
+      case 'tasks':
+        // It comes ten times a second, and only the chat shows it.
+        this.tasks = event.tasks;
         return false;
       case 'status':
         this.status = event;
@@ -116,6 +130,7 @@ export class Session extends Owner {
     } else {
       this.stillReplayed = 0;
       this.activity = undefined;
+      this.tasks = [];
       this.approvals.clear();
       if (this.isWorking) {
         this.receive({ type: 'turnEnded', reason: 'failed', message: 'The server stopped.' });

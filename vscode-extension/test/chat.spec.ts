@@ -113,7 +113,7 @@ test('commands show live output, background ones can be stopped, and Escape canc
   await code.say('Run things');
   await expect(code.transcript.locator('.live')).toHaveText('42 so far');
   await code.chat.getByRole('button', { name: 'Stop sleep 600' }).click();
-  await expect(code.chat.getByRole('list', { name: 'Running in the background' })).toHaveCount(0);
+  await expect(code.chat.getByRole('button', { name: 'Agents and tasks' })).toHaveCount(0);
   await code.prompt.press('Escape');
   await code.finishes('Cancelled.');
 });

@@ -60,6 +60,7 @@ export class Host {
       ...this.environment,
       ANTHROPIC_BASE_URL: modelUrl,
       OPENAI_BASE_URL: modelUrl,
+      GOOGLE_GEMINI_BASE_URL: modelUrl,
       OLLAMA_HOST: modelUrl,
     };
     const folders = [

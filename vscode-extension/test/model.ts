@@ -44,11 +44,25 @@ export class Model {
   wordMs = 0;
   /** The path and the key of each Chat Completions request. */
   readonly greeted: string[] = [];
+  /** The replies for each subagent, by its prompt. */
+  private readonly agents = new Map<string, Block[][]>();
+  /** What the requests of subagents added to their conversations. */
+  readonly agentsHeard: string[] = [];
+  /** The key of each Gemini request. */
+  readonly geminiKeys: unknown[] = [];
+  /** Whether to answer as an Ollama with no models. */
+  hasOllama = false;
   private calls = 0;
   private readonly server = createServer((request, response) => {
-    if (request.method !== 'POST') response.writeHead(404).end();
+    if (this.hasOllama && request.url === '/api/tags') response.end('{"models":[]}');
+    else if (request.method !== 'POST') response.writeHead(404).end();
     else if (request.url?.endsWith('/chat/completions')) void this.greet(request, response);
-    else void this.answer(request, response);
+    else if (request.url?.includes('enerateContent')) {
+      this.geminiKeys.push(request.headers['x-goog-api-key']);
+      response
+        .writeHead(400)
+        .end(JSON.stringify({ error: { message: 'Gemini is not scripted.' } }));
+    } else void this.answer(request, response);
   });
 
   async start(): Promise<void> {
@@ -68,6 +82,10 @@ export class Model {
     this.replies.push(...replies);
   }
 
+  agent(prompt: string, ...replies: Block[][]): void {
+    this.agents.set(prompt, replies);
+  }
+
   private async greet(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { model } = (await json(request)) as Request;
     this.greeted.push([request.url, request.headers.authorization].join(' '));
@@ -78,13 +96,13 @@ export class Model {
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    // The look for a running Ollama comes here too.
-    if (request.method === 'GET') return void response.writeHead(404).end();
     const { messages } = (await json(request)) as Request;
-    this.heard.push(strings(messages.at(-1)));
-    this.conversation = strings(messages);
+    const opening = strings(messages[0]);
+    const [, own] = [...this.agents].find(([prompt]) => opening.includes(prompt)) ?? [];
+    (own ? this.agentsHeard : this.heard).push(strings(messages.at(-1)));
+    if (!own) this.conversation = strings(messages);
     const hasKey = request.headers['x-api-key'] === KEY;
-    const blocks = hasKey ? this.replies.shift() : undefined;
+    const blocks = hasKey ? (own ?? this.replies).shift() : undefined;
     if (!blocks) {
       const error = {
         type: 'invalid_request_error',
@@ -99,7 +117,6 @@ export class Model {
       response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
     const usage = { input_tokens: 6000 + (this.conversation.length >> 2), output_tokens: 100 };
     send('message_start', { message: { role: 'assistant', content: [], usage } });
-    const callsBefore = this.calls;
     let index = 0;
     for (const block of blocks) {
       if (block instanceof Promise) {
@@ -114,8 +131,9 @@ export class Model {
       }
       send('content_block_stop', { index: index++ });
     }
+    const hasCall = blocks.some((block) => typeof block === 'object' && 'tool' in block);
     send('message_delta', {
-      delta: { stop_reason: this.calls > callsBefore ? 'tool_use' : 'end_turn' },
+      delta: { stop_reason: hasCall ? 'tool_use' : 'end_turn' },
       usage,
     });
     send('message_stop', {});

@@ -2,6 +2,31 @@
 
 import { expect, test } from './fixtures';
 import { edit, KEY, read } from './model';
+import type { Workbench } from './workbench';
+
+async function setKey(code: Workbench, provider: string, key: string): Promise<void> {
+  await code.run('Agent: Set API Key');
+  await code.pick(provider);
+  await code.enter('^Set API Key', key);
+}
+
+test('with no key, the first prompt is offered a local model and is not lost', async ({
+  code,
+  model,
+}) => {
+  model.hasOllama = true;
+  await setKey(code, 'Anthropic', '');
+  await expect(code.chat.getByRole('button', { name: 'Model: none' })).toBeVisible();
+  await code.say('Hello');
+  const card = code.chat.getByRole('region', { name: /^Approval/ });
+  await expect(card.getByRole('button', { name: /^ollama\// }).first()).toBeEnabled();
+  await card.getByRole('button', { name: 'Deny' }).click();
+  await expect(code.prompt).toHaveValue('Hello');
+
+  model.hasOllama = false;
+  await setKey(code, 'Anthropic', KEY);
+  await expect(code.chat.getByRole('button', { name: /^Model: anthropic\// })).toBeVisible();
+});
 
 test("the walkthrough leads to another server, which never gets OpenAI's key", async ({
   code,
@@ -9,11 +34,6 @@ test("the walkthrough leads to another server, which never gets OpenAI's key", a
   model,
 }) => {
   const { page } = code;
-  const setKey = async (provider: string, key: string) => {
-    await code.run('Agent: Set API Key');
-    await code.pick(provider);
-    await code.enter('^Set API Key', key);
-  };
   const pickModel = async (name: string) => {
     await page.getByPlaceholder('Pick a model').fill(name);
     await code.pick(name);
@@ -38,7 +58,7 @@ test("the walkthrough leads to another server, which never gets OpenAI's key", a
   await code.finishes('Greeting 1 from tiny.');
   expect(host.read('../data/User/settings.json')).not.toContain('own-key');
 
-  await setKey('OpenAI', 'openai-key');
+  await setKey(code, 'OpenAI', 'openai-key');
   await pickModel('chat/large');
   await code.say('And now?');
   await code.finishes('Greeting 2 from large.');
@@ -47,7 +67,19 @@ test("the walkthrough leads to another server, which never gets OpenAI's key", a
     '/v1/chat/completions Bearer openai-key',
   ]);
 
-  await setKey('Anthropic', KEY);
+  await setKey(code, 'Gemini', 'gemini-key');
+  await pickModel('gemini/any');
+  await code.say('And you?');
+  await code.finishes('Gemini is not scripted.');
+  expect(model.geminiKeys).toEqual(['gemini-key']);
+  await setKey(code, 'Gemini', '');
+
+  await code.run('Agent: Set API Key');
+  await code.pick('Ollama');
+  await code.enter('Such as', 'small');
+  await expect(code.chat.getByRole('button', { name: 'Model: ollama/small' })).toBeVisible();
+
+  await setKey(code, 'Anthropic', KEY);
   await pickModel('anthropic/usual');
 });
 

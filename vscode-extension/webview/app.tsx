@@ -1,10 +1,11 @@
 import { useState } from 'preact/hooks';
 import type { Surroundings } from '../src/chat/messages';
+import { Agents } from './agents';
 import { ApprovalCard } from './approval';
 import { Composer } from './composer';
 import { announce, cleared, fold } from './conversation';
 import { useMessages } from './host';
-import { ChangesBar, Goal, Held, Stopped, Tasks, Todos } from './panels';
+import { ChangesBar, Goal, Held, Stopped, Todos } from './panels';
 import { Transcript } from './transcript';
 import { Trust } from './trust';
 import { Welcome } from './welcome';
@@ -13,6 +14,7 @@ const AT_FIRST: Surroundings = {
   hasFolder: true,
   isWorking: false,
   approvals: [],
+  tasks: [],
   chips: [],
   changes: { files: 0, added: 0, removed: 0 },
 };
@@ -32,7 +34,7 @@ export function App() {
     }
   });
 
-  const { generation, entries, announced, held, todos, tasks } = conversation;
+  const { generation, entries, announced, held, todos } = conversation;
   const { approvals, trust, goal, isWorking, stopped, hasFolder, status, changes } = around;
   const activity = approvals.length > 0 ? 'waiting' : isWorking ? 'working' : 'idle';
   return (
@@ -57,6 +59,8 @@ export function App() {
         )}
       </div>
       <div class="dock">
+        {/* Above the cards, so that it neither moves them nor lies between them and the prompt. */}
+        <Agents tasks={around.tasks} isWorking={isWorking} />
         <div class="panels">
           {stopped && <Stopped reason={stopped} hasFolder={hasFolder} />}
           {trust && <Trust key={trust.id} approval={trust} isWorking={activity !== 'idle'} />}
@@ -66,7 +70,6 @@ export function App() {
           <Held prompts={held} />
           {goal && <Goal goal={goal} />}
           <Todos todos={todos} />
-          <Tasks tasks={tasks} />
           <ChangesBar {...changes} />
         </div>
         <Composer around={around} entries={entries} />

@@ -10,6 +10,8 @@ const LIVE_OUTPUT = 20_000;
 export interface ToolCall extends Omit<EventOf<'toolStarted'>, 'type'> {
   kind: 'tool';
   live: string;
+  /** The turn is done and the call is not: its agent has moved to the background. */
+  outlastsTurn?: boolean;
   end?: EventOf<'toolEnded'>;
 }
 
@@ -25,13 +27,14 @@ export interface Conversation {
   entries: Entry[];
   /** For a screen reader, which hears a reply once, when it is whole. */
   announced: string;
+  /** The first entry of the last turn that was seen to start. */
+  turnStart: number;
   held: EventOf<'held'>[];
   todos: EventOf<'todos'>['todos'];
-  tasks: EventOf<'tasks'>['tasks'];
 }
 
 export function cleared(generation: number): Conversation {
-  return { generation, entries: [], announced: '', held: [], todos: [], tasks: [] };
+  return { generation, entries: [], announced: '', turnStart: Infinity, held: [], todos: [] };
 }
 
 export function fold(before: Conversation, events: Event[]): Conversation {
@@ -61,6 +64,9 @@ function apply(now: Conversation, event: Event): void {
       now.announced = '';
       release(now, event.text);
       entries.push({ kind: 'user', text: event.text, attached: event.attached });
+      break;
+    case 'turnStarted':
+      now.turnStart = entries.length;
       break;
     case 'held':
       now.held = [...now.held, event];
@@ -95,9 +101,6 @@ function apply(now: Conversation, event: Event): void {
     case 'todos':
       now.todos = event.todos;
       break;
-    case 'tasks':
-      now.tasks = event.tasks;
-      break;
     case 'notice':
       entries.push({ kind: 'notice', level: event.level, text: event.text });
       break;
@@ -105,9 +108,14 @@ function apply(now: Conversation, event: Event): void {
       endReply(entries, true);
       // A held slash command runs now, and is never reported as sent.
       now.held = now.held.filter(({ text }) => !text.startsWith('/'));
-      if (event.reason === 'cancelled') {
+      if (event.reason === 'done') {
+        entries.forEach((entry, index) => {
+          if (entry.kind === 'tool' && !entry.end && index >= now.turnStart)
+            entries[index] = { ...entry, outlastsTurn: true };
+        });
+      } else if (event.reason === 'cancelled') {
         entries.push({ kind: 'notice', level: 'info', text: 'Cancelled.' });
-      } else if (event.reason !== 'done') {
+      } else {
         const level = event.reason === 'stopped' ? 'warning' : 'error';
         entries.push({ kind: 'notice', level, text: event.message ?? event.reason });
       }

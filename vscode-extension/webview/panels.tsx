@@ -4,7 +4,7 @@ import type { Surroundings } from '../src/chat/messages';
 import type { GoalState } from '../src/protocol';
 import { Fold, Icon, IconButton } from './controls';
 import type { Conversation } from './conversation';
-import { act, send } from './host';
+import { act } from './host';
 
 const TODO_ICONS = {
   pending: 'circle-large',
@@ -61,28 +61,6 @@ export function Todos({ todos }: Pick<Conversation, 'todos'>) {
         ))}
       </ul>
     </Fold>
-  );
-}
-
-export function Tasks({ tasks }: Pick<Conversation, 'tasks'>) {
-  const running = tasks.filter((task) => task.running);
-  if (running.length === 0) return null;
-  return (
-    <ul aria-label="Running in the background">
-      {running.map(({ id, title }) => (
-        <li class="line" key={id}>
-          <Icon name="server-process" />
-          <code class="clipped grow" title={title}>
-            {title}
-          </code>
-          <IconButton
-            icon="debug-stop"
-            label={`Stop ${title}`}
-            onClick={() => send({ type: 'stopTask', id })}
-          />
-        </li>
-      ))}
-    </ul>
   );
 }
 

@@ -20,7 +20,7 @@ export function Tool({ call, activity }: { call: ToolCall; activity: Activity })
     ? end.ok
       ? ['check', 'done']
       : ['error', 'failed']
-    : UNFINISHED[activity];
+    : UNFINISHED[call.outlastsTurn ? 'working' : activity];
   const output = (end?.output ?? live).replace(ESCAPES, '').trimEnd();
   const summary = (
     <>

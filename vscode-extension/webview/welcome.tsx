@@ -8,9 +8,12 @@ export function Welcome({ needsKey }: { needsKey: boolean }) {
       <h1>Work in tandem</h1>
       <p>The agent reads and edits your open buffers. You can go on typing while it does.</p>
       {needsKey ? (
-        <button class="primary" onClick={act('setApiKey')}>
-          Set API key
-        </button>
+        <>
+          <button class="primary" onClick={act('setApiKey')}>
+            Set API key
+          </button>
+          <p>With Ollama or llama.cpp you need none: send a prompt, and pick a model.</p>
+        </>
       ) : (
         <button onClick={act('resume')}>Resume a conversation</button>
       )}

@@ -1,6 +1,14 @@
 // What the extension and the chat's webview say to each other.
 
-import type { Approval, Completions, Event, GoalState, Image, Status } from '../protocol';
+import type {
+  Approval,
+  Completions,
+  Event,
+  GoalState,
+  Image,
+  Status,
+  TaskState,
+} from '../protocol';
 
 export interface Chip {
   id: string;
@@ -20,6 +28,7 @@ export interface Surroundings {
   approvals: Approval[];
   trust?: Approval;
   goal?: GoalState;
+  tasks: TaskState[];
   chips: Chip[];
   changes: { files: number; added: number; removed: number };
 }
@@ -47,6 +56,7 @@ export const CHAT_ACTIONS = [
   'changeModel',
   'clearGoal',
   'keepAll',
+  'moveToBackground',
   'openFolder',
   'pauseGoal',
   'restart',
@@ -59,6 +69,8 @@ export const CHAT_ACTIONS = [
 ] as const;
 export type ChatAction = (typeof CHAT_ACTIONS)[number];
 
+export type TaskAction = 'open' | 'tell' | 'stop';
+
 export type FromChat =
   | { type: 'ready' }
   | { type: 'focused'; hasFocus: boolean }
@@ -68,7 +80,7 @@ export type FromChat =
   | { type: 'reject'; id: number; comment?: string }
   | { type: 'showDiff'; id: number }
   | { type: 'openPlan'; id: number }
-  | { type: 'stopTask'; id: string }
+  | { type: 'task'; action: TaskAction; id: string }
   | { type: 'removeChip'; id: string }
   | { type: 'openFile'; reference: string }
   | { type: 'copy'; text: string }

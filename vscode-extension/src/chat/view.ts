@@ -1,6 +1,7 @@
 // The chat in the side bar: feeds its webview, and relays what the person does there.
 
 import * as vscode from 'vscode';
+import { askFor } from '../commands/parts';
 import { showError } from '../errors';
 import { Owner } from '../owner';
 import type { Event, PromptOptions } from '../protocol';
@@ -11,7 +12,13 @@ import type { Session } from '../session';
 import { showFile } from '../windows';
 import type { Attachments } from './attachments';
 import { openFile } from './links';
-import { CHAT_ACTIONS, type FromChat, type Surroundings, type ToChat } from './messages';
+import {
+  CHAT_ACTIONS,
+  type FromChat,
+  type Surroundings,
+  type TaskAction,
+  type ToChat,
+} from './messages';
 import { page } from './page';
 
 const VIEW = 'tandem.chatView';
@@ -96,7 +103,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     if (isLive && event.type === 'open')
       showFile(event.path, event.focus, this.hasFocus).catch(showError);
     if (!this.isReady) return;
-    this.batch.push(event);
+    if (event.type !== 'tasks') this.batch.push(event);
     this.schedule();
     // A notice outside a turn answers a slash command.
     const isAnswer = event.type === 'notice' && !this.session.isWorking;
@@ -124,7 +131,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   }
 
   private surroundings(): Surroundings {
-    const { phase, status, isWorking, activity, waiting, trust, goal } = this.session;
+    const { phase, status, isWorking, activity, waiting, trust, goal, tasks } = this.session;
     const { files } = this.changes;
     return {
       stopped: phase.name === 'stopped' ? phase.reason : undefined,
@@ -135,6 +142,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
       approvals: waiting.map((approval) => this.plans.asEdited(approval)),
       trust,
       goal,
+      tasks,
       chips: this.attachments.chips,
       changes: { files: files.length, ...countLines(files) },
     };
@@ -150,6 +158,15 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     this.post({ type: 'history', events: this.session.history() });
     this.flush();
     for (const message of this.waiting.splice(0)) this.post(message);
+  }
+
+  private async actOn(id: string, action: TaskAction): Promise<void> {
+    const run = (command: string) => this.server.execute('tandem.prompt', command);
+    if (action === 'open') return run(`/agents open ${id}`);
+    if (action === 'stop') return run(`/stop ${id}`);
+    const agent = this.session.tasks.find((task) => task.id === id);
+    const words = await askFor(`To ${agent?.title ?? id}`, 'A message for this agent');
+    if (words) await run(`/tell ${id} ${words}`);
   }
 
   private async receive(message: FromChat): Promise<unknown> {
@@ -180,8 +197,8 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
         const path = this.session.approvals.get(message.id)?.path;
         return path && showFile(path, true, true);
       }
-      case 'stopTask':
-        return server.execute('tandem.prompt', `/stop ${message.id}`);
+      case 'task':
+        return this.actOn(message.id, message.action);
       case 'removeChip':
         return this.attachments.remove(message.id);
       case 'openFile':

@@ -19,6 +19,7 @@ export function conversationCommands({ server, session, chat }: Parts): Actions 
   };
   return {
     cancel: () => server.execute('tandem.cancel'),
+    moveToBackground: () => run('background'),
     undoTurn: () => run('undo'),
     newConversation: () => Promise.all([chat.focus(), run('new')]),
     changeMode: () =>

@@ -10,6 +10,15 @@ export const PROVIDERS = {
   openai: { key: 'OPENAI_API_KEY', url: 'OPENAI_BASE_URL', setting: 'openaiBaseUrl' },
 } as const;
 
+/** Providers whose address the extension has no setting for. */
+export const OTHER_KEYS = {
+  gemini: 'GEMINI_API_KEY',
+  openrouter: 'OPENROUTER_API_KEY',
+  deepseek: 'DEEPSEEK_API_KEY',
+  bedrock: 'AWS_BEARER_TOKEN_BEDROCK',
+  azure: 'AZURE_OPENAI_API_KEY',
+} as const;
+
 interface LaunchSettings {
   serverPath: string;
   model: string;
@@ -39,6 +48,8 @@ export async function executable(context: vscode.ExtensionContext): Promise<Exec
     env[key] = (await context.secrets.get(key)) ?? (address ? undefined : env[key]);
     env[url] = address ?? env[url];
   }
+  for (const key of Object.values(OTHER_KEYS))
+    env[key] = (await context.secrets.get(key)) ?? env[key];
   return { command: binary(context), args: ['lsp'], options: { cwd: folder.uri.fsPath, env } };
 }
 

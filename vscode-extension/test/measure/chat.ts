@@ -19,6 +19,15 @@ const LONG_REPLY = Array<string>(55).fill([PROSE, LIST, CODE].join('\n\n')).join
 const WORD_MS = 5;
 
 test('the chat at 2,000 messages', async ({ code, host, model }) => {
+  const empty = await stream(code, model, 'Opening');
+  console.log('In an empty chat:', empty);
+  model.wordMs = 0;
+  await code.say('/new');
+  await expect(code.chat.getByText('Work in tandem')).toBeVisible();
+  const report = (where: string, timing: typeof empty) => {
+    console.log(where, timing, `${(timing.busyMs / empty.busyMs).toFixed(2)} times as busy`);
+  };
+
   host.write('cart.ts', `${CODE}\n`);
   for (let turn = 0; turn < 20; turn++) {
     const steps = Array.from({ length: 48 }, (_, step) => [
@@ -39,26 +48,26 @@ test('the chat at 2,000 messages', async ({ code, host, model }) => {
     `Reload: server ready after ${ready - start} ms, chat ${Date.now() - ready} ms later`,
   );
 
-  console.log('At the end:', await stream(code, model, 'First', () => Promise.resolve()));
+  report('At the end:', await stream(code, model, 'First'));
   const earlier = code.chat.locator('.earlier');
   const showAll = async () => {
     while ((await earlier.count()) > 0) await earlier.click();
     await expect(code.chat.locator('.user')).toHaveCount(22);
   };
-  console.log(
+  report(
     'Reading the first, with every message shown:',
     await stream(code, model, 'Second', showAll),
   );
 });
 
 /** Times the chat's frames while a long reply arrives. `prepare` runs just before the first word. */
-async function stream(code: Workbench, model: Model, name: string, prepare: () => Promise<void>) {
+async function stream(code: Workbench, model: Model, name: string, prepare?: () => Promise<void>) {
   const [prepared, begin] = gate();
   model.wordMs = WORD_MS;
   model.script([prepared, `${LONG_REPLY}\n\n${name} is over.`]);
   await code.say(name);
   await expect(code.transcript.locator('.user').last()).toHaveText(name);
-  await prepare();
+  await prepare?.();
 
   // The thread's own clock leaves out the time that other programs take.
   const devtools = await code.page.context().newCDPSession(code.page);
@@ -82,6 +91,7 @@ async function stream(code: Workbench, model: Model, name: string, prepare: () =
     seconds: Math.round(total / 1000),
     frameMs: { median: at(0.5), p99: at(0.99), longest: at(1) },
     longTasks,
+    busyMs: Math.round(busy),
     mainThreadBusy: `${Math.round((100 * busy) / total)}%`,
   };
 }
