@@ -39,7 +39,7 @@ export function App() {
   const activity = approvals.length > 0 ? 'waiting' : isWorking ? 'working' : 'idle';
   return (
     <>
-      {entries.every(({ kind }) => kind === 'notice') && (
+      {approvals.length === 0 && entries.every(({ kind }) => kind === 'notice') && (
         <Welcome needsKey={status !== undefined && !status.model} />
       )}
       {entries.length > 0 && (
