@@ -42,6 +42,14 @@ impl Log for MemoryLog {
         "test"
     }
 
+    fn branch(&self, _: &str, _: bool) -> io::Result<Arc<dyn Log>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    fn branch_path(&self, id: &str) -> PathBuf {
+        id.into()
+    }
+
     fn output_folder(&self) -> PathBuf {
         PathBuf::new()
     }

@@ -9,15 +9,14 @@ use tokio::sync::{Notify, oneshot};
 
 use super::report::{Report, Status};
 use crate::conversation::Spent;
-use crate::cost::report::price;
 use crate::event::Events;
 use crate::inbox::Inbox;
+use crate::lock;
 use crate::ports::Log;
 use crate::services::Services;
 use crate::session::Session;
 use crate::skills::powers::Powers;
 use crate::turn::Turn;
-use crate::{Event, TaskKind, TaskState, lock};
 
 /// What its conversation's log keeps of it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -63,9 +62,9 @@ pub(super) struct State {
     pub planning: Option<Planning>,
     pub is_stopping: bool,
     pub spent: Spent,
-    activity: String,
+    pub activity: String,
     /// The calls whose start the conversation has shown.
-    shown_calls: HashSet<String>,
+    pub shown_calls: HashSet<String>,
 }
 
 impl State {
@@ -207,49 +206,5 @@ impl Member {
         self.stop();
         self.inbox.settled().await;
         report.try_recv().ok().or_else(|| lock(&self.state).report.clone())
-    }
-
-    /// What the conversation shows of the agent's own events: its notices, and its calls while its
-    /// parent waits for it.
-    pub fn relay(&self, mut event: Event) -> Option<Event> {
-        let (mut state, Badge { id: own, .. }, label) =
-            (lock(&self.state), &self.badge, self.badge.label());
-        let (is_shown, id) = match &mut event {
-            Event::ToolStarted { id, name, title } => {
-                state.activity = format!("{name} {title}");
-                self.changed.notify_one();
-                *title = format!("[{label}] {title}");
-                let is_awaited = state.waiter.as_ref().is_some_and(|waiter| !waiter.is_closed());
-                (is_awaited && state.shown_calls.insert(id.clone()), id)
-            }
-            Event::ToolOutput { id, .. } => (state.shown_calls.contains(id), id),
-            Event::ToolEnded { id, .. } => (state.shown_calls.remove(id), id),
-            Event::Notice { text, .. } | Event::Activity { text } => {
-                *text = format!("[{label}] {text}");
-                return Some(event);
-            }
-            _ => return None,
-        };
-        *id = format!("{own}-{id}");
-        is_shown.then_some(event)
-    }
-
-    pub(super) fn shown(&self) -> TaskState {
-        let (state, badge) = (lock(&self.state), &self.badge);
-        let (words, running) = match state.report.as_ref().map(|report| report.status) {
-            None if state.activity.is_empty() => ("working", true),
-            None => (state.activity.as_str(), true),
-            Some(Status::Done) if state.planning == Some(Planning::Sent) => {
-                ("waits for the lead", true)
-            }
-            Some(Status::Done) if badge.team.is_some() => ("idle", true),
-            Some(status) => (status.word(), false),
-        };
-        TaskState {
-            running,
-            parent: badge.parent.clone(),
-            cost: (state.spent.requests > 0).then(|| price(&state.spent)),
-            ..TaskState::new(TaskKind::Agent, &badge.id, &badge.caption(), words)
-        }
     }
 }

@@ -16,6 +16,7 @@ mod report;
 pub mod role;
 pub mod team;
 mod tools;
+mod view;
 mod work;
 
 use std::sync::{Arc, Mutex};

@@ -3,6 +3,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tandem_media::notebook::is_notebook;
 use tandem_media::pdf::page_range;
 use tandem_policy::Effect;
 
@@ -26,8 +27,9 @@ pub struct Read {
 impl Tool for Read {
     const NAME: &str = "Read";
 
+    /// A notebook's cells count as seen at once, so reading one must not be thrown away.
     fn is_read_only(&self) -> bool {
-        true
+        !is_notebook(self.file_path.as_ref())
     }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
