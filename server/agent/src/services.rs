@@ -150,6 +150,7 @@ impl Services {
         self.close_conversation();
         *lock(&self.session) = Ok(session.clone());
         crate::crew::hire::restore(self, &session);
+        crate::background::announce_again(self);
         if was_planning {
             lock(&self.modes).enter(Mode::Plan);
         }

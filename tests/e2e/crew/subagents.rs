@@ -47,7 +47,10 @@ fn agents_of_one_reply_work_side_by_side_and_rebase_over_each_other() {
     );
     assert!(column(&editor.events("toolStarted"), "title").contains(&"[top] a.txt".to_owned()));
     assert_has(&slash(&editor, "/cost"), &["+2 -2"]);
+    assert_has(&slash(&editor, "/agents"), &["top (general-purpose): Top. · done · $"]);
+    let announced = editor.events("tasks").len();
     assert_has(&slash(&editor, "/undo"), &["Restored: a.txt (by "]);
+    assert!(editor.events("tasks").len() > announced);
     assert_eq!(editor.text("a.txt"), numbered(&[]));
 }
 

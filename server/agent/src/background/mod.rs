@@ -28,6 +28,13 @@ pub fn announce(services: &Services) {
     services.events.send(Event::Tasks { tasks: list(services) });
 }
 
+/// After a `conversation` event, which has cleared the view.
+pub fn announce_again(services: &Services) {
+    if !list(services).is_empty() {
+        announce(services);
+    }
+}
+
 pub async fn watch(services: Arc<Services>) {
     loop {
         services.background_changed.notified().await;

@@ -95,14 +95,14 @@ async fn list(services: &Services) -> String {
     }
     let role = services.session().and_then(|session| lock(&session.conversation).role.clone());
     lines.extend(role.map(|name| format!("\nYou are talking to {name}.")));
-    let mut started = background::list(services);
-    started.retain(|one| matches!(one.kind, TaskKind::Agent | TaskKind::Task));
+    let started = background::list(services);
     lines.extend((!started.is_empty()).then(|| "\nIn this conversation".to_owned()));
     for one in started {
         let cost = one.cost.map(|cost| format!(" · {cost}")).unwrap_or_default();
         let id =
             if one.title.starts_with(&one.id) { String::new() } else { format!("{} ", one.id) };
-        lines.push(format!("{id}{} · {}{cost}", one.title, one.state));
+        let under = one.parent.map(|parent| format!(" · under {parent}")).unwrap_or_default();
+        lines.push(format!("{id}{} · {}{cost}{under}", one.title, one.state));
     }
     lines.join("\n")
 }

@@ -152,6 +152,7 @@ fn finish(
             services
                 .events
                 .send(Event::Conversation { id: Some(session.log.id().to_owned()), history });
+            crate::background::announce_again(services);
         } else if !restored.changes.is_empty() {
             let files = count(restored.changes.len(), "file");
             let text = format!(
