@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 use tandem_agent::ports::language::{LanguageServers, Syntax};
 use tandem_agent::ports::mcp::Mcp;
+use tandem_agent::ports::remote::Remotes;
 use tandem_agent::ports::web::Web;
 use tandem_agent::ports::{Editor, Ports};
 
@@ -46,6 +47,7 @@ pub struct Given {
     pub language_servers: Arc<dyn LanguageServers>,
     pub mcp: Arc<dyn Mcp>,
     pub web: Arc<dyn Web>,
+    pub remotes: Arc<dyn Remotes>,
 }
 
 /// The ports for the project at `root`. End `processes` before the program exits.
@@ -54,7 +56,7 @@ pub fn ports(
     root: &Path,
     settings: Arc<SettingsFiles>,
     processes: Arc<Processes>,
-    Given { editor, syntax, language_servers, mcp, web }: Given,
+    Given { editor, syntax, language_servers, mcp, web, remotes }: Given,
 ) -> Ports {
     let real_root = resolve(root, root).unwrap_or_else(|_| root.to_owned());
     let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
@@ -87,6 +89,7 @@ pub fn ports(
         language_servers,
         mcp,
         web,
+        remotes,
     }
 }
 

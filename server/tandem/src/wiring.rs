@@ -52,7 +52,8 @@ pub fn setup(parts: Parts) -> Result<Setup, String> {
     };
     let mcp = Arc::new(tandem_mcp::Client::new(&places, root.clone(), processes.clone()));
     let (syntax, web) = (Arc::new(TreeSitter), Arc::new(tandem_web::Client::default()));
-    let given = Given { editor, syntax, language_servers: servers, mcp, web };
+    let remotes = Arc::new(crate::acp::Commands(processes.clone()));
+    let given = Given { editor, syntax, language_servers: servers, mcp, web, remotes };
     let ports = tandem_host::ports(&places, &root, settings, processes, given);
     Ok(Setup { ports, roots, loaded, limits })
 }

@@ -4,6 +4,8 @@ mod background;
 mod coordinator;
 mod crowd;
 mod definitions;
+mod remote;
+mod servers;
 mod subagents;
 mod teams;
 mod worktrees;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use tandem_policy::{Mode, Rank, Source};
 
 use super::Tools;
+use super::remote::Command;
 use crate::skills::definition::{Fault, Fields};
 use crate::skills::folders::{Home, Place};
 use crate::skills::powers::Powers;
@@ -27,6 +28,8 @@ pub struct Definition {
     pub skills: Vec<String>,
     /// The MCP servers that it needs.
     pub servers: Vec<String>,
+    /// It is another program.
+    pub command: Option<Command>,
     pub is_background: bool,
     /// It works in a worktree of its own.
     pub is_isolated: bool,
@@ -74,6 +77,7 @@ impl Definition {
             most_replies: most_replies.transpose()?,
             skills: fields.words("skills"),
             servers: servers(&fields),
+            command: Command::read(&fields, variables)?,
             is_background: fields.flag("background")?.unwrap_or(false),
             is_isolated: match field("isolation").as_deref() {
                 None => false,

@@ -33,6 +33,9 @@ pub async fn lead(turn: &Turn) -> Result<(), String> {
         })?),
         None => None,
     };
+    if let Some(role) = role.as_ref().filter(|role| role.command.is_some()) {
+        return Err(format!("{} is another program, and can only be a subagent.", role.name()));
+    }
     let is_new = name != stored;
     if is_new {
         session.record(Record::Role { name }).map_err(|error| error.to_string())?;
@@ -50,12 +53,19 @@ pub(super) async fn admit(
     role: &Definition,
 ) -> Result<Definition, String> {
     let (mut role, name) = (role.clone(), role.name());
-    let powers = &mut role.powers;
+    let (runs_programs, powers) = (role.command.is_some(), &mut role.powers);
     let is_costly = powers.model.as_ref().is_some_and(|model| model.contains('/'));
-    if matches!(role.place.home, Home::Project(_)) && (!powers.hooks.is_empty() || is_costly) {
+    let wants_trust = runs_programs || is_costly || !powers.hooks.is_empty();
+    if matches!(role.place.home, Home::Project(_)) && wants_trust {
         // Whatever the answer, the settings tell how things stand.
         let _ = trust::require(services, &format!("The agent {name}")).await;
         if !services.settings().trust.is_granted {
+            if runs_programs {
+                return Err(format!(
+                    "The agent {name} starts programs, so it needs a trusted folder. The person \
+                     can grant that with /trust."
+                ));
+            }
             powers.hooks.clear();
             powers.model.take_if(|_| is_costly);
             let text = format!(

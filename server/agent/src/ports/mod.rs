@@ -5,6 +5,7 @@ pub mod hooks;
 pub mod language;
 pub mod mcp;
 pub mod pdf;
+pub mod remote;
 pub mod tracker;
 pub mod web;
 
@@ -38,6 +39,7 @@ pub struct Ports {
     pub language_servers: Arc<dyn language::LanguageServers>,
     pub mcp: Arc<dyn mcp::Mcp>,
     pub web: Arc<dyn web::Web>,
+    pub remotes: Arc<dyn remote::Remotes>,
     /// `None` when running headless, where no buffer is ever open.
     pub editor: Option<Arc<dyn Editor>>,
 }

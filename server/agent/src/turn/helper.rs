@@ -9,7 +9,9 @@ use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
 use super::Turn;
+use super::stopping::Holds;
 use crate::conversation::{Conversation, Prefix, Record};
+use crate::crew::remote::Remote;
 use crate::goal::Pursuit;
 use crate::hooks::HookEvent;
 use crate::services::Services;
@@ -60,23 +62,49 @@ impl Turn {
     pub fn serve(&self) -> BoxFuture<'_, (Ending, String)> {
         async move {
             let replies = || lock(&self.session.conversation).totals.all.requests;
-            let before = replies();
-            let (Ok(ending) | Err(ending)) = self.help(before == 0).await;
+            let (before, mut remote) = (replies(), Remote::of(self));
+            let (Ok(mut ending) | Err(mut ending)) = self.help(before == 0, remote.as_mut()).await;
+            let reply = match remote {
+                Some(remote) => remote.end(&mut ending).await,
+                None if replies() > before => self.last_reply(),
+                None => String::new(),
+            };
             self.wind_up(&ending).await;
             let stored = self.session.record(Record::TurnEnded(ending.clone()));
-            let reply = if replies() > before { self.last_reply() } else { String::new() };
             (stored.map_or_else(Ending::from, |()| ending), reply)
         }
         .boxed()
     }
 
-    async fn help(&self, is_first: bool) -> Result<Ending, Ending> {
+    async fn help(
+        &self,
+        is_first: bool,
+        remote: Option<&mut Remote<'_>>,
+    ) -> Result<Ending, Ending> {
         if let Some(member) = self.session.agent().filter(|_| is_first) {
             let firing = self.firing(HookEvent::SubagentStart).about(&member.badge.kind);
             let said = self.cancel.run_until_cancelled(firing.fire(|| json!({}))).await;
             self.tell(self.heed(said.ok_or(Reason::Cancelled)?).context)?;
         }
-        self.steps(false, &mut Pursuit::new()).await
+        match remote {
+            Some(remote) => self.relay(remote).await,
+            None => self.steps(false, &mut Pursuit::new()).await,
+        }
+    }
+
+    /// Another program takes the steps. Mail and hooks keep it going as they would any agent.
+    async fn relay(&self, remote: &mut Remote<'_>) -> Result<Ending, Ending> {
+        let (mut holds, mut pursuit) = (Holds::default(), Pursuit::new());
+        loop {
+            let mail = self.session.inbox(&self.services).take_steering();
+            for text in mail.into_iter().map(|one| one.text).filter(|text| !text.is_empty()) {
+                self.session.record(Record::Woken { text })?;
+            }
+            remote.prompt().await?;
+            if self.may_stop(&self.last_reply(), &mut holds, &mut pursuit).await? {
+                return Ok(Reason::Done.into());
+            }
+        }
     }
 
     /// Ends the commands and hooks that a helper has left running.

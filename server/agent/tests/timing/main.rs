@@ -2,6 +2,7 @@
 
 mod no_mcp;
 mod no_pdf;
+mod no_remote;
 mod no_web;
 mod world;
 

@@ -64,6 +64,7 @@ impl Run {
             disk: world.clone(),
             mcp: Arc::new(crate::no_mcp::NoServers),
             web: Arc::new(crate::no_web::NoWeb),
+            remotes: Arc::new(crate::no_remote::Silent),
             search: world.clone(),
             shell: world.clone(),
             pdf: Arc::new(crate::no_pdf::NoPdf),

@@ -2,6 +2,7 @@
 //!
 //! The handlers only enqueue. [`router`] works through that queue and hands each [`session`] its
 //! requests. A session is one agent and one task, which shows events by way of [`transcript`].
+//! In [`remote`], Tandem is the client.
 
 mod calls;
 mod client;
@@ -13,6 +14,7 @@ mod markdown;
 mod options;
 mod permission;
 mod prompt;
+mod remote;
 mod router;
 mod session;
 mod start;
@@ -31,9 +33,10 @@ use futures::{Sink, Stream};
 use serde::Serialize;
 use serde_json::json;
 use tandem_host::Places;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc::unbounded_channel;
 
+pub use remote::Commands;
 use router::Router;
 
 enum Input {
@@ -61,7 +64,7 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
             },
             on_receive_notification!(),
         )
-        .connect_with(Lines::new(output(), input()), async |connection| {
+        .connect_with(Lines::new(output(tokio::io::stdout()), input()), async |connection| {
             router.run(connection, inputs).await;
             Ok(())
         });
@@ -83,10 +86,10 @@ fn input() -> impl Stream<Item = io::Result<String>> {
     })
 }
 
-fn output() -> impl Sink<String, Error = io::Error> {
-    futures::sink::unfold(tokio::io::stdout(), |mut stdout, line: String| async move {
-        stdout.write_all((line + "\n").as_bytes()).await?;
-        stdout.flush().await.map(|()| stdout)
+fn output(stream: impl AsyncWrite + Unpin) -> impl Sink<String, Error = io::Error> {
+    futures::sink::unfold(stream, |mut stream, line: String| async move {
+        stream.write_all((line + "\n").as_bytes()).await?;
+        stream.flush().await.map(|()| stream)
     })
 }
 

@@ -1,0 +1,356 @@
+//! An agent that is another program. What its transcript gains is sent as prompts, and what it
+//! does is written back there. The program runs for one turn, and resumes its session in the next.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use serde_json::{Value, json};
+use tandem_model::{Block, Role, ToolCall, ToolResult, Usage};
+use tandem_policy::{Call, Effect, Mode, Verdict};
+use tandem_text::{first_line, printable};
+use tokio::time::timeout;
+
+use crate::conversation::digest::without_middle;
+use crate::conversation::{Record, is_note, view};
+use crate::permissions::{self, offer_always, remember};
+use crate::ports::remote::{Launch, Link, News, Question};
+use crate::skills::definition::{Fault, Fields};
+use crate::skills::{Variables, with_variables};
+use crate::turn::Turn;
+use crate::{Answer, Approval, ApprovalKind, Ending, Level, Reason, cost, lock, pipeline};
+
+const START_WAIT: Duration = Duration::from_secs(30);
+/// For it to wind up after a cancel.
+const CANCEL_WAIT: Duration = Duration::from_secs(2);
+const LONGEST_OUTPUT: usize = 30_000;
+/// Begins the note that keeps the id of its session.
+const SESSION: &str = "ACP session: ";
+const AFRESH: &str = "It could not resume, so it started afresh, without its earlier conversation.";
+
+/// As a definition names it.
+#[derive(Clone)]
+pub struct Command {
+    line: String,
+    cwd: Option<PathBuf>,
+}
+
+impl Command {
+    pub(super) fn read(fields: &Fields, variables: &Variables) -> Result<Option<Self>, Fault> {
+        let fill = |text: &str| with_variables(text, variables);
+        let word = |word: &Value| match word {
+            Value::String(text) => Some(for_shell(&fill(text))),
+            Value::Number(_) | Value::Bool(_) => Some(word.to_string()),
+            _ => None,
+        };
+        let line = match fields.values.get("command") {
+            None => return Ok(None),
+            Some(Value::Array(words)) => {
+                words.iter().map(word).collect::<Option<Vec<_>>>().map(|words| words.join(" "))
+            }
+            Some(_) => fields.values.text("command").map(|line| fill(&line)),
+        };
+        let line = line
+            .filter(|line| !line.is_empty())
+            .ok_or_else(|| fields.fault("command", "expected a line or a list of words"))?;
+        match fields.values.text("cwd").map(|cwd| PathBuf::from(fill(&cwd))) {
+            Some(cwd) if cwd.is_relative() => Err(fields.fault("cwd", "it must be absolute")),
+            cwd => Ok(Some(Self { line, cwd })),
+        }
+    }
+}
+
+fn for_shell(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:@,+".contains(c);
+    match !word.is_empty() && word.chars().all(is_plain) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
+}
+
+/// One turn of such an agent.
+pub struct Remote<'a> {
+    turn: &'a Turn,
+    command: Command,
+    link: Option<Box<dyn Link>>,
+    /// How many of the transcript's texts it has had.
+    sent: usize,
+    /// The reply that is streaming, and the last whole one.
+    text: String,
+    last_reply: String,
+    /// By their own ids.
+    running: BTreeMap<String, ToolCall>,
+    /// What has been counted of its session's cost.
+    counted_usd: f64,
+    is_afresh: bool,
+}
+
+impl<'a> Remote<'a> {
+    /// `None` for an agent that runs here.
+    pub fn of(turn: &'a Turn) -> Option<Self> {
+        let (link, sent, text, last_reply, running, counted_usd, is_afresh) = Default::default();
+        let command = turn.session.role()?.command.clone()?;
+        Some(Self { turn, command, link, sent, text, last_reply, running, counted_usd, is_afresh })
+    }
+
+    /// Sends what is new in the transcript, and follows its work to the end.
+    pub async fn prompt(&mut self) -> Result<(), Ending> {
+        let turn = self.turn;
+        self.check_budget()?;
+        let mut parts = Vec::new();
+        if self.link.is_none() {
+            parts =
+                turn.cancel.run_until_cancelled(self.open()).await.ok_or(Reason::Cancelled)??;
+        }
+        let (texts, _) = self.texts();
+        for text in texts.iter().skip(self.sent).filter(|text| session_in(text).is_none()) {
+            // At the start of a prompt, a task could pass for the person's slash command.
+            parts.push(if is_note(text) { text.clone() } else { format!("Your task:\n{text}") });
+        }
+        self.sent = texts.len();
+        // Like a command, it may change the disk.
+        let work = pipeline::tracked(turn, "", self.converse(parts.join("\n\n")));
+        work.await.ok_or(Reason::Cancelled)?
+    }
+
+    /// Ends the program, and returns its last reply.
+    pub async fn end(self, ending: &mut Ending) -> String {
+        if let Some(link) = self.link {
+            let errors = printable(link.close().await.trim());
+            if let Some(message) = ending.message.as_mut().filter(|_| !errors.is_empty()) {
+                *message += &format!("\nThe end of its standard error:\n{errors}");
+            }
+        }
+        let remark = if self.is_afresh { format!("\n({AFRESH})") } else { String::new() };
+        self.last_reply + &remark
+    }
+
+    /// Returns what a new session is told first.
+    async fn open(&mut self) -> Result<Vec<String>, Ending> {
+        let Turn { services, session, .. } = self.turn;
+        let Command { line, cwd } = self.command.clone();
+        let starts_in = session.folder(services);
+        let not_started = |cause| Reason::Failed.because(format!("`{line}` was not run. {cause}"));
+        may_start(self.turn, &line, starts_in.clone()).await.map_err(not_started)?;
+        let (texts, answered) = self.texts();
+        let earlier = texts.iter().rev().find_map(|text| session_in(text));
+        let works_in = cwd.unwrap_or_else(|| starts_in.clone());
+        let launch =
+            Launch { command: line.clone(), starts_in, works_in, session: earlier.clone() };
+        let link = services.ports.remotes.start(launch);
+        let link = self.link.insert(link.map_err(|error| not_started(error.to_string()))?);
+        let opened = async {
+            loop {
+                match link.next().await {
+                    News::Opened { session } => return Ok(session),
+                    News::Lost(how) => return Err(how),
+                    // The replay of its past.
+                    _ => {}
+                }
+            }
+        };
+        let silent = |_| Err(format!("opened no session in {} s", START_WAIT.as_secs()));
+        let opened = timeout(START_WAIT, opened).await.unwrap_or_else(silent);
+        let id = opened.map_err(|how| self.lost(&how))?;
+        self.sent = answered;
+        if earlier.as_ref() == Some(&id) {
+            self.counted_usd = lock(&session.conversation).totals.all.cost_usd;
+            return Ok(Vec::new());
+        }
+        self.is_afresh = earlier.is_some();
+        if self.is_afresh {
+            session.events.notice(Level::Warning, AFRESH);
+        }
+        session.record(Record::Note { text: format!("{SESSION}{}", json!(id)) })?;
+        let prompt = session.role().map(|role| role.prompt.clone()).filter(|text| !text.is_empty());
+        let duty = services.texts().agent_report.to_owned();
+        Ok([duty].into_iter().chain(prompt).collect())
+    }
+
+    /// All that it has been told or is to be, and how much of that came before its last reply.
+    fn texts(&self) -> (Vec<String>, usize) {
+        let (mut texts, mut answered) = (Vec::new(), 0);
+        for message in lock(&self.turn.session.conversation).history.messages.iter() {
+            match message.role {
+                Role::Assistant => answered = texts.len(),
+                _ => texts.extend(message.blocks.iter().filter_map(Block::text).map(str::to_owned)),
+            }
+        }
+        (texts, answered)
+    }
+
+    async fn converse(&mut self, prompt: String) -> Result<(), Ending> {
+        let turn = self.turn;
+        let Some(mut link) = self.link.take() else { return Ok(()) };
+        let charges = || lock(&turn.session.conversation).totals.all.requests;
+        let before = charges();
+        link.prompt(prompt);
+        let ended = turn.cancel.run_until_cancelled(self.follow(link.as_mut())).await;
+        let ending = match ended.unwrap_or(Err(Reason::Cancelled.into())) {
+            Ok(ending) => ending,
+            Err(ending) => {
+                link.cancel();
+                let _ = timeout(CANCEL_WAIT, self.follow(link.as_mut())).await;
+                ending
+            }
+        };
+        self.link = Some(link);
+        for id in Vec::from_iter(self.running.keys().cloned()) {
+            self.end_call(&id, false, "It did not say how this call ended.")?;
+        }
+        self.keep_text()?;
+        if charges() == before && ending.reason == Reason::Done {
+            self.charge(None)?;
+        }
+        if ending.reason == Reason::Done { Ok(()) } else { Err(ending) }
+    }
+
+    /// An error is a reason of ours to cut it short.
+    async fn follow(&mut self, link: &mut dyn Link) -> Result<Ending, Ending> {
+        let mut questions = FuturesUnordered::new();
+        loop {
+            let news = tokio::select! {
+                news = link.next() => news,
+                Some(()) = questions.next() => continue,
+            };
+            match news {
+                News::Text(text) => self.text += &text,
+                News::CallStarted { id, name, title } => self.start_call(id, name, &title)?,
+                News::CallEnded { id, ok, output } => self.end_call(&id, ok, &output)?,
+                News::Cost(total) if total > 0.0 && total != self.counted_usd => {
+                    // Some count from nothing again after a resume.
+                    let known =
+                        if total < self.counted_usd - 1e-9 { 0.0 } else { self.counted_usd };
+                    self.counted_usd = total;
+                    if total - known > 1e-9 {
+                        self.charge(Some(total - known))?;
+                        self.check_budget()?;
+                    }
+                }
+                News::Asks(question) => questions.push(ask(self.turn, question)),
+                News::Ended(ending) => return Ok(ending),
+                News::Lost(how) => return Ok(self.lost(&how)),
+                News::Opened { .. } | News::Cost(_) => {}
+            }
+        }
+    }
+
+    fn keep_text(&mut self) -> io::Result<()> {
+        let text = std::mem::take(&mut self.text);
+        if text.trim().is_empty() {
+            return Ok(());
+        }
+        self.last_reply.clone_from(&text);
+        self.turn.record(Record::Reply { blocks: vec![Block::Text { text }] })
+    }
+
+    fn start_call(&mut self, id: String, name: String, title: &str) -> io::Result<()> {
+        let Turn { services, session, .. } = self.turn;
+        let arguments = json!({"description": title}).to_string();
+        let call = ToolCall { id: id.clone(), name, arguments, extra: Default::default() };
+        let mut blocks = [Block::Call(call)];
+        lock(&session.conversation).name_calls(&mut blocks);
+        if let [Block::Call(call)] = blocks {
+            session.events.send(view::started(&call, &services.workspace));
+            self.running.insert(id, call);
+        }
+        self.keep_text()
+    }
+
+    /// Its calls may overlap, so each is stored along with its result.
+    fn end_call(&mut self, id: &str, ok: bool, output: &str) -> io::Result<()> {
+        let Some(call) = self.running.remove(id) else { return Ok(()) };
+        let content = without_middle(output, LONGEST_OUTPUT);
+        let summary = if ok { "done".to_owned() } else { printable(&first_line(output, 200)) };
+        let result = ToolResult { id: call.id.clone(), content, ok };
+        self.turn.record(Record::Reply { blocks: vec![Block::Call(call)] })?;
+        self.turn.record(Record::Result { result, summary, diff: None, images: Vec::new() })
+    }
+
+    fn charge(&self, cost_usd: Option<f64>) -> io::Result<()> {
+        let Turn { services, session, .. } = self.turn;
+        let model = session.role().map(|role| format!("acp/{}", role.name())).unwrap_or_default();
+        let usage = Usage::default();
+        let stored =
+            session.record(Record::Usage { model, usage, cost_usd, ms: 0, is_side_job: false });
+        services.send_status();
+        stored
+    }
+
+    fn check_budget(&self) -> Result<(), Ending> {
+        let checked = cost::check(&self.turn.services, self.turn.model()?.as_ref());
+        checked.map_err(|cause| Reason::Budget.because(cause))
+    }
+
+    fn lost(&self, how: &str) -> Ending {
+        Reason::Failed.because(printable(&format!("`{}` {how}.", self.command.line)))
+    }
+}
+
+fn session_in(text: &str) -> Option<String> {
+    let line = text.lines().nth(1).filter(|_| is_note(text))?;
+    serde_json::from_str(line.strip_prefix(SESSION)?).ok()
+}
+
+/// As if the agent's parent ran it, outside the sandbox.
+async fn may_start(turn: &Turn, line: &str, folder: PathBuf) -> Result<(), String> {
+    let Turn { services, session, .. } = turn;
+    let parent = session.helper().map_or(session, |helper| &helper.parent);
+    if parent.agent().is_some() && !parent.has_tool("Bash") {
+        return Err("The agent that started it may run no commands.".to_owned());
+    }
+    permissions::refresh(services).await;
+    let command = tandem_policy::Command { text: line.to_owned(), folder, leaves_sandbox: true };
+    let (input, effects) = (json!({"command": line}), vec![Effect::Run(command)]);
+    let call = Call { tool: "Bash".to_owned(), input, effects };
+    let judgement = services.judge_for(parent, &call).await;
+    let why = Vec::from_iter(judgement.deciding().map(ToString::to_string)).join("\n");
+    let modes = [services.mode(), services.mode_for(parent, Some(&call))];
+    match judgement.verdict() {
+        Verdict::Allow => return Ok(()),
+        Verdict::Ask if !modes.contains(&Mode::DontAsk) => {}
+        _ => return Err(format!("Denied. {why}")),
+    }
+    let mut approval = Approval::new(ApprovalKind::Command, &format!("Run: {line}"));
+    approval.explain("It starts an agent that has its own permissions, outside the sandbox.");
+    approval.explain(&why);
+    approval.offer("allow", "Allow");
+    offer_always(services, &mut approval, &judgement.suggestions);
+    let answer = turn.open(approval).answer().await;
+    match answer {
+        Answer::Chose(choice) => {
+            remember(services, session.root(), &choice, &judgement.suggestions)
+        }
+        Answer::Unattended => return Err(format!("No one is there to approve it. {why}")),
+        Answer::Denied(Some(words)) => return Err(format!("The person denied it: {words}")),
+        _ => return Err("The person denied it.".to_owned()),
+    }
+    Ok(())
+}
+
+/// No rule of ours can judge what happens there, so only the person allows it.
+async fn ask(turn: &Turn, Question { title, detail, choices, mut answer }: Question) {
+    let Turn { services, session, cancel, .. } = turn;
+    let modes = [services.mode(), services.mode_for(session, None)];
+    if cancel.is_cancelled() || modes.iter().any(|mode| matches!(mode, Mode::Plan | Mode::DontAsk))
+    {
+        return;
+    }
+    let id = |index| if index == 0 { "allow".to_owned() } else { format!("allow-{index}") };
+    let mut approval = Approval::new(ApprovalKind::Access, &title);
+    if !detail.is_empty() {
+        approval.explain(&detail);
+    }
+    choices.iter().enumerate().for_each(|(index, label)| approval.offer(&id(index), label));
+    let mut ticket = turn.open(approval);
+    let given = tokio::select! {
+        given = ticket.answer() => given,
+        () = answer.closed() => return,
+    };
+    if let Some(index) = (0..choices.len()).find(|index| given == Answer::Chose(id(*index))) {
+        let _ = answer.send(index);
+    }
+}

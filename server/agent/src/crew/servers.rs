@@ -1,0 +1,1 @@
+//! MCP servers that an agent brings along.
