@@ -26,7 +26,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tandem_agent::ports::language::{LanguageServers, Syntax};
-use tandem_agent::ports::mcp::Mcp;
+use tandem_agent::ports::mcp::NewClient;
 use tandem_agent::ports::remote::Remotes;
 use tandem_agent::ports::web::Web;
 use tandem_agent::ports::{Editor, Ports};
@@ -45,7 +45,7 @@ pub struct Given {
     pub editor: Option<Arc<dyn Editor>>,
     pub syntax: Arc<dyn Syntax>,
     pub language_servers: Arc<dyn LanguageServers>,
-    pub mcp: Arc<dyn Mcp>,
+    pub new_mcp: NewClient,
     pub web: Arc<dyn Web>,
     pub remotes: Arc<dyn Remotes>,
 }
@@ -56,7 +56,7 @@ pub fn ports(
     root: &Path,
     settings: Arc<SettingsFiles>,
     processes: Arc<Processes>,
-    Given { editor, syntax, language_servers, mcp, web, remotes }: Given,
+    Given { editor, syntax, language_servers, new_mcp, web, remotes }: Given,
 ) -> Ports {
     let real_root = resolve(root, root).unwrap_or_else(|_| root.to_owned());
     let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
@@ -87,7 +87,8 @@ pub fn ports(
         editor,
         syntax,
         language_servers,
-        mcp,
+        mcp: new_mcp(),
+        new_mcp,
         web,
         remotes,
     }

@@ -50,10 +50,14 @@ pub fn setup(parts: Parts) -> Result<Setup, String> {
             Arc::new(OwnServers::new(root.clone(), move || settings.current(), processes.clone()))
         }
     };
-    let mcp = Arc::new(tandem_mcp::Client::new(&places, root.clone(), processes.clone()));
+    let own = (places.clone(), root.clone(), processes.clone());
+    let new_mcp = Arc::new(move || {
+        let (places, root, processes) = own.clone();
+        Arc::new(tandem_mcp::Client::new(&places, root, processes)) as _
+    });
     let (syntax, web) = (Arc::new(TreeSitter), Arc::new(tandem_web::Client::default()));
     let remotes = Arc::new(crate::acp::Commands(processes.clone()));
-    let given = Given { editor, syntax, language_servers: servers, mcp, web, remotes };
+    let given = Given { editor, syntax, language_servers: servers, new_mcp, web, remotes };
     let ports = tandem_host::ports(&places, &root, settings, processes, given);
     Ok(Setup { ports, roots, loaded, limits })
 }

@@ -71,6 +71,12 @@ fn its_hooks_need_trust_and_last_only_as_long_as_it_does() {
         );
         assert_eq!(column(&hook_inputs(&project), "agent_type"), vec!["hooked"; inputs]);
     }
+    project.model.script([agent("hooked", "C.").fresh_prefix(), done()]);
+    succeeds(project.run(&["Go.", "--trust"]));
+    assert_has(
+        project.model.last_request().result().error(),
+        &["Agent(hooked)", "hook PreToolUse"],
+    );
 }
 
 #[test]

@@ -141,7 +141,7 @@ impl Parts<'_> {
 
     /// The undeclared tools that have been used, the latest first, each with its manual.
     fn found_tools(&self, turn: &Turn, mut room: usize) -> Vec<(String, String)> {
-        let mut unseen = tools::catalog::all(&turn.services);
+        let mut unseen = tools::catalog::all(turn);
         let declared = self.history.prefix.iter().flat_map(|prefix| &prefix.tools);
         unseen.retain(|tool| declared.clone().all(|other| other.name != tool.name));
         let used =

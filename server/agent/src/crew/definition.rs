@@ -1,12 +1,14 @@
 //! One kind of agent, as its file defines it.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tandem_policy::{Mode, Rank, Source};
 
 use super::Tools;
 use super::remote::Command;
+use super::servers::{self, Servers};
 use crate::skills::definition::{Fault, Fields};
 use crate::skills::folders::{Home, Place};
 use crate::skills::powers::Powers;
@@ -28,6 +30,9 @@ pub struct Definition {
     pub skills: Vec<String>,
     /// The MCP servers that it needs.
     pub servers: Vec<String>,
+    /// Those that it brings along, as they are written and, once it is admitted, running.
+    pub server_entries: Map<String, Value>,
+    pub own_servers: Option<Arc<Servers>>,
     /// It is another program.
     pub command: Option<Command>,
     pub is_background: bool,
@@ -76,7 +81,9 @@ impl Definition {
                 .map_err(|cause: String| fields.fault("permissionMode", cause))?,
             most_replies: most_replies.transpose()?,
             skills: fields.words("skills"),
-            servers: servers(&fields),
+            servers: fields.words("mcpServers"),
+            server_entries: servers::entries(&fields, variables),
+            own_servers: None,
             command: Command::read(&fields, variables)?,
             is_background: fields.flag("background")?.unwrap_or(false),
             is_isolated: match field("isolation").as_deref() {
@@ -95,15 +102,4 @@ impl Definition {
     pub fn name(&self) -> &str {
         &self.place.name
     }
-}
-
-fn servers(fields: &Fields) -> Vec<String> {
-    let named = |value: &Value| {
-        Vec::from_iter(value.as_object().into_iter().flatten().map(|(name, _)| name.clone()))
-    };
-    let inline = match fields.values.get("mcpServers") {
-        Some(Value::Array(entries)) => entries.iter().flat_map(named).collect(),
-        other => other.map(named).unwrap_or_default(),
-    };
-    [fields.words("mcpServers"), inline].concat()
 }

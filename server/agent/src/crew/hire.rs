@@ -53,7 +53,11 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
         }
         let role = match &order.kind {
             Some(kind) => {
-                let admitted = by.cancel.run_until_cancelled(role::admit(services, kind)).await;
+                let admit = async {
+                    role::consent(by, kind).await?;
+                    role::admit(services, kind).await
+                };
+                let admitted = by.cancel.run_until_cancelled(admit).await;
                 Some(Arc::new(admitted.ok_or("Cancelled by the person.")??))
             }
             None => None,

@@ -7,17 +7,17 @@ use std::time::Duration;
 use futures::future::join_all;
 use tandem_model::Model;
 
-use super::Definition;
 use super::library::{self, COORDINATOR};
+use super::{Definition, servers};
 use crate::conversation::Record;
 use crate::permissions::trust;
-use crate::ports::mcp::State;
+use crate::ports::mcp::{Mcp, State};
 use crate::services::Services;
 use crate::session::Session;
 use crate::skills::folders::Home;
 use crate::skills::invoke;
 use crate::turn::Turn;
-use crate::{Level, lock, side_job};
+use crate::{Level, lock, pipeline, side_job};
 
 const SERVER_WAIT: Duration = Duration::from_secs(30);
 
@@ -37,14 +37,42 @@ pub async fn lead(turn: &Turn) -> Result<(), String> {
         return Err(format!("{} is another program, and can only be a subagent.", role.name()));
     }
     let is_new = name != stored;
+    if let Some(role) = role.as_ref().filter(|_| is_new) {
+        turn.cancel
+            .run_until_cancelled(consent(turn, role))
+            .await
+            .ok_or("Cancelled by the person.")??;
+    }
     if is_new {
         session.record(Record::Role { name }).map_err(|error| error.to_string())?;
     }
-    lock(&session.role).clone_from(&role);
+    let earlier = std::mem::replace(&mut *lock(&session.role), role.clone());
     let Some(role) = role else { return Ok(()) };
-    let role = admit(services, &role).await?;
+    let own_servers = earlier.and_then(|earlier| earlier.own_servers.clone());
+    let role = Arc::new(admit(services, &Definition { own_servers, ..(*role).clone() }).await?);
+    *lock(&session.role) = Some(role.clone());
+    servers::hold(services, session);
     session.skills.enforce(role.powers.clone(), model(services, &role).await);
     if is_new { load_skills(turn, &role).await } else { Ok(()) }
+}
+
+/// A pull or an update can change what a project's or a plugin's agent runs, so that is shown first.
+pub(super) async fn consent(turn: &Turn, role: &Definition) -> Result<(), String> {
+    let is_others = match role.place.home {
+        // Until then it runs nothing.
+        Home::Project(_) => turn.services.settings().trust.is_granted,
+        Home::Plugin(_) => true,
+        _ => false,
+    };
+    let hooks = role.powers.hooks.iter().map(|own| format!("hook {}", own.hook));
+    let servers =
+        role.server_entries.iter().map(|(name, entry)| format!("MCP server {name}: {entry}"));
+    match Vec::from_iter(hooks.chain(servers)) {
+        runs if is_others && !runs.is_empty() => {
+            pipeline::may_use_agent(turn, role.name(), runs).await
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Waits for what it needs, and takes away what it may not have.
@@ -53,10 +81,12 @@ pub(super) async fn admit(
     role: &Definition,
 ) -> Result<Definition, String> {
     let (mut role, name) = (role.clone(), role.name());
-    let (runs_programs, powers) = (role.command.is_some(), &mut role.powers);
+    let has_servers = !role.server_entries.is_empty();
+    let (runs_programs, powers) = (has_servers || role.command.is_some(), &mut role.powers);
     let is_costly = powers.model.as_ref().is_some_and(|model| model.contains('/'));
     let wants_trust = runs_programs || is_costly || !powers.hooks.is_empty();
-    if matches!(role.place.home, Home::Project(_)) && wants_trust {
+    // The person's own servers start in the folder too, and npx or python -m take code from there.
+    if has_servers || (matches!(role.place.home, Home::Project(_)) && wants_trust) {
         // Whatever the answer, the settings tell how things stand.
         let _ = trust::require(services, &format!("The agent {name}")).await;
         if !services.settings().trust.is_granted {
@@ -76,15 +106,19 @@ pub(super) async fn admit(
         }
     }
     powers.keep_allowed(&services.settings(), role.place.home == Home::Managed);
-    let missing = join_all(role.servers.iter().map(|server| trouble(services, server))).await;
+    role.own_servers = has_servers.then(|| servers::start(services, &role)).transpose()?;
+    let mut needed = Vec::from_iter(role.servers.iter().map(|s| trouble(&services.ports.mcp, s)));
+    if let Some(own) = &role.own_servers {
+        needed.extend(role.server_entries.keys().map(|server| trouble(&own.client, server)));
+    }
+    let missing = join_all(needed).await;
     match Vec::from_iter(missing.into_iter().flatten()).join("; ") {
         missing if missing.is_empty() => Ok(role),
         missing => Err(format!("The agent {name} needs MCP servers that are missing: {missing}.")),
     }
 }
 
-async fn trouble(services: &Services, name: &str) -> Option<String> {
-    let mcp = &services.ports.mcp;
+async fn trouble(mcp: &Arc<dyn Mcp>, name: &str) -> Option<String> {
     let state = || mcp.servers().into_iter().find(|server| server.name == name).map(|s| s.state);
     if state().is_some_and(|state| state != State::Connected) {
         let _ = tokio::time::timeout(SERVER_WAIT, mcp.refresh(name)).await;

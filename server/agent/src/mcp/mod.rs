@@ -9,24 +9,65 @@ pub mod prompts;
 pub mod resources;
 mod results;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::Level;
-use crate::ports::mcp::{PREFIX, Server, Tool};
+use crate::crew::servers;
+use crate::ports::mcp::{Config, Mcp, PREFIX, Server, Tool};
 use crate::services::Services;
+use crate::turn::Turn;
 pub use elicitation::Asker;
 pub use results::Shown;
 
 /// Brings the running servers in line with the settings.
 pub fn configure(services: &Services) {
+    run(services, services.ports.mcp.as_ref(), &services.settings().mcp_servers);
+}
+
+pub fn run(services: &Services, client: &dyn Mcp, servers: &BTreeMap<String, Config>) {
     let events = services.events.clone();
     let warn = Arc::new(move |text| events.notice(Level::Warning, text));
-    services.ports.mcp.configure(&services.settings().mcp_servers, warn);
+    client.configure(servers, warn);
+}
+
+/// Those of the turn's agent and of the agents above it, and then the shared one.
+fn clients(turn: &Turn) -> Vec<Arc<dyn Mcp>> {
+    let own = servers::of(&turn.session).map(|own| own.client.clone());
+    own.chain([turn.services.ports.mcp.clone()]).collect()
+}
+
+/// The nearest that has the server which a full name, or a prefix, points to.
+pub fn client(turn: &Turn, name: &str) -> Arc<dyn Mcp> {
+    let found = clients(turn).into_iter().find(|client| owner_in(client.as_ref(), name).is_some());
+    found.unwrap_or_else(|| turn.services.ports.mcp.clone())
+}
+
+/// Waits until none of the turn's servers is pending.
+pub async fn settled(turn: &Turn) {
+    for client in clients(turn) {
+        client.settled().await;
+    }
+}
+
+/// With an agent's own servers, which hide others of their names.
+pub fn offered_to(turn: &Turn) -> Vec<Server> {
+    let mut servers = Vec::<Server>::new();
+    for server in clients(turn).iter().flat_map(|client| client.servers()) {
+        if servers.iter().all(|nearer| nearer.prefix != server.prefix) {
+            servers.push(server);
+        }
+    }
+    allowed(&turn.services, servers)
+}
+
+/// The shared ones.
+pub fn offered(services: &Services) -> Vec<Server> {
+    allowed(services, services.ports.mcp.servers())
 }
 
 /// Those that no rule denies as a whole.
-pub fn offered(services: &Services) -> Vec<Server> {
-    let mut servers = services.ports.mcp.servers();
+fn allowed(services: &Services, mut servers: Vec<Server>) -> Vec<Server> {
     if !servers.is_empty() {
         let policy = services.policy();
         servers.retain(|server| policy.offers(&server.prefix));
@@ -36,17 +77,22 @@ pub fn offered(services: &Services) -> Vec<Server> {
 
 /// The server that a tool's or prompt's full name points to.
 fn owner(services: &Services, name: &str) -> Option<Server> {
-    let servers = name.starts_with(PREFIX).then(|| services.ports.mcp.servers())?;
+    owner_in(services.ports.mcp.as_ref(), name)
+}
+
+fn owner_in(client: &dyn Mcp, name: &str) -> Option<Server> {
+    let servers = name.starts_with(PREFIX).then(|| client.servers())?;
     servers.into_iter().find(|server| name.starts_with(&server.prefix))
 }
 
 /// Looks in the owner's lists. If it is not there yet, waits for the server and looks again.
 async fn find<T>(
     services: &Services,
+    client: &dyn Mcp,
     name: &str,
     look: impl Fn(&Server) -> Option<T>,
 ) -> Result<(Server, Option<T>), String> {
-    let server = owner(services, name).ok_or_else(|| {
+    let server = owner_in(client, name).ok_or_else(|| {
         let all: Vec<_> = offered(services).into_iter().map(|server| server.prefix).collect();
         match all.is_empty() {
             true => format!("There is no {name}: no MCP server is set up."),
@@ -55,7 +101,7 @@ async fn find<T>(
     })?;
     let server = match look(&server) {
         Some(_) => server,
-        None => services.ports.mcp.refresh(&server.name).await?,
+        None => client.refresh(&server.name).await?,
     };
     let found = look(&server);
     Ok((server, found))
@@ -65,8 +111,10 @@ fn tool_of(server: &Server, name: &str) -> Option<Tool> {
     server.offer.tools.iter().find(|tool| tool.spec.name == name).cloned()
 }
 
-pub async fn tool(services: &Services, name: &str) -> Result<(Server, Tool), String> {
-    match find(services, name, |server| tool_of(server, name)).await? {
+pub async fn tool(turn: &Turn, name: &str) -> Result<(Server, Tool), String> {
+    match find(&turn.services, client(turn, name).as_ref(), name, |server| tool_of(server, name))
+        .await?
+    {
         (server, Some(tool)) => Ok((server, tool)),
         (server, None) => {
             Err(format!("The MCP server {} has no tool {name}. Use ToolSearch.", server.name))

@@ -19,7 +19,7 @@ const BETWEEN_LINES: usize = r#"\n"#.len();
 /// `None` if the history has said this already. Looking there keeps the note right after a
 /// resume, a rewind or a compaction.
 pub fn note(turn: &Turn) -> Option<String> {
-    let servers = super::offered(&turn.services);
+    let servers = super::offered_to(turn);
     if servers.is_empty() {
         return None;
     }

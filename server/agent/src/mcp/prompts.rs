@@ -38,7 +38,9 @@ async fn expand(
     words: &str,
     mut typed: Prompt,
 ) -> Result<Prompt, String> {
-    let (server, prompt) = find(services, command, |server| prompt_of(server, command)).await?;
+    let (server, prompt) =
+        find(services, services.ports.mcp.as_ref(), command, |server| prompt_of(server, command))
+            .await?;
     let prompt = prompt.ok_or_else(|| {
         format!("/{command} is not a command. /mcp {} lists its prompts.", server.name)
     })?;

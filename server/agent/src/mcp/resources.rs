@@ -8,10 +8,14 @@ use crate::turn::Turn;
 use crate::{Completion, Level};
 
 /// By its own name, or by the one in its tools' names.
-pub fn server(services: &Services, name: &str) -> Option<Server> {
+pub fn among(servers: Vec<Server>, name: &str) -> Option<Server> {
     let id = name.trim_start_matches("mcp__").trim_end_matches(['_', '*']);
     let is_meant = |server: &Server| server.name == name || server.prefix == format!("mcp__{id}__");
-    offered(services).into_iter().find(is_meant)
+    servers.into_iter().find(is_meant)
+}
+
+fn server(services: &Services, name: &str) -> Option<Server> {
+    among(offered(services), name)
 }
 
 /// `None` if the mention names no server, or the server cannot give it.

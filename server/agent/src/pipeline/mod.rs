@@ -20,7 +20,7 @@ use crate::turn::Turn;
 use crate::workspace::Proposal;
 pub(crate) use command::{note_background_changes, tracked};
 pub(crate) use consent::may_attach;
-pub(crate) use grant::may_use_skill;
+pub(crate) use grant::{may_use_agent, may_use_skill};
 use permit::Permitted;
 
 const DENIALS_TO_CHANGE_COURSE: u32 = 3;

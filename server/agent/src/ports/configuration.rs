@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use tandem_policy::Rank;
 
+use super::mcp::Config;
 use crate::{Level, Settings};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,6 +35,9 @@ pub trait Configuration: Send + Sync {
 
     /// Sets `model` in the user's own file, keeping its comments.
     fn save_model(&self, name: &str) -> Result<(), String>;
+
+    /// Reads an entry of `mcpServers` from an agent's `file`. Fails if the settings switch it off.
+    fn mcp_server(&self, name: &str, entry: &Value, file: &Path) -> Result<Config, String>;
 
     /// Trusts the folder, and what waits in it. Fails if that no longer has this fingerprint.
     fn trust(&self, fingerprint: &str) -> Result<(), String>;

@@ -16,6 +16,7 @@ use tandem_model::{Image, ToolSpec};
 /// Begins the name of every MCP tool and prompt.
 pub const PREFIX: &str = "mcp__";
 
+pub type NewClient = Arc<dyn Fn() -> Arc<dyn Mcp> + Send + Sync>;
 pub type Warn = Arc<dyn Fn(String) + Send + Sync>;
 
 /// Dropping a request's future cancels the request.

@@ -38,6 +38,8 @@ pub struct Ports {
     pub syntax: Arc<dyn language::Syntax>,
     pub language_servers: Arc<dyn language::LanguageServers>,
     pub mcp: Arc<dyn mcp::Mcp>,
+    /// Makes a client with no servers, for those of one agent.
+    pub new_mcp: mcp::NewClient,
     pub web: Arc<dyn web::Web>,
     pub remotes: Arc<dyn remote::Remotes>,
     /// `None` when running headless, where no buffer is ever open.

@@ -31,8 +31,8 @@ impl Tool for CallTool {
     const NAME: &str = "CallTool";
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        cx.turn.services.ports.mcp.settled().await;
-        let (all, name) = (catalog::all(&cx.turn.services), self.name);
+        crate::mcp::settled(&cx.turn).await;
+        let (all, name) = (catalog::all(&cx.turn), self.name);
         let spec = all.iter().find(|spec| spec.name == name);
         let spec =
             spec.ok_or(format!("There is no tool called {name}. ToolSearch finds tools."))?;

@@ -7,16 +7,17 @@ use tandem_model::ToolSpec;
 use super::mcp::RESOURCE_TOOLS;
 use super::{Action, Context, Outcome, Tool, declaration};
 use crate::count;
-use crate::services::Services;
+use crate::turn::Turn;
 
 /// These come with their schemas. Further matches are only named.
 const MOST_DESCRIBED: usize = 5;
 const MOST_NAMED: usize = 40;
 
 /// Without those that a rule denies outright.
-pub fn all(services: &Services) -> Vec<ToolSpec> {
+pub fn all(turn: &Turn) -> Vec<ToolSpec> {
+    let services = &turn.services;
     let mut tools = declaration::described(services.texts());
-    let servers = crate::mcp::offered(services);
+    let servers = crate::mcp::offered_to(turn);
     tools.retain(|tool| !(servers.is_empty() && RESOURCE_TOOLS.contains(&tool.name.as_str())));
     tools.extend(
         servers.iter().flat_map(|server| &server.offer.tools).map(|tool| tool.spec.clone()),
@@ -45,8 +46,8 @@ impl Tool for ToolSearch {
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
         Ok(Action::run([], async move {
-            cx.turn.services.ports.mcp.settled().await;
-            let mut tools = all(&cx.turn.services);
+            crate::mcp::settled(&cx.turn).await;
+            let mut tools = all(&cx.turn);
             tools.retain(|tool| cx.turn.session.has_tool(&tool.name));
             let found = search(&tools, &self.query);
             if found.is_empty() {

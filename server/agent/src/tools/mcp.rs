@@ -20,7 +20,7 @@ const STOPPED: &str = "Cancelled by the person. The server was told, but the cal
 pub const RESOURCE_TOOLS: [&str; 2] = [ListMcpResources::NAME, ReadMcpResource::NAME];
 
 pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
-    let (server, tool) = mcp::tool(&cx.turn.services, &call.name).await?;
+    let (server, tool) = mcp::tool(&cx.turn, &call.name).await?;
     let arguments = arguments(call, &tool.spec).map_err(|cause| {
         format!("Invalid arguments: {cause}. {} takes: {}", call.name, tool.spec.schema)
     })?;
@@ -57,7 +57,8 @@ fn arguments(call: &ToolCall, spec: &ToolSpec) -> Result<Map<String, Value>, Str
 async fn send(cx: &Context, server: &Server, request: Request<'_>) -> Result<Outcome, String> {
     let Turn { services, session, cancel, .. } = &cx.turn;
     let asker = Asker { services, session, server: &server.name, call_id: Some(&cx.call_id) };
-    let reply = services.ports.mcp.request(&server.name, request, &asker);
+    let client = mcp::client(&cx.turn, &server.prefix);
+    let reply = client.request(&server.name, request, &asker);
     Ok(outcome(&cx.turn, cancel.run_until_cancelled(reply).await.ok_or(STOPPED)??).await)
 }
 
@@ -88,11 +89,10 @@ impl Tool for ListMcpResources {
     }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        let services = &cx.turn.services;
-        services.ports.mcp.settled().await;
+        mcp::settled(&cx.turn).await;
         let servers = match &self.server {
             Some(name) => vec![server(&cx, name)?],
-            None => mcp::offered(services),
+            None => mcp::offered_to(&cx.turn),
         };
         let mut parts = Vec::new();
         for Server { name, offer, .. } in servers {
@@ -122,7 +122,7 @@ impl Tool for ReadMcpResource {
         let is_listed = |server: &Server| server.offer.resources.iter().any(|r| r.uri == self.uri);
         let mut server = server(&cx, &self.server)?;
         if !is_listed(&server) {
-            server = cx.turn.services.ports.mcp.refresh(&server.name).await?;
+            server = mcp::client(&cx.turn, &server.prefix).refresh(&server.name).await?;
         }
         // A URI of the model's own making can carry anything out, or name any file.
         let effect = (!is_listed(&server)).then_some(Effect::Unknown);
@@ -133,8 +133,8 @@ impl Tool for ReadMcpResource {
 }
 
 fn server(cx: &Context, name: &str) -> Result<Server, String> {
-    mcp::resources::server(&cx.turn.services, name).ok_or_else(|| {
-        let all: Vec<_> = mcp::offered(&cx.turn.services).into_iter().map(|s| s.name).collect();
+    mcp::resources::among(mcp::offered_to(&cx.turn), name).ok_or_else(|| {
+        let all: Vec<_> = mcp::offered_to(&cx.turn).into_iter().map(|s| s.name).collect();
         format!("There is no MCP server called {name}. The servers are: {}.", all.join(", "))
     })
 }

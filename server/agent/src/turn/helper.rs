@@ -12,6 +12,7 @@ use super::Turn;
 use super::stopping::Holds;
 use crate::conversation::{Conversation, Prefix, Record};
 use crate::crew::remote::Remote;
+use crate::crew::servers;
 use crate::goal::Pursuit;
 use crate::hooks::HookEvent;
 use crate::services::Services;
@@ -61,6 +62,7 @@ impl Turn {
     /// An agent's turn, on what is in its inbox. Returns what it said last in this turn.
     pub fn serve(&self) -> BoxFuture<'_, (Ending, String)> {
         async move {
+            servers::hold(&self.services, &self.session);
             let replies = || lock(&self.session.conversation).totals.all.requests;
             let (before, mut remote) = (replies(), Remote::of(self));
             let (Ok(mut ending) | Err(mut ending)) = self.help(before == 0, remote.as_mut()).await;
@@ -112,5 +114,6 @@ impl Turn {
         self.session.tasks.end_those_of(&self.services, &self.session);
         let _ = tokio::time::timeout(LAST_WAIT, self.session.hooks.finished()).await;
         self.session.hooks.end();
+        servers::release(&self.services, &self.session);
     }
 }

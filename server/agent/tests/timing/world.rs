@@ -63,6 +63,7 @@ impl Run {
         let ports = Ports {
             disk: world.clone(),
             mcp: Arc::new(crate::no_mcp::NoServers),
+            new_mcp: Arc::new(|| Arc::new(crate::no_mcp::NoServers)),
             web: Arc::new(crate::no_web::NoWeb),
             remotes: Arc::new(crate::no_remote::Silent),
             search: world.clone(),
@@ -355,6 +356,15 @@ impl Configuration for World {
 
     fn save_rules(&self, _: Rank, _: &[String]) -> Result<(), String> {
         unreachable!("nothing asks")
+    }
+
+    fn mcp_server(
+        &self,
+        _: &str,
+        _: &Value,
+        _: &Path,
+    ) -> Result<tandem_agent::ports::mcp::Config, String> {
+        unreachable!("no agent has one")
     }
 
     fn trust(&self, _: &str) -> Result<(), String> {

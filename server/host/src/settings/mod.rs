@@ -25,7 +25,9 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use serde_json::Value;
 use tandem_agent::ports::configuration::{ChangedFile, Configuration, Loaded};
+use tandem_agent::ports::mcp::Config;
 use tandem_agent::{Settings, lock};
 use tandem_policy::{Rank, Rule, Verdict};
 
@@ -151,6 +153,25 @@ impl Configuration for SettingsFiles {
         let file = users.find_map(Origin::file).ok_or("There is no file for your settings.")?;
         save::set_model(&real(file), name, &self.journal)
             .map_err(|cause| format!("{}: {cause}", file.display()))
+    }
+
+    fn mcp_server(&self, name: &str, entry: &Value, file: &Path) -> Result<Config, String> {
+        let state = lock(&self.state);
+        for Source { origin, parsed, .. } in &state.sources {
+            let mut servers = parsed.iter().flat_map(|parsed| &parsed.mcp_servers);
+            let is_managed = origin.source.rank == Rank::Managed;
+            if servers.any(|server| server.name == name && (is_managed || server.config.is_none()))
+            {
+                return Err(format!("a server of that name is ruled on by {}", origin.name()));
+            }
+        }
+        let (file, root) = (Some(file.to_owned()), state.root.clone());
+        let source = tandem_policy::Source { rank: Rank::Skill, file, anchor: root.clone() };
+        let origin = Origin { source, chosen: None, is_foreign: true, root };
+        let server = mcp::Server::read(name, entry, &origin).map_err(|(key, cause)| {
+            if key.len() > 1 { format!("{key}: {cause}") } else { cause }
+        })?;
+        server.config.ok_or_else(|| "it is disabled".to_owned())
     }
 
     fn trust(&self, fingerprint: &str) -> Result<(), String> {

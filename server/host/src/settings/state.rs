@@ -30,7 +30,7 @@ pub struct Source {
     pub origin: Origin,
     pub stamp: Option<u64>,
     /// The last version that was understood.
-    parsed: Option<Parsed>,
+    pub parsed: Option<Parsed>,
     /// Only while there is no such version.
     broken: Option<String>,
 }

@@ -1,27 +1,27 @@
 //! An agent that is another program. What its transcript gains is sent as prompts, and what it
 //! does is written back there. The program runs for one turn, and resumes its session in the next.
 
+mod command;
+mod consent;
+
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use serde_json::{Value, json};
+use serde_json::json;
 use tandem_model::{Block, Role, ToolCall, ToolResult, Usage};
-use tandem_policy::{Call, Effect, Mode, Verdict};
 use tandem_text::{first_line, printable};
 use tokio::time::timeout;
 
 use crate::conversation::digest::without_middle;
 use crate::conversation::{Record, is_note, view};
-use crate::permissions::{self, offer_always, remember};
-use crate::ports::remote::{Launch, Link, News, Question};
-use crate::skills::definition::{Fault, Fields};
-use crate::skills::{Variables, with_variables};
+use crate::ports::remote::{Launch, Link, News};
 use crate::turn::Turn;
-use crate::{Answer, Approval, ApprovalKind, Ending, Level, Reason, cost, lock, pipeline};
+use crate::{Ending, Level, Reason, cost, lock, pipeline};
+pub use command::Command;
+use consent::{ask, may_start};
 
 const START_WAIT: Duration = Duration::from_secs(30);
 /// For it to wind up after a cancel.
@@ -30,46 +30,6 @@ const LONGEST_OUTPUT: usize = 30_000;
 /// Begins the note that keeps the id of its session.
 const SESSION: &str = "ACP session: ";
 const AFRESH: &str = "It could not resume, so it started afresh, without its earlier conversation.";
-
-/// As a definition names it.
-#[derive(Clone)]
-pub struct Command {
-    line: String,
-    cwd: Option<PathBuf>,
-}
-
-impl Command {
-    pub(super) fn read(fields: &Fields, variables: &Variables) -> Result<Option<Self>, Fault> {
-        let fill = |text: &str| with_variables(text, variables);
-        let word = |word: &Value| match word {
-            Value::String(text) => Some(for_shell(&fill(text))),
-            Value::Number(_) | Value::Bool(_) => Some(word.to_string()),
-            _ => None,
-        };
-        let line = match fields.values.get("command") {
-            None => return Ok(None),
-            Some(Value::Array(words)) => {
-                words.iter().map(word).collect::<Option<Vec<_>>>().map(|words| words.join(" "))
-            }
-            Some(_) => fields.values.text("command").map(|line| fill(&line)),
-        };
-        let line = line
-            .filter(|line| !line.is_empty())
-            .ok_or_else(|| fields.fault("command", "expected a line or a list of words"))?;
-        match fields.values.text("cwd").map(|cwd| PathBuf::from(fill(&cwd))) {
-            Some(cwd) if cwd.is_relative() => Err(fields.fault("cwd", "it must be absolute")),
-            cwd => Ok(Some(Self { line, cwd })),
-        }
-    }
-}
-
-fn for_shell(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./:@,+".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
-}
 
 /// One turn of such an agent.
 pub struct Remote<'a> {
@@ -293,64 +253,4 @@ impl<'a> Remote<'a> {
 fn session_in(text: &str) -> Option<String> {
     let line = text.lines().nth(1).filter(|_| is_note(text))?;
     serde_json::from_str(line.strip_prefix(SESSION)?).ok()
-}
-
-/// As if the agent's parent ran it, outside the sandbox.
-async fn may_start(turn: &Turn, line: &str, folder: PathBuf) -> Result<(), String> {
-    let Turn { services, session, .. } = turn;
-    let parent = session.helper().map_or(session, |helper| &helper.parent);
-    if parent.agent().is_some() && !parent.has_tool("Bash") {
-        return Err("The agent that started it may run no commands.".to_owned());
-    }
-    permissions::refresh(services).await;
-    let command = tandem_policy::Command { text: line.to_owned(), folder, leaves_sandbox: true };
-    let (input, effects) = (json!({"command": line}), vec![Effect::Run(command)]);
-    let call = Call { tool: "Bash".to_owned(), input, effects };
-    let judgement = services.judge_for(parent, &call).await;
-    let why = Vec::from_iter(judgement.deciding().map(ToString::to_string)).join("\n");
-    let modes = [services.mode(), services.mode_for(parent, Some(&call))];
-    match judgement.verdict() {
-        Verdict::Allow => return Ok(()),
-        Verdict::Ask if !modes.contains(&Mode::DontAsk) => {}
-        _ => return Err(format!("Denied. {why}")),
-    }
-    let mut approval = Approval::new(ApprovalKind::Command, &format!("Run: {line}"));
-    approval.explain("It starts an agent that has its own permissions, outside the sandbox.");
-    approval.explain(&why);
-    approval.offer("allow", "Allow");
-    offer_always(services, &mut approval, &judgement.suggestions);
-    let answer = turn.open(approval).answer().await;
-    match answer {
-        Answer::Chose(choice) => {
-            remember(services, session.root(), &choice, &judgement.suggestions)
-        }
-        Answer::Unattended => return Err(format!("No one is there to approve it. {why}")),
-        Answer::Denied(Some(words)) => return Err(format!("The person denied it: {words}")),
-        _ => return Err("The person denied it.".to_owned()),
-    }
-    Ok(())
-}
-
-/// No rule of ours can judge what happens there, so only the person allows it.
-async fn ask(turn: &Turn, Question { title, detail, choices, mut answer }: Question) {
-    let Turn { services, session, cancel, .. } = turn;
-    let modes = [services.mode(), services.mode_for(session, None)];
-    if cancel.is_cancelled() || modes.iter().any(|mode| matches!(mode, Mode::Plan | Mode::DontAsk))
-    {
-        return;
-    }
-    let id = |index| if index == 0 { "allow".to_owned() } else { format!("allow-{index}") };
-    let mut approval = Approval::new(ApprovalKind::Access, &title);
-    if !detail.is_empty() {
-        approval.explain(&detail);
-    }
-    choices.iter().enumerate().for_each(|(index, label)| approval.offer(&id(index), label));
-    let mut ticket = turn.open(approval);
-    let given = tokio::select! {
-        given = ticket.answer() => given,
-        () = answer.closed() => return,
-    };
-    if let Some(index) = (0..choices.len()).find(|index| given == Answer::Chose(id(*index))) {
-        let _ = answer.send(index);
-    }
 }
