@@ -21,7 +21,14 @@ end
 local function listen()
   local received = ''
   socket:read_start(function(_, data)
-    received = received .. (data or '')
+    if not data then
+      -- The test is over. Now and then Neovim outlives its terminal, and keeps its servers.
+      assert(vim.uv.new_timer()):start(3000, 0, function()
+        vim.uv.kill(vim.uv.os_getpid(), 'sigkill')
+      end)
+      return
+    end
+    received = received .. data
     if vim.endswith(received, '\n') then
       vim.schedule_wrap(answer)(received)
       received = ''
