@@ -120,12 +120,14 @@ async fn a_scheduled_prompt_waits_for_the_turn_and_does_not_pile_up() {
     let slow = Ok((vec![("CronList", json!({}))], seconds(3300)));
     let (start, mut run) = (Instant::now(), Run::new([Ok((vec![create], seconds(0))), slow]));
     run.turn().await;
-    assert!(!run.told().contains("It is time"), "{}", run.told());
     for (count, minute) in [(1, 55), (2, 60), (3, 70)] {
         run.next_ending().await;
         assert_eq!(start.elapsed().as_secs(), minute * 60);
         assert_eq!(run.told().matches("you scheduled: /mode plan").count(), count);
     }
+    let told = run.told();
+    let (first_turn, _) = told.split_once("It is time").unwrap();
+    assert_eq!(first_turn.matches("Well.").count(), 3, "{told}");
 }
 
 #[tokio::test(start_paused = true)]
