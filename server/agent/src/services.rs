@@ -10,7 +10,7 @@ use tandem_policy::{Mode, Screen};
 use tokio::sync::Notify;
 
 use crate::approvals::Approvals;
-use crate::completion::FileList;
+use crate::completion::Symbols;
 use crate::conversation::{Conversation, Record, view};
 use crate::event::Events;
 use crate::inbox::Inbox;
@@ -18,6 +18,7 @@ use crate::memory::Library;
 use crate::permissions::{Modes, TrustQuestion};
 use crate::ports::{Log, Ports, Scope};
 use crate::prompt::Warned;
+use crate::prompt::instructions::Scopes;
 use crate::prompt::texts::Texts;
 use crate::review::Review;
 use crate::session::{Origin, Session};
@@ -32,8 +33,9 @@ pub(crate) struct Services {
     pub approvals: Approvals,
     pub workspace: Workspace,
     pub review: Review,
-    pub file_list: FileList,
+    pub symbols: Symbols,
     pub warned: Warned,
+    pub scopes: Scopes,
     pub skills: crate::skills::library::Library,
     pub memory: Library,
     pub settings: Mutex<Arc<Settings>>,
@@ -66,8 +68,9 @@ impl Services {
             approvals: Approvals::new(events.clone()),
             workspace: Workspace::new(roots, &ports, events.clone()),
             review: Review::default(),
-            file_list: FileList::default(),
+            symbols: Symbols::default(),
             warned: Warned::default(),
+            scopes: Scopes::default(),
             skills: Default::default(),
             memory: Library::default(),
             modes: Mutex::new(Modes::new(settings.mode)),

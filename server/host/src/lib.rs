@@ -19,6 +19,7 @@ mod shell;
 mod store;
 mod surroundings;
 mod tracker;
+mod tree;
 mod trust;
 
 use std::io;
@@ -37,6 +38,7 @@ pub use places::Places;
 pub use sandbox::masks::confine;
 use settings::SettingsFiles;
 pub use shell::Processes;
+pub use search::TreeSearch;
 pub use tracker::TreeTracker;
 pub use trust::Stance;
 
@@ -63,10 +65,11 @@ pub fn ports(
     let used = sandbox.clone();
     processes.at_end(move || used.clear());
     let models = models::Models::new(models::catalog(places), root, processes.clone());
+    let tracker = TreeTracker::default();
     Ports {
         disk: Arc::new(disk::RealDisk::new(places.journal())),
         pdf: Arc::new(pdf::Reader::new(processes.clone())),
-        search: Arc::new(search::TreeSearch),
+        search: Arc::new(tracker.search()),
         hooks: Arc::new(hooks::RealHooks {
             processes: processes.clone(),
             settings: settings.clone(),
@@ -83,7 +86,7 @@ pub fn ports(
         }),
         store: Arc::new(store::FileStore::new(places, root)),
         machine: Arc::new(machine::ThisMachine { models, settings }),
-        tracker: Arc::new(TreeTracker::default()),
+        tracker: Arc::new(tracker),
         editor,
         syntax,
         language_servers,

@@ -113,6 +113,10 @@ pub struct FoundLine {
 pub trait Search: Send + Sync {
     async fn files(&self, scope: Scope) -> io::Result<Vec<PathBuf>>;
 
+    /// Every file and folder under `root` that is not ignored, by its path from there. A folder ends
+    /// in a slash, and each name in a NUL. Quick enough for every keystroke, and not screened.
+    async fn names(&self, root: &Path) -> Arc<str>;
+
     async fn grep(&self, scope: Scope, pattern: Pattern)
     -> io::Result<Vec<(PathBuf, FileMatches)>>;
 }

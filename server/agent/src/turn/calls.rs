@@ -73,9 +73,6 @@ impl Turn {
         mut early: EarlyCalls,
     ) -> io::Result<Ran<'a>> {
         early.reply_is_kept.send_replace(true);
-        if !calls.is_empty() {
-            self.services.ports.tracker.prepare(&self.services.workspace.roots());
-        }
         let (mut ran, mut done) = (Ran { succeeded: Vec::new(), only_clean_edits: true }, 0);
         let reads = |call: &ToolCall| {
             // Agents work side by side, and their own calls keep to these rules.

@@ -513,6 +513,10 @@ impl Search for World {
         Ok(Vec::new())
     }
 
+    async fn names(&self, _: &Path) -> Arc<str> {
+        Arc::default()
+    }
+
     async fn grep(&self, _: Scope, _: Pattern) -> io::Result<Vec<(PathBuf, FileMatches)>> {
         Ok(Vec::new())
     }

@@ -7,10 +7,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::blobs::{self, BlobId};
 use super::copies::{Copies, Span};
-use super::entry::Gap;
-use super::stamp::Stamp;
-use super::tree::Tree;
 use crate::disk;
+use crate::tree::entry::Gap;
+use crate::tree::stamp::Stamp;
+use crate::tree::{Node, Tree};
 
 pub const LARGEST_FILE: u64 = 8 << 20;
 const MOST_COPIED: u64 = 256 << 20;
@@ -40,7 +40,7 @@ pub struct Update {
 }
 
 impl Baseline {
-    pub fn new(root: &Path, tree: &Tree, stop: &CancellationToken) -> Self {
+    pub fn new(root: &Path, files: Files, stop: &CancellationToken) -> Self {
         let mut baseline = Self {
             root: root.to_owned(),
             held: HashMap::new(),
@@ -49,12 +49,12 @@ impl Baseline {
             bytes_copied: 0,
         };
         let (mut to_copy, mut nested_room) = (Vec::new(), MOST_COPIED_FROM_NESTED);
-        for (folder, mut files) in files_by_repository(tree) {
+        for (folder, mut files) in files {
             let size: u64 = files.values().map(|stamp| stamp.size).sum();
             if !folder.as_os_str().is_empty() && size <= nested_room {
                 nested_room -= size;
             } else if !stop.is_cancelled() {
-                baseline.leave_to_git(folder, &mut files);
+                baseline.leave_to_git(&folder, &mut files);
             }
             to_copy.extend(files.into_iter().map(|(path, stamp)| (stamp.size, folder.join(path))));
         }
@@ -173,13 +173,18 @@ impl Baseline {
 }
 
 /// Each file under its nearest repository, or else under the root, and relative to that.
-fn files_by_repository(tree: &Tree) -> BTreeMap<&Path, HashMap<PathBuf, Stamp>> {
-    let mut groups = BTreeMap::<_, HashMap<_, _>>::new();
-    for (path, stamp) in tree.files().filter(|(_, stamp)| stamp.size <= LARGEST_FILE) {
-        let nearest = path.ancestors().skip(1).find_map(|folder| tree.repositories().get(folder));
-        let folder = nearest.map_or(Path::new(""), PathBuf::as_path);
-        let inside = path.strip_prefix(folder).unwrap_or(&path);
-        groups.entry(folder).or_default().insert(inside.to_owned(), stamp);
-    }
+pub type Files = BTreeMap<PathBuf, HashMap<PathBuf, Stamp>>;
+
+pub fn files_by_repository(tree: &Tree) -> Files {
+    let root = Path::new("");
+    let mut groups = Files::new();
+    tree.each_file(root, |path, Node { entry, .. }| {
+        let nearest = path.ancestors().skip(1).find(|folder| tree.repositories().contains(*folder));
+        let folder = nearest.unwrap_or(root);
+        let inside = path.strip_prefix(folder).unwrap_or(path);
+        if entry.stamp.size <= LARGEST_FILE {
+            groups.entry(folder.to_owned()).or_default().insert(inside.to_owned(), entry.stamp);
+        }
+    });
     groups
 }

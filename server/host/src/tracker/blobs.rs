@@ -6,8 +6,8 @@ use std::io::{self, BufRead};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::stamp::{self, Stamp, Time};
 use crate::git;
+use crate::tree::stamp::{self, Stamp, Time};
 
 /// These can change bytes on the way into git and keep their number. Line endings cannot.
 const REWRITING: [&[u8]; 3] = [b"filter", b"ident", b"working-tree-encoding"];

@@ -7,8 +7,8 @@ use tandem_agent::ports::Log;
 use tandem_agent::ports::tracker::{Content, DiskChange};
 
 use super::baseline::{Baseline, LARGEST_FILE, Update};
-use super::entry::{Entry, Gap, Touch, Touched};
-use super::stamp::{self, Time};
+use crate::tree::entry::{Entry, Gap, Touch, Touched};
+use crate::tree::stamp::{self, Time};
 
 pub enum Finding {
     Kept(DiskChange),

@@ -1,18 +1,13 @@
 //! Knows which files a command changed and what they held, without a walk for each command.
 //!
-//! `tree` knows which files exist and which were touched, `baseline` what they held, and `compare`
+//! A tree knows which files exist and which were touched, `baseline` what they held, and `compare`
 //! puts the two together. Nothing here writes inside a root.
 
 mod baseline;
 mod blobs;
 mod compare;
 mod copies;
-mod entry;
 mod root;
-mod rules;
-mod stamp;
-mod tree;
-mod watch;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -25,8 +20,10 @@ use tandem_agent::ports::tracker::{Tracked, Tracker};
 use tokio::sync::{Mutex, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::search::TreeSearch;
+use crate::tree::Trees;
+use crate::tree::entry::Gap;
 use compare::Finding;
-use entry::Gap;
 use root::{Receipt, Root};
 
 /// The person's other programs draw on the same allowance.
@@ -37,6 +34,7 @@ type Findings = BTreeMap<PathBuf, Finding>;
 /// Works on threads of its own, since the runtime would wait for a first walk before exiting.
 pub struct TreeTracker {
     roots: Arc<Mutex<Roots>>,
+    trees: Arc<Trees>,
     _stop_on_drop: DropGuard,
 }
 
@@ -50,8 +48,15 @@ impl TreeTracker {
     /// A root with more folders than this is walked at each call instead.
     pub fn with_most_watches(most_watches: usize) -> Self {
         let stop = CancellationToken::new();
-        let roots = Roots { known: HashMap::new(), most_watches, stop: stop.clone() };
-        Self { roots: Arc::new(Mutex::new(roots)), _stop_on_drop: stop.drop_guard() }
+        let trees = Arc::<Trees>::default();
+        let roots =
+            Roots { known: HashMap::new(), trees: trees.clone(), most_watches, stop: stop.clone() };
+        Self { roots: Arc::new(Mutex::new(roots)), trees, _stop_on_drop: stop.drop_guard() }
+    }
+
+    /// A search that uses what this tracker has learned.
+    pub fn search(&self) -> TreeSearch {
+        TreeSearch::new(self.trees.clone())
     }
 
     async fn look(&self, paths: &[PathBuf], log: Option<Arc<dyn Log>>) -> Findings {
@@ -115,6 +120,7 @@ impl Tracker for TreeTracker {
 
 struct Roots {
     known: HashMap<PathBuf, Result<Root, Gap>>,
+    trees: Arc<Trees>,
     most_watches: usize,
     stop: CancellationToken,
 }
@@ -128,7 +134,8 @@ impl Roots {
     fn learn(&mut self, path: &PathBuf) -> bool {
         let is_new = !matches!(self.known.get(path), Some(Ok(_) | Err(Gap::TooManyFiles)));
         if is_new {
-            self.known.insert(path.clone(), Root::learn(path, self.most_watches, &self.stop));
+            let root = Root::learn(path, &self.trees, self.most_watches, &self.stop);
+            self.known.insert(path.clone(), root);
         }
         is_new
     }

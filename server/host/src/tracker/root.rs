@@ -1,18 +1,20 @@
 //! One tracked folder: its files, what they held, and what no caller has been told yet.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use tandem_agent::lock;
 use tandem_agent::ports::Log;
 use tokio_util::sync::CancellationToken;
 
-use super::baseline::{Baseline, Update};
+use super::baseline::{Baseline, Update, files_by_repository};
 use super::compare::{Comparison, Finding};
-use super::entry::{Gap, Touched};
-use super::stamp::{self, Time};
-use super::tree::Tree;
+use crate::tree::entry::{Gap, Touched, note};
+use crate::tree::stamp::{self, Time};
+use crate::tree::{Tree, Trees};
 
 pub struct Root {
-    tree: Tree,
+    tree: Arc<Mutex<Tree>>,
     baseline: Baseline,
     touched: Touched,
     since: Time,
@@ -25,17 +27,27 @@ pub struct Receipt {
 }
 
 impl Root {
-    pub fn learn(path: &Path, most_watches: usize, stop: &CancellationToken) -> Result<Self, Gap> {
+    pub fn learn(
+        path: &Path,
+        trees: &Trees,
+        most_watches: usize,
+        stop: &CancellationToken,
+    ) -> Result<Self, Gap> {
         let since = stamp::now();
         let tree = Tree::new(path, most_watches, stop.clone())?;
-        let baseline = Baseline::new(path, &tree, stop);
+        let files = files_by_repository(&tree);
+        // Searches need not wait for git.
+        let tree = Arc::new(Mutex::new(tree));
+        trees.add(path, &tree);
+        let baseline = Baseline::new(path, files, stop);
         Ok(Self { tree, baseline, touched: Touched::new(), since })
     }
 
     /// Counts as a look if there is surely nothing to find, and says whether that is so.
     pub fn glance(&mut self) -> bool {
         let time = stamp::now();
-        let is_quiet = self.touched.is_empty() && self.tree.is_quiet();
+        let is_quiet =
+            self.touched.is_empty() && self.tree.try_lock().is_ok_and(|tree| tree.is_quiet());
         if is_quiet {
             self.since = time;
         }
@@ -48,7 +60,8 @@ impl Root {
         log: Option<&dyn Log>,
     ) -> Result<(Vec<(PathBuf, Finding)>, Receipt), Gap> {
         let time = stamp::now();
-        self.tree.refresh(&mut self.touched)?;
+        let touched = lock(&self.tree).take_touched()?;
+        touched.into_iter().for_each(|(path, touch)| note(&mut self.touched, path, touch));
         let comparison = Comparison { root, touched: &self.touched, since: self.since, log };
         let (findings, update) = comparison.run(&mut self.baseline);
         Ok((findings, Receipt { update, time }))

@@ -177,6 +177,10 @@ impl Search for ClientFiles {
         self.search.files(self.with_unsaved(scope).await).await
     }
 
+    async fn names(&self, root: &Path) -> Arc<str> {
+        self.search.names(root).await
+    }
+
     async fn grep(
         &self,
         scope: Scope,

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use system::Watcher;
+pub use system::{Watcher, is_local};
 
 pub type WatchId = i32;
 
@@ -14,7 +14,8 @@ pub type Events = BTreeMap<PathBuf, Event>;
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Event {
     pub was_written: bool,
-    pub by_tandem: bool,
+    /// `None` if the file was only closed, which Tandem does after its rename.
+    pub by_tandem: Option<bool>,
 }
 
 #[cfg(target_os = "linux")]
@@ -31,7 +32,7 @@ mod system {
     use rustix::io::Errno;
 
     use super::{Events, WatchId};
-    use crate::tracker::rules::is_temporary;
+    use crate::tree::rules::is_temporary;
 
     /// Closing is the only sign of a write through a memory map.
     const WANTED: WatchFlags = WatchFlags::ALL_EVENTS
@@ -41,16 +42,35 @@ mod system {
     /// A program that never stops writing must not keep us reading.
     const MOST_EVENTS: usize = 1 << 20;
 
+    /// Ext, XFS, Btrfs, F2FS, bcachefs, ZFS, tmpfs and overlays.
+    const LOCAL: [u32; 8] = [
+        0xef53,
+        0x5846_5342,
+        0x9123_683e,
+        0xf2f5_2010,
+        0xca45_1a4e,
+        0x2fc1_2fc1,
+        0x0102_1994,
+        0x794c_7630,
+    ];
+
+    /// Elsewhere another machine may write, and neither events nor cached stamps show it.
+    pub fn is_local(folder: &Path) -> bool {
+        rustix::fs::statfs(folder).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+    }
+
     pub struct Watcher {
         queue: OwnedFd,
         folders: HashMap<WatchId, PathBuf>,
         most_watches: usize,
+        /// Those whose second event is still to come.
+        own_renames: HashSet<u32>,
     }
 
     impl Watcher {
         pub fn new(most_watches: usize) -> Option<Self> {
             let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-            Some(Self { queue, folders: HashMap::new(), most_watches })
+            Some(Self { queue, folders: HashMap::new(), most_watches, own_renames: HashSet::new() })
         }
 
         /// `None` if the folder is gone or closed to us. An error means that watches have run out.
@@ -85,7 +105,7 @@ mod system {
         pub fn drain(&mut self) -> Option<Events> {
             let mut buffer = [MaybeUninit::uninit(); 16 << 10];
             let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
-            let (mut events, mut tandem_renames) = (Events::new(), HashSet::new());
+            let mut events = Events::new();
             let mut is_complete = true;
             for _ in 0..MOST_EVENTS {
                 let event = match reader.next() {
@@ -104,16 +124,15 @@ mod system {
                 let name = OsStr::from_bytes(name.to_bytes());
                 if is_temporary(name) {
                     if flags.contains(ReadFlags::MOVED_FROM) {
-                        tandem_renames.insert(event.cookie());
+                        self.own_renames.insert(event.cookie());
                     }
                     continue;
                 }
                 let known = events.entry(folder.join(name)).or_default();
                 known.was_written |= flags.contains(ReadFlags::MODIFY);
-                // Tandem closes its file after the rename.
                 if !flags.contains(ReadFlags::CLOSE_WRITE) {
-                    known.by_tandem = flags.contains(ReadFlags::MOVED_TO)
-                        && tandem_renames.remove(&event.cookie());
+                    let is_moved = flags.contains(ReadFlags::MOVED_TO);
+                    known.by_tandem = Some(is_moved && self.own_renames.remove(&event.cookie()));
                 }
             }
             None
@@ -127,6 +146,10 @@ mod system {
     use std::path::Path;
 
     use super::{Events, WatchId};
+
+    pub fn is_local(_: &Path) -> bool {
+        false
+    }
 
     /// There is never one, so trees are walked.
     pub enum Watcher {}

@@ -1,18 +1,47 @@
 //! Which files exist under a root, and which of them may have changed. Never reads one.
+//!
+//! Checkpoints, searches and completion all ask here.
 
+pub mod entry;
+mod listing;
 mod pass;
+pub mod rules;
+pub mod stamp;
+mod watch;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
+use tandem_agent::lock;
 use tokio_util::sync::CancellationToken;
 
-use super::entry::{Entry, Gap, Touched};
-use super::rules;
-use super::stamp::Stamp;
-use super::watch::{WatchId, Watcher};
+use entry::{Entry, Gap, Touched};
 use pass::Pass;
+use stamp::Stamp;
+use watch::{WatchId, Watcher};
+
+/// The trees that are ready, by root. The tracker owns them.
+#[derive(Default)]
+pub struct Trees(Mutex<BTreeMap<PathBuf, Weak<Mutex<Tree>>>>);
+
+impl Trees {
+    pub fn add(&self, root: &Path, tree: &Arc<Mutex<Tree>>) {
+        lock(&self.0).insert(root.to_owned(), Arc::downgrade(tree));
+    }
+
+    /// The innermost one that `path` lies in, and the path from there.
+    pub fn around<'p>(&self, path: &'p Path) -> Option<(Arc<Mutex<Tree>>, &'p Path)> {
+        let trees = lock(&self.0);
+        let tree = |root| Some((trees.get(root)?.upgrade()?, path.strip_prefix(root).ok()?));
+        path.ancestors().find_map(tree)
+    }
+}
+
+/// For what a reader makes of a file's bytes. The tree lets go of it when they may have changed, so
+/// one that is filled too late does no harm.
+pub type Memo = OnceLock<Box<[u8]>>;
 
 /// Paths are relative to the root, whose own path is empty.
 pub struct Tree {
@@ -26,13 +55,23 @@ pub struct Tree {
     unwatched_rules: Vec<Option<Stamp>>,
     /// With none, each refresh is a walk.
     watcher: Option<Watcher>,
+    is_local: bool,
+    /// What the tracker has not taken yet.
+    touched: Touched,
+    /// After one, the tree is of no more use.
+    failure: Option<Gap>,
     stop: CancellationToken,
 }
 
 #[derive(Default)]
 struct Folder {
     watch: Option<WatchId>,
-    entries: HashMap<Box<OsStr>, Entry>,
+    entries: BTreeMap<Box<OsStr>, Node>,
+}
+
+pub struct Node {
+    pub entry: Entry,
+    pub memo: Arc<Memo>,
 }
 
 impl Tree {
@@ -46,20 +85,18 @@ impl Tree {
             shared: BTreeSet::new(),
             unwatched_rules: Vec::new(),
             watcher: Watcher::new(most_watches),
+            is_local: true,
+            touched: Touched::new(),
+            failure: None,
             stop,
         };
-        Pass::new(&mut tree, None).walk()?;
+        Pass::new(&mut tree).walk()?;
         tree.unwatched_rules = tree.stamp_unwatched_rules();
         Ok(tree)
     }
 
-    /// The regular files that are not ignored.
-    pub fn files(&self) -> impl Iterator<Item = (PathBuf, Stamp)> {
-        self.folders.iter().flat_map(|(path, folder)| {
-            (folder.entries.iter())
-                .filter(|(_, entry)| entry.is_followed_file())
-                .map(|(name, entry)| (path.join(&**name), entry.stamp))
-        })
+    pub fn root(&self) -> &Path {
+        &self.root
     }
 
     /// The folders that hold a `.git`.
@@ -67,32 +104,58 @@ impl Tree {
         &self.repositories
     }
 
-    /// Whether a refresh is sure to find nothing. Takes two system calls.
+    /// Whether it learns of every change to its files, by whomever.
+    pub fn is_local(&self) -> bool {
+        self.is_local
+    }
+
+    /// Whether a refresh costs less than a walk.
+    pub fn is_watched(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    /// Whether [`Self::take_touched`] is sure to find no changed file. Takes two system calls.
     pub fn is_quiet(&self) -> bool {
         self.watcher.as_ref().is_some_and(Watcher::is_quiet)
+            && self.failure.is_none()
+            && self.touched.is_empty()
             && self.shared.is_empty()
             && Stamp::at(&self.root) == self.root_stamp
     }
 
-    /// Adds what has happened since the last refresh to `touched`. An error ends the tree's use.
-    pub fn refresh(&mut self, touched: &mut Touched) -> Result<(), Gap> {
+    /// What has happened since the last call.
+    pub fn take_touched(&mut self) -> Result<Touched, Gap> {
+        self.refresh()?;
+        Ok(std::mem::take(&mut self.touched))
+    }
+
+    /// Catches up with all that happened on disk before this call.
+    pub fn refresh(&mut self) -> Result<(), Gap> {
+        self.failure = self.failure.or_else(|| self.follow_disk().err());
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    fn follow_disk(&mut self) -> Result<(), Gap> {
         let events = self.watcher.as_mut().and_then(Watcher::drain);
         let unwatched_rules = self.stamp_unwatched_rules();
         let is_same_ground =
             Stamp::at(&self.root) == self.root_stamp && unwatched_rules == self.unwatched_rules;
         self.unwatched_rules = unwatched_rules;
 
-        let mut pass = Pass::new(self, Some(touched));
         match &events {
-            Some(events) if is_same_ground => pass.follow(events)?,
-            _ => pass.walk()?,
+            Some(events) if is_same_ground && events.is_empty() && self.shared.is_empty() => {}
+            Some(events) if is_same_ground => Pass::new(self).follow(events)?,
+            _ => Pass::new(self).walk()?,
         }
         let events = events.unwrap_or_default();
         for (path, event) in &events {
-            if let Some(touch) = touched.get_mut(path) {
+            if let Some(node) = self.node(path) {
+                node.memo = Arc::default();
+            }
+            if let Some(touch) = self.touched.get_mut(path) {
                 touch.was_written |= event.was_written;
                 // If its folder was touched as well, another file may stand here now.
-                touch.by_tandem = event.by_tandem
+                touch.by_tandem = event.by_tandem.unwrap_or(touch.by_tandem)
                     && !path.ancestors().skip(1).any(|folder| events.contains_key(folder));
             }
         }
@@ -105,17 +168,23 @@ impl Tree {
     }
 
     fn entry(&self, path: &Path) -> Option<Entry> {
-        self.folders.get(path.parent()?)?.entries.get(path.file_name()?).copied()
+        Some(self.folders.get(path.parent()?)?.entries.get(path.file_name()?)?.entry)
+    }
+
+    fn node(&mut self, path: &Path) -> Option<&mut Node> {
+        self.folders.get_mut(path.parent()?)?.entries.get_mut(path.file_name()?)
     }
 
     /// Returns what was there before.
     fn set_entry(&mut self, path: &Path, entry: Option<Entry>) -> Option<Entry> {
         let (entries, name) =
             (&mut self.folders.get_mut(path.parent()?)?.entries, path.file_name()?);
-        let old = match entry {
-            Some(entry) => entries.insert(name.into(), entry),
-            None => entries.remove(name),
-        };
+        let old = entries.get(name).map(|node| node.entry);
+        match entry {
+            Some(entry) if old == Some(entry) && !entry.was_fresh => {}
+            Some(entry) => drop(entries.insert(name.into(), Node { entry, memo: Arc::default() })),
+            None => drop(entries.remove(name)),
+        }
         self.entry_count += usize::from(entry.is_some());
         self.entry_count -= usize::from(old.is_some());
         if entry.is_some_and(|entry| entry.has_other_names) {

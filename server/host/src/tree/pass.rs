@@ -7,26 +7,26 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use super::Tree;
-use crate::tracker::entry::{Entry, Gap, Touch, Touched};
-use crate::tracker::rules::{self, Rules};
-use crate::tracker::stamp::{self, Stamp, Time};
-use crate::tracker::watch::Events;
+use crate::tree::entry::{Entry, Gap, Touch, note};
+use crate::tree::rules::{self, Rules};
+use crate::tree::stamp::{self, Stamp, Time};
+use crate::tree::watch::{self, Events};
 
 const MOST_ENTRIES: usize = 250_000;
 
 pub struct Pass<'a> {
     tree: &'a mut Tree,
-    /// There is none in the first walk.
-    touched: Option<&'a mut Touched>,
+    /// The first walk finds no changes.
+    is_first: bool,
     rules: Rules,
     now: Time,
     found_new_link: bool,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(tree: &'a mut Tree, touched: Option<&'a mut Touched>) -> Self {
-        let rules = Rules::new(&tree.root);
-        Self { tree, touched, rules, now: stamp::now(), found_new_link: false }
+    pub fn new(tree: &'a mut Tree) -> Self {
+        let (rules, is_first) = (Rules::new(&tree.root), tree.folders.is_empty());
+        Self { tree, is_first, rules, now: stamp::now(), found_new_link: false }
     }
 
     pub fn walk(&mut self) -> Result<(), Gap> {
@@ -77,7 +77,9 @@ impl<'a> Pass<'a> {
         match fs::read_dir(self.tree.root.join(folder)) {
             Err(error) if is_absence(&error) => {}
             listing => {
-                for found in listing? {
+                let listing = listing?;
+                self.tree.is_local &= watch::is_local(&self.tree.root.join(folder));
+                for found in listing {
                     let found = found?;
                     names.insert(found.file_name(), found.metadata());
                 }
@@ -180,19 +182,11 @@ impl<'a> Pass<'a> {
     }
 
     fn report(&mut self, path: &Path, before: Option<Entry>, after: Option<Entry>) {
-        let Some(touched) = &mut self.touched else { return };
         let [before, after] =
             [before, after].map(|entry| entry.filter(|entry| !entry.is_followed_folder()));
-        match touched.get_mut(path) {
-            Some(touch) => {
-                touch.by_tandem &= touch.after.map(|old| old.stamp) == after.map(|new| new.stamp);
-                touch.after = after;
-            }
-            None if before.is_none() && after.is_none() => {}
-            None => {
-                let touch = Touch { before, after, was_written: false, by_tandem: false };
-                touched.insert(path.to_owned(), touch);
-            }
+        if !self.is_first && (before.is_some() || after.is_some()) {
+            let touch = Touch { before, after, was_written: false, by_tandem: false };
+            note(&mut self.tree.touched, path.to_owned(), touch);
         }
     }
 }

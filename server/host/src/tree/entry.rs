@@ -34,10 +34,6 @@ impl Entry {
         Self { stamp, is_folder, gap, was_fresh, has_other_names }
     }
 
-    pub fn is_followed_file(&self) -> bool {
-        !self.is_folder && self.gap.is_none()
-    }
-
     pub fn is_followed_folder(&self) -> bool {
         self.is_folder && self.gap.is_none()
     }
@@ -89,6 +85,14 @@ pub struct Touch {
 }
 
 impl Touch {
+    /// Takes in what happened to the same path afterwards.
+    pub fn extend(&mut self, later: Self) {
+        let is_as_left = self.after.map(|old| old.stamp) == later.after.map(|new| new.stamp);
+        self.by_tandem = later.by_tandem || (self.by_tandem && is_as_left && !later.was_written);
+        self.was_written |= later.was_written;
+        self.after = later.after;
+    }
+
     pub fn shows_change(&self) -> bool {
         let stamp = |entry: Option<Entry>| entry.map(|entry| entry.stamp);
         self.was_written || stamp(self.before) != stamp(self.after)
@@ -97,3 +101,7 @@ impl Touch {
 
 /// By path inside the root.
 pub type Touched = BTreeMap<PathBuf, Touch>;
+
+pub fn note(touched: &mut Touched, path: PathBuf, touch: Touch) {
+    touched.entry(path).and_modify(|earlier| earlier.extend(touch)).or_insert(touch);
+}

@@ -3,18 +3,25 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use ignore::IncrementalIgnore;
 use ignore::gitignore::gitconfig_excludes_path;
+use ignore::{IncrementalIgnore, WalkBuilder};
 
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 const EXCLUDE_FILE: &str = ".git/info/exclude";
 
-/// The rules that search follows. Each ignore file is read once, when first needed.
+/// What counts as ignored, for searches and checkpoints alike.
+pub fn walker(root: &Path) -> WalkBuilder {
+    let mut builder = WalkBuilder::new(root);
+    builder.hidden(false).require_git(false);
+    builder
+}
+
+/// The walker's rules for single paths. Each ignore file is read once, when first needed.
 pub struct Rules(Vec<IncrementalIgnore>);
 
 impl Rules {
     pub fn new(root: &Path) -> Self {
-        Self(crate::search::walker(root).build_matchers())
+        Self(walker(root).build_matchers())
     }
 
     pub fn ignore(&mut self, inside: &Path, is_folder: bool) -> bool {

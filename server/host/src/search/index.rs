@@ -1,0 +1,89 @@
+//! Sketches a tree's files in the background, within a fixed amount of memory.
+
+use std::fs::OpenOptions;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread;
+
+use rustix::fs::OFlags;
+use tandem_agent::lock;
+
+use super::sketch::Sketcher;
+use crate::tree::{Memo, Tree};
+
+/// For the sketches of one tree. A larger tree gets coarser ones.
+const MOST_BYTES: usize = 32 << 20;
+/// Source code has about nine times as many different grams as the square root of its size, so this
+/// gives each three or four bits.
+const BYTES_PER_ROOT: f64 = 4.0;
+
+#[derive(Default)]
+pub struct Indexer {
+    is_busy: AtomicBool,
+}
+
+struct Job {
+    path: PathBuf,
+    weight: f64,
+    /// Gone once the file has changed, or the tree is.
+    memo: Weak<Memo>,
+}
+
+impl Indexer {
+    /// Starts on the files that have no sketch. If it is at work, they wait for the next call.
+    pub fn catch_up(self: &Arc<Self>, tree: &Arc<Mutex<Tree>>) {
+        if self.is_busy.swap(true, Ordering::Acquire) {
+            return;
+        }
+        let (indexer, tree) = (self.clone(), tree.clone());
+        let work = move || {
+            let (jobs, scale) = plan(&lock(&tree));
+            drop(tree);
+            // Only now, since a search may wait for the lock.
+            give_way();
+            let mut sketcher = Sketcher::default();
+            jobs.into_iter().for_each(|job| job.run(&mut sketcher, scale));
+            indexer.is_busy.store(false, Ordering::Release);
+        };
+        if let Err(error) = thread::Builder::new().name("index".to_owned()).spawn(work) {
+            tracing::warn!("cannot index: {error}");
+            self.is_busy.store(false, Ordering::Release);
+        }
+    }
+}
+
+/// The files to sketch, and the bytes to give to a unit of weight.
+fn plan(tree: &Tree) -> (Vec<Job>, f64) {
+    let (mut jobs, mut room) = (Vec::new(), MOST_BYTES);
+    if tree.is_local() {
+        tree.each_file(Path::new(""), |path, node| match node.memo.get() {
+            Some(sketch) => room = room.saturating_sub(sketch.len()),
+            None => jobs.push(Job {
+                path: tree.root().join(path),
+                weight: (node.entry.stamp.size as f64).sqrt().max(1.0),
+                memo: Arc::downgrade(&node.memo),
+            }),
+        });
+    }
+    let weight: f64 = jobs.iter().map(|job| job.weight).sum();
+    (jobs, BYTES_PER_ROOT.min(room as f64 / weight))
+}
+
+impl Job {
+    fn run(self, sketcher: &mut Sketcher, scale: f64) {
+        let Some(memo) = self.memo.upgrade() else { return };
+        // It may have been swapped for a pipe or a link.
+        let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits().cast_signed();
+        let file = OpenOptions::new().read(true).custom_flags(flags).open(&self.path);
+        let sketch = file.and_then(|file| sketcher.sketch(file, (self.weight * scale) as usize));
+        let _ = memo.set(sketch.unwrap_or_default());
+    }
+}
+
+/// Lowers the priority of this thread, which only Linux has one for.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
+}
