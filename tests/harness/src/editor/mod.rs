@@ -130,9 +130,22 @@ impl<'p> Editor<'p> {
         self.server.as_ref().expect("it is running").signal(signal);
     }
 
+    pub fn server_id(&self) -> u32 {
+        self.server.as_ref().expect("it is running").id()
+    }
+
+    /// The processor time that the server has used, in steps of 10 ms and without its children's.
+    pub fn server_cpu_time(&self) -> std::time::Duration {
+        let id = self.server_id();
+        let stat = std::fs::read_to_string(format!("/proc/{id}/stat")).expect("it is Linux");
+        let fields = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+        let ticks: u64 = fields.skip(11).take(2).map(|t| t.parse::<u64>().expect("ticks")).sum();
+        std::time::Duration::from_millis(10 * ticks)
+    }
+
     /// The most memory that the server has held.
     pub fn server_peak_bytes(&self) -> u64 {
-        let id = self.server.as_ref().expect("it is running").id();
+        let id = self.server_id();
         let status = std::fs::read_to_string(format!("/proc/{id}/status")).expect("it is Linux");
         let mut words = status.split_whitespace().skip_while(|word| *word != "VmHWM:");
         1024 * words.nth(1).and_then(|kib| kib.parse::<u64>().ok()).expect("a size")

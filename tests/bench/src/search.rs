@@ -1,0 +1,162 @@
+//! `Grep`, `Glob` and `@` completion in a large tree, against ripgrep and fzf.
+
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use serde_json::{Value, json};
+use tandem_harness::{Editor, Project, Reply, Setup};
+
+use crate::Bench;
+use crate::measure::{Amount, median, row, timed};
+
+const RUNS: usize = 5;
+/// From rare to common in Linux.
+const IDENTIFIERS: [&str; 5] =
+    ["tcp_rcv_established", "vfs_read", "copy_process", "schedule_timeout", "kmalloc_array"];
+const UNHELPED: &str = r"[A-Z]{3}_[0-9]{7}\b";
+
+pub fn run(bench: &Bench) {
+    let rg = |arguments: &[&str]| ripgrep(bench, arguments);
+    let count = |pattern: &str| rg(&["--count", pattern]);
+    count(IDENTIFIERS[0]);
+
+    let firsts = (0..RUNS).map(|_| {
+        let project = bench.project();
+        let model = Player::new(&project);
+        let mut command = project.tandem();
+        let _running = project.start(command.current_dir(&bench.tree).args(["run", "Look."]), "");
+        model.wait();
+        model.grep(json!({"pattern": IDENTIFIERS[0]})).0
+    });
+    let first = median(firsts);
+    row("First `Grep` of a `run`, asked at once; rg", first, count(IDENTIFIERS[0]).0, Some(1.2));
+
+    let project = bench.project();
+    std::os::unix::fs::symlink(&bench.tree, project.path("../tree")).expect("a scratch link");
+    let editor = Setup::plugin().folders(&["../tree"]).start(&project);
+    let unused = Amount::Bytes(editor.server_peak_bytes());
+    let model = Player::new(&project);
+    editor.prompt("Look.");
+    model.wait();
+    settle(&editor);
+    let first = model.grep(json!({"pattern": IDENTIFIERS[0]})).0;
+    settle(&editor);
+    row("First `Grep`, after the model thought; rg", first, count(IDENTIFIERS[0]).0, Some(1.2));
+
+    let against_rg = |what: &str, input: Value, arguments: &[&str], most| {
+        let (expected_time, expected) = rg(&[&["--count"], arguments].concat());
+        let ours = (0..RUNS).map(|_| {
+            let (time, found) = model.grep(input.clone());
+            let is_cut = found.contains(&format!(" in {} files. ", expected.len()));
+            assert!(is_cut || sorted(&found) == expected, "{input}: {found}");
+            time
+        });
+        row(&format!("`Grep` {what}; rg"), median(ours), expected_time, Some(most));
+    };
+    for word in IDENTIFIERS {
+        against_rg(&format!("for `{word}`"), json!({"pattern": word}), &[word], 0.2);
+    }
+    let word = "nf_conntrack_helper";
+    against_rg("ignoring case", json!({"pattern": word, "-i": true}), &["-i", word], 0.2);
+    let regex = r"struct\s+(sk_buff_head|rb_root_cached)\s+\w+;";
+    against_rg("for a regex with words", json!({"pattern": regex}), &[regex], 1.2);
+    against_rg("for a regex with none", json!({"pattern": UNHELPED}), &[UNHELPED], 1.2);
+
+    let (listing, kconfigs) = rg(&["--files", "--type-add", "k:Kconfig", "--type", "k"]);
+    let globs = (0..RUNS).map(|_| {
+        let (time, found) = model.call("Glob", json!({"pattern": "**/Kconfig"}));
+        assert!(found.lines().next().is_some_and(|name| kconfigs.iter().any(|one| one == name)));
+        time
+    });
+    row("`Glob`; rg --files", median(globs), listing, None);
+
+    let names = project.path("../names");
+    fs::write(&names, rg(&["--files"]).1.join("\n")).expect("a scratch file");
+    for query in ["s", "sched", "drvnetintel", "kernel/fork.c"] {
+        let ours = (0..RUNS).map(|_| {
+            timed(|| {
+                let answer =
+                    editor.request("tandem/complete", json!({"text": format!("@{query}")}));
+                assert!(answer.expect("completions")["items"][0].is_object());
+            })
+        });
+        let fzf = (0..RUNS).map(|_| {
+            let mut fzf = Command::new(tool("TANDEM_BENCH_FZF"));
+            fzf.args(["--filter", query]).stdin(fs::File::open(&names).expect("it was written"));
+            timed(|| assert!(fzf.stdout(Stdio::null()).status().expect("fzf runs").success()))
+        });
+        row(&format!("Completing `@{query}`; fzf --filter"), median(ours), median(fzf), Some(1.0));
+    }
+    let peak = Amount::Bytes(editor.server_peak_bytes());
+    row("Peak memory after all this; before the first prompt", peak, unused, None);
+    model.replies.send(Reply::text("Done.")).expect("the model is waiting");
+    editor.finish_turn();
+}
+
+/// The median time, and the sorted lines of output.
+fn ripgrep(bench: &Bench, arguments: &[&str]) -> (Duration, Vec<String>) {
+    let mut rg = Command::new(tool("TANDEM_BENCH_RG"));
+    rg.args(["--no-config", "--hidden", "--glob=!.git"]).args(arguments);
+    rg.current_dir(&bench.tree).stdin(Stdio::null());
+    let mut output = Vec::new();
+    let time = median((0..RUNS).map(|_| timed(|| output = rg.output().expect("rg runs").stdout)));
+    (time, sorted(&String::from_utf8_lossy(&output)))
+}
+
+fn sorted(text: &str) -> Vec<String> {
+    let mut lines: Vec<_> = text.lines().map(str::to_owned).collect();
+    lines.sort();
+    lines
+}
+
+fn tool(variable: &str) -> String {
+    env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: use tests/bench/run"))
+}
+
+/// Waits for background work to end, as it would while a model thinks.
+fn settle(editor: &Editor) {
+    let mut before = None;
+    while before.replace(editor.server_cpu_time()) != before {
+        thread::sleep(Duration::from_secs(1));
+    }
+}
+
+/// Lets the benchmark be the model, one call at a time.
+struct Player {
+    replies: Sender<Reply>,
+    /// When each request came, and the result in it.
+    requests: Receiver<(Instant, String)>,
+}
+
+impl Player {
+    fn new(project: &Project) -> Self {
+        let ((replies, next_reply), (arrived, requests)) = (mpsc::channel(), mpsc::channel());
+        project.model.otherwise(move |request| {
+            let result = request.results().pop().map(|result| result.text);
+            let _ = arrived.send((Instant::now(), result.unwrap_or_default()));
+            next_reply.recv().unwrap_or_else(|_| Reply::text("Done."))
+        });
+        Self { replies, requests }
+    }
+
+    fn wait(&self) -> (Instant, String) {
+        self.requests.recv_timeout(tandem_harness::PATIENCE).expect("a request")
+    }
+
+    /// From the reply to the next request.
+    fn call(&self, tool: &str, input: Value) -> (Duration, String) {
+        let start = Instant::now();
+        self.replies.send(Reply::call(tool, input)).expect("the model is waiting");
+        let (end, result) = self.wait();
+        (end - start, result)
+    }
+
+    fn grep(&self, mut input: Value) -> (Duration, String) {
+        input["output_mode"] = "count".into();
+        let (time, found) = self.call("Grep", input);
+        assert!(found.contains(':'), "{found}");
+        (time, found)
+    }
+}
