@@ -17,6 +17,7 @@
 
 mod editor;
 mod model;
+pub mod neovim;
 mod process;
 mod project;
 mod terminal;
