@@ -259,13 +259,21 @@ fn standing_after(project: &Project, nvim: &Nvim, code: &str, limit: u32) -> Val
 #[test]
 fn a_late_report_is_about_the_edit_and_apart_from_old_problems() {
     let project = accepting(&[("a.txt", "bad from before\nfine\n")]);
-    let nvim = with_slow_server(&project, "0, 800", &["a.txt"]);
-    warm_up(&project, &nvim, "a.txt");
-    let broken = ask(&project, &nvim, Reply::edit("a.txt", "fine", "bad now"));
-    assert!(broken.starts_with("Edited") && !broken.contains("from before"), "{broken}");
-    assert_has(&broken, "1 new problem:\na.txt:2: error: found bad now");
-    let mended = ask(&project, &nvim, Reply::edit("a.txt", "bad now", "fine"));
-    assert_has(&mended, "No new problems. Fixed 1 problem");
+    let nvim = with_slow_server(&project, "0, 0", &["a.txt"]);
+    nvim.server_is_ready();
+    assert_eq!(standing(&project, &nvim, 20_000), json!(["found bad from before"]));
+    nvim.lua("vim.g.holds_reports = true");
+    let gate = project.model.gate();
+    nvim.begin([Reply::edit("a.txt", "fine", "bad now"), Reply::text("Edited.").held(&gate)]);
+    let result = project.model.request(1).told();
+    assert!(result.contains("You will be told") && !result.contains("found"), "{result}");
+
+    nvim.lua("vim.cmd('doautocmd User Publish')");
+    assert_eq!(standing(&project, &nvim, 20_000)[1], "found bad now");
+    gate.open();
+    let late = nvim.finish().user_text();
+    assert_has(&late, "1 new problem:\na.txt:2: error: found bad now");
+    assert!(!late.contains("from before"), "{late}");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 -- A language server inside Neovim that reports every line with "bad" in it. It starts and publishes
 -- late, and names no versions. With `pull_ms` it can be asked, and takes that long to fault b.txt.
+-- With `g:holds_reports` it publishes only at `:doautocmd User Publish`.
 local start_ms, publish_ms, pull_ms = ...
 
 local function report(uri, text)
@@ -41,10 +42,18 @@ local function serve(dispatchers)
       local text = vim.tbl_get(params or {}, 'textDocument', 'text')
         or vim.tbl_get(params or {}, 'contentChanges', 1, 'text')
       if text and publish_ms then
-        vim.defer_fn(function()
+        local function publish()
           local uri = params.textDocument.uri
           dispatchers.notification('textDocument/publishDiagnostics', report(uri, text))
-        end, publish_ms)
+        end
+        if vim.g.holds_reports then
+          vim.api.nvim_create_autocmd(
+            'User',
+            { pattern = 'Publish', once = true, callback = publish }
+          )
+        else
+          vim.defer_fn(publish, publish_ms)
+        end
       end
       return true
     end,
