@@ -25,18 +25,20 @@ local PLUGS = {
   'revert turn', 'revert all', 'mode', 'model', 'resume', 'rewind', 'undo', 'redo',
   'choose', 'effort', 'trust', 'agents',
 }
+-- Not `vim.keymap.set`, whose checks would be much of the plugin's share of start-up.
+local map, SILENT = vim.api.nvim_set_keymap, { noremap = true, silent = true }
 for _, words in ipairs(PLUGS) do
-  vim.keymap.set(
+  map(
     'n',
-    ('<Plug>(tandem-%s)'):format(words:gsub(' ', '-')),
-    ('<Cmd>Agent %s<CR>'):format(words)
+    '<Plug>(tandem-' .. words:gsub(' ', '-') .. ')',
+    '<Cmd>Agent ' .. words .. '<CR>',
+    SILENT
   )
 end
 -- These take the Visual selection.
 for name, words in pairs({ prompt = '', edit = 'edit', comment = 'comment' }) do
-  local plug = ('<Plug>(tandem-%s)'):format(name)
-  vim.keymap.set('n', plug, ('<Cmd>Agent %s<CR>'):format(words))
-  vim.keymap.set('x', plug, (':Agent %s<CR>'):format(words), { silent = true })
+  map('n', '<Plug>(tandem-' .. name .. ')', '<Cmd>Agent ' .. words .. '<CR>', SILENT)
+  map('x', '<Plug>(tandem-' .. name .. ')', ':Agent ' .. words .. '<CR>', SILENT)
 end
 
 -- Scheduled, so that no module loads before the first screen is drawn.

@@ -44,6 +44,60 @@ fn follows_a_paragraph_that_is_taller_than_the_window() {
 }
 
 #[test]
+fn a_very_long_line_goes_on_in_a_new_one_unless_it_is_code() {
+    for (opening, joint) in [("", "\n"), ("```\n", " ")] {
+        let project = project(&[]);
+        let gate = project.model.gate();
+        let long = format!("{opening}{}middle", "word ".repeat(500));
+        project.model.script([Reply::text(&long).and_wait(&gate).and_text(" FINIS")]);
+        let nvim = Nvim::open(&project, &[]);
+        nvim.command("Agent ramble");
+        nvim.until_chat("middle");
+        gate.open();
+        assert_has(&nvim.until_chat("FINIS"), &format!("middle{joint}FINIS"));
+    }
+}
+
+/// Waits until the first cell of `word` on the screen has this colour.
+#[track_caller]
+fn until_coloured(nvim: &Nvim, word: &str, colour: u32) {
+    let look = format!(
+        "for row = 0, vim.o.lines - 1 do
+           local cells = ''
+           for column = 1, vim.o.columns do cells = cells .. vim.fn.screenstring(row + 1, column):sub(1, 1) end
+           local column = cells:find({word:?}, 1, true)
+           if column then return vim.api.nvim__inspect_cell(1, row, column - 1)[2].foreground end
+         end"
+    );
+    nvim.until(&look, colour);
+}
+
+#[test]
+fn a_reply_is_coloured_as_it_grows_and_exactly_once_it_is_whole() {
+    let project = project(&[]);
+    let config = "vim.api.nvim__inspect_cell(1, 0, 0)
+        for colour, name in ipairs({ '@markup.strong', '@keyword', '@comment' }) do
+          vim.api.nvim_set_hl(0, name, { fg = colour })
+        end";
+    let [first, second, third] = [(); 3].map(|()| project.model.gate());
+    let reply = Reply::text("Be **bold**.\n\n```c\n").and_wait(&first);
+    let reply = reply.and_text(&("int x;\n".repeat(200) + "return 1;\n")).and_wait(&second);
+    let reply = reply.and_text(&format!("/*\n{}", numbered(0..200))).and_wait(&third);
+    project.model.script([reply.and_text("*/\n```")]);
+    let nvim = Nvim::configured(&project, config, &[]);
+    nvim.command("Agent go");
+    until_coloured(&nvim, "bold", 1);
+    first.open();
+    until_coloured(&nvim, "return", 2);
+    second.open();
+    nvim.terminal.wait_for("line 199");
+    third.open();
+    until_coloured(&nvim, "line 190", 3);
+    nvim.keys("<C-w>lgg");
+    until_coloured(&nvim, "bold", 1);
+}
+
+#[test]
 fn a_delta_rewrites_only_the_last_line() {
     let project = project(&[]);
     let gate = project.model.gate();

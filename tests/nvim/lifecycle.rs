@@ -33,6 +33,21 @@ fn nothing_loads_during_start_up_and_no_server_starts_without_a_file() {
 }
 
 #[test]
+fn no_timer_runs_once_a_turn_is_over() {
+    let project = trusting(&[("a.txt", "one\n")]);
+    let config = "Timers = {}
+        local new_timer = vim.uv.new_timer
+        vim.uv.new_timer = function()
+          table.insert(Timers, new_timer())
+          return Timers[#Timers]
+        end";
+    let nvim = Nvim::configured(&project, config, &["a.txt"]);
+    nvim.turn([Reply::edit("a.txt", "one", "two"), Reply::bash("echo hello")]);
+    assert_eq!(nvim.lua("#Timers > 0"), true);
+    nvim.until("vim.iter(Timers):any(vim.uv.is_active)", false);
+}
+
+#[test]
 fn a_missing_binary_is_silent_until_it_is_needed() {
     let project = project(&[("a.txt", "a\n")]);
     let config = "require('tandem').setup({ cmd = { 'no-such-tandem', 'lsp' } })";

@@ -9,6 +9,7 @@ local file = require('tandem.ui.file')
 local message = require('tandem.ui.message')
 local review = require('tandem.review')
 local status = require('tandem.status')
+local transcript = require('tandem.ui.transcript')
 local trust = require('tandem.trust')
 
 local M = {}
@@ -142,6 +143,7 @@ function M.dispatch(event)
       EFFECTS[event.type](event)
     end
   end
+  transcript.hold(replayed > 0)
   if replayed == 0 and (is_history or event.type == 'conversation') and after_replay then
     conversation.show(after_replay)
     after_replay = nil
@@ -156,6 +158,7 @@ end
 --- @return string[] # The slash commands that bring a new server to where this one was.
 function M.server_stopped(why)
   replayed = 0
+  transcript.hold(false)
   vim.tbl_map(M.dispatch, conversation.loose_ends())
   if state == 'working' then
     M.dispatch({ type = 'turnEnded', reason = 'failed', message = why })

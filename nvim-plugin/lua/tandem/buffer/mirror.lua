@@ -88,13 +88,13 @@ function Mirror:update(thorough)
     table.insert(terminated and new or old, '')
   end
 
-  local hunks = text.differences({ row = above, old = old, new = new })
-  local changes = {}
+  local touched = { row = above, old = old, new = new }
+  local hunks, changes = text.differences(touched), {}
   for index = #hunks, 1, -1 do
     local change = text.change(self.lines, hunks[index])
     table.insert(changes, { range = change.range, text = table.concat(change.lines, self.ending) })
-    text.splice(self.lines, hunks[index])
   end
+  text.splice(self.lines, touched)
   self.terminated = terminated
   self.count, self.above, self.below = count, count, count
   return changes

@@ -70,7 +70,11 @@ end
 --- @return integer hunks
 --- @return integer files
 function M.count()
-  return #list(), vim.tbl_count(files)
+  local hunks = 0
+  for _, file in pairs(files) do
+    hunks = hunks + #file.hunks
+  end
+  return hunks, vim.tbl_count(files)
 end
 
 --- @param path string

@@ -7,7 +7,7 @@ local M = {}
 
 local NAMESPACE = api.nvim_create_namespace('tandem.pane')
 
---- Above Markdown's highlights, which do not apply to a command or its output.
+--- Above the colours of Markdown or a diff.
 local PRIORITY = 150
 
 local WINDOW_OPTIONS = {

@@ -1,10 +1,14 @@
 --- The model's reply as it streams in.
+local markdown = require('tandem.ui.markdown')
 local transcript = require('tandem.ui.transcript')
 
 local M = {}
 
 --- Deltas are gathered this long, so that a fast model costs one redraw a frame.
 local FRAME_MS = 16
+
+--- Neovim lays a line out anew whenever it grows, so prose goes on in a new line after this.
+local LONGEST_LINE_BYTES = 2000
 
 --- The stretch of text or of thinking that is being written.
 --- @type { block: tandem.Block, group: string?, deltas: string[], breaks: string }?
@@ -17,8 +21,11 @@ function M.flush()
   if not stretch or #stretch.deltas == 0 then
     return
   end
+  local lines, more = stretch.block.lines, stretch.breaks .. table.concat(stretch.deltas)
+  if #lines[#lines][1][1] > LONGEST_LINE_BYTES and not markdown.open_fence(lines, #lines) then
+    more = more:gsub('^(%S*) ', '%1\n')
+  end
   -- Line breaks at the end wait for more text, so that a stretch never ends in empty lines.
-  local more = stretch.breaks .. table.concat(stretch.deltas)
   local last = #more
   while more:find('^[\r\n]', last) and last > 0 do
     last = last - 1
@@ -27,24 +34,17 @@ function M.flush()
   transcript.extend(stretch.block, (more:sub(1, last):gsub('\r\n', '\n')))
 end
 
---- Ends the stretch. A code fence left open would swallow the rest of the chat.
+--- Ends the stretch. To other plugins, a code fence left open would swallow the rest of the chat.
 function M.interrupt()
   M.flush()
   if not stretch then
     return
   end
-  local open --- @type string?
-  for _, line in ipairs(stretch.block.lines) do
-    local fence, rest = (line[1] and line[1][1] or ''):match('^%s*([`~][`~][`~]+)(.*)')
-    if fence and not open and not rest:find('`') then
-      open = fence
-    elseif fence and open and vim.startswith(fence, open) and not rest:find('%S') then
-      open = nil
-    end
-  end
+  local open = markdown.open_fence(stretch.block.lines, #stretch.block.lines)
   if open then
     transcript.extend(stretch.block, '\n' .. open)
   end
+  transcript.finish(stretch.block)
   stretch = nil
 end
 
@@ -60,6 +60,7 @@ function M.add(delta, group)
       return
     end
     local block = transcript.append({ {}, { { '', group } } })
+    block.markdown = 'growing'
     stretch = { block = block, group = group, deltas = {}, breaks = '' }
     table.insert(written, block)
   end

@@ -1,11 +1,14 @@
 --- The chat's buffer, as a list of blocks. A change rewrites only the lines that it concerns.
 local format = require('tandem.ui.format')
+local markdown = require('tandem.ui.markdown')
 local pane = require('tandem.ui.pane')
 local text = require('tandem.buffer.text')
 
 local api = vim.api
 
 local M = {}
+
+local COLOURS = api.nvim_create_namespace('tandem.markdown')
 
 --- @alias tandem.Span [string, string?] Text without line breaks, and its highlight group.
 --- @alias tandem.Line tandem.Span[]
@@ -14,6 +17,7 @@ local M = {}
 --- @field row integer
 --- @field lines tandem.Line[] Kept, to fill the buffer again if the person deletes it.
 --- @field fold? fun(open: boolean?) Opens or closes it, or with no argument does the opposite.
+--- @field markdown? 'growing'|'whole' For a reply, whose lines are one span each.
 
 --- @type tandem.Block[]
 local blocks = {}
@@ -21,11 +25,49 @@ local blocks = {}
 --- @type integer?
 local buffer
 
+--- Whether changes to the blocks are kept from the buffer.
+local is_held = false
+
 --- @return integer
 local function height()
   local last = blocks[#blocks]
   return last and last.row + #last.lines or 0
 end
+
+--- @param row integer
+--- @return tandem.Block?
+local function block_at(row)
+  local low, high = 1, #blocks
+  while low < high do
+    local middle = math.ceil((low + high) / 2)
+    if blocks[middle].row <= row then
+      low = middle
+    else
+      high = middle - 1
+    end
+  end
+  return row < height() and blocks[low] or nil
+end
+
+api.nvim_set_decoration_provider(COLOURS, {
+  on_win = function(_, _, buf)
+    return buf == buffer
+  end,
+  on_line = function(_, _, buf, row)
+    local block = block_at(row)
+    if block and block.markdown then
+      for _, colour in ipairs(markdown.colours(block, row - block.row + 1)) do
+        api.nvim_buf_set_extmark(buf, COLOURS, row, colour.first, {
+          end_col = colour.last,
+          hl_group = colour.group,
+          priority = colour.priority,
+          ephemeral = true,
+          strict = false,
+        })
+      end
+    end
+  end,
+})
 
 --- @return integer[]
 function M.windows()
@@ -40,10 +82,7 @@ end
 
 --- @param open boolean?
 local function fold_at_cursor(open)
-  local row = vim.fn.line('.') - 1
-  local block = vim.iter(blocks):find(function(each)
-    return row < each.row + #each.lines
-  end)
+  local block = block_at(vim.fn.line('.') - 1)
   if block and block.fold then
     block.fold(open)
     vim.fn.cursor(block.row + (#block.lines[1] == 0 and 2 or 1), 1)
@@ -78,17 +117,29 @@ local function map_keys(buf)
   map({ 'i', 'a', 'o', 'A' }, 'Write a prompt', vim.cmd.Agent)
 end
 
+--- @return integer? buf
+local function loaded()
+  return buffer and api.nvim_buf_is_loaded(buffer) and buffer or nil
+end
+
+--- @param buf integer
+local function fill(buf)
+  local lines = {}
+  for _, block in ipairs(blocks) do
+    vim.list_extend(lines, block.lines)
+  end
+  pane.write(buf, 0, -1, lines)
+end
+
 --- @return integer buf
 function M.buffer()
   if not buffer or not api.nvim_buf_is_loaded(buffer) then
     buffer = pane.create_buffer('chat', 'markdown')
+    vim.treesitter.stop(buffer)
+    vim.bo[buffer].syntax = ''
     map_keys(buffer)
     vim.bo[buffer].formatlistpat = format.HANGING
-    local lines = {}
-    for _, block in ipairs(blocks) do
-      vim.list_extend(lines, block.lines)
-    end
-    pane.write(buffer, 0, -1, lines)
+    fill(buffer)
   end
   return buffer
 end
@@ -120,13 +171,14 @@ local function splice(block, from, lines)
     return
   end
 
-  if buffer and api.nvim_buf_is_loaded(buffer) then
-    local count = api.nvim_buf_line_count(buffer)
+  local buf = loaded()
+  if buf and not is_held then
+    local count = api.nvim_buf_line_count(buf)
     local following = vim.tbl_filter(function(win)
       return api.nvim_win_get_cursor(win)[1] == count
     end, M.windows())
     -- An empty buffer still has one line.
-    pane.write(buffer, block.row + from, height() == 0 and -1 or block.row + #block.lines, lines)
+    pane.write(buf, block.row + from, height() == 0 and -1 or block.row + #block.lines, lines)
     vim.tbl_map(M.scroll_to_end, following)
   end
 
@@ -163,6 +215,14 @@ function M.extend(block, more)
   splice(block, #block.lines - 1, lines)
 end
 
+--- @param block tandem.Block A reply that will grow no more.
+function M.finish(block)
+  markdown.finish(block)
+  if loaded() and not is_held then
+    api.nvim__redraw({ buf = buffer, valid = false, flush = false })
+  end
+end
+
 --- The last block that has any lines.
 --- @return tandem.Block?
 function M.last()
@@ -174,10 +234,26 @@ function M.last()
   return nil
 end
 
+local function show_anew()
+  local buf = loaded()
+  if buf then
+    fill(buf)
+    vim.tbl_map(M.scroll_to_end, M.windows())
+  end
+end
+
 function M.clear()
   blocks = {}
-  if buffer and api.nvim_buf_is_loaded(buffer) then
-    pane.write(buffer, 0, -1, {})
+  show_anew()
+end
+
+--- While a conversation is replayed the buffer stays as it is, and is then written once.
+--- @param is_wanted boolean
+function M.hold(is_wanted)
+  local was_held = is_held
+  is_held = is_wanted
+  if was_held and not is_held then
+    show_anew()
   end
 end
 
