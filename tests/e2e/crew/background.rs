@@ -136,3 +136,22 @@ fn a_limit_ends_a_headless_run_with_its_agents() {
     let run = project.run(&["Go.", "--max-turns", "1", "--output", "json"]);
     assert_eq!((run.code, &run.result()["reason"]), (Some(1), &json!("turnCap")));
 }
+
+#[test]
+fn a_file_that_the_editor_is_writing_for_another_agent_does_not_look_empty() {
+    let project = project_with("one\n");
+    let editor = editing(&project, Setup::plugin().mode(BYPASS));
+    editor.hold_saves();
+    let (writing, end) = (project.model.gate(), project.model.gate());
+    project.model.agent("Look.", [Reply::read("a.txt").held(&writing), done().held(&end)]);
+    let edit = Reply::edit("a.txt", "one", "two");
+    begin(&project, &editor, [in_background("looker", "Look."), Reply::read("a.txt"), edit]);
+    editor.next_message("tandem/save");
+    // One save has made the buffer clean, and the editor has begun another.
+    editor.save("a.txt");
+    editor.code_actions("a.txt");
+    project.write("a.txt", "");
+    writing.open();
+    end.reached();
+    assert_has(project.model.requests_of("Look.").1.result().ok(), &["two"]);
+}

@@ -14,7 +14,7 @@ const STOPPED: usize = 8;
 const MIB: u64 = 1 << 20;
 
 /// Edits its task's line of the shared file, now and then leaves a command running, and completes
-/// the task. An edit that met a neighbour's is made again.
+/// the task. An edit that was refused is made again.
 fn work(request: &Request, task: &mut u32) -> Reply {
     let told = request.told();
     let given = told
@@ -26,12 +26,20 @@ fn work(request: &Request, task: &mut u32) -> Reply {
     match request.results().first() {
         _ if given.is_some_and(|id| id % 10 == 0) => edit.and_call("Bash", idler),
         _ if given.is_some() => edit,
-        Some(result) if !result.text.starts_with("Task ") => {
-            // One that was stopped may have made the edit already.
-            let is_made = !result.is_error || result.text.contains("is not in the file");
-            if is_made { set(*task, "completed") } else { edit }
+        Some(result) if result.text.starts_with("Task ") => done(),
+        // One that was stopped may have made the edit already, so a failure calls for a look.
+        Some(result) if result.is_error => {
+            eprintln!("task {task}: {:.200}", result.text);
+            Reply::call("Grep", json!({"pattern": format!("^done {task}$"), "path": "a.txt"}))
         }
-        _ => done(),
+        Some(result)
+            if result.text.starts_with("Edited")
+                || result.text.contains(&format!(":done {task}")) =>
+        {
+            set(*task, "completed")
+        }
+        Some(_) => edit,
+        None => done(),
     }
 }
 

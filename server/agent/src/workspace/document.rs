@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tandem_text::{ChangeSet, Coordinates, LineBreaks, Position, Rope, Stored, Unit, same_lines};
+use tandem_text::{
+    ChangeSet, Coordinates, LineBreaks, Position, Rope, Stored, Text, Unit, same_lines,
+};
 
 use tokio::sync::watch;
 
@@ -34,6 +36,7 @@ pub struct Snapshot {
     pub text: Rope,
     pub coordinates: Coordinates,
     pub(super) revision: Arc<Revision>,
+    may_have_lone_cr: bool,
 }
 
 impl Snapshot {
@@ -42,8 +45,35 @@ impl Snapshot {
         earlier.revision.changes_until(&self.revision)
     }
 
-    pub(super) fn is_same_revision(&self, other: &Self) -> bool {
+    /// Lines as the model counts them.
+    pub fn by_line_feeds(&self) -> Coordinates {
+        let breaks = LineBreaks::LineFeed { may_have_lone_cr: self.may_have_lone_cr };
+        Coordinates { breaks, ..self.coordinates }
+    }
+
+    pub(crate) fn is_same_revision(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.revision, &other.revision)
+    }
+}
+
+impl Text for Snapshot {
+    fn size(&self) -> usize {
+        self.text.size()
+    }
+
+    fn pieces(&self, range: Range<usize>) -> impl Iterator<Item = &str> {
+        self.text.pieces(range)
+    }
+
+    fn line_start(&self, offset: usize) -> usize {
+        self.text.line_start(offset)
+    }
+
+    fn line_feeds(&self, range: Range<usize>) -> usize {
+        match self.may_have_lone_cr {
+            true => self.text.line_feeds(range),
+            false => self.text.byte_to_line(range.end) - self.text.byte_to_line(range.start),
+        }
     }
 }
 
@@ -90,6 +120,8 @@ pub struct Document {
     clean: Option<Rope>,
     /// The text after the agent's last edit, if nothing else was unsaved.
     own: Option<Rope>,
+    /// Shared with each save that the editor has been asked for and has not answered.
+    pub saving: Arc<()>,
 }
 
 impl Document {
@@ -102,8 +134,7 @@ impl Document {
         habits: Habits,
     ) -> Self {
         let rope = Rope::from_str(text);
-        let is_clean =
-            stored.map_or_else(|| same_lines(&rope, &Rope::new()), |s| s.loads_as(&rope));
+        let is_clean = stored.map_or_else(|| same_lines(&rope, ""), |s| s.loads_as(&rope));
         let coordinates = Coordinates { unit: habits.unit, breaks: LineBreaks::Any };
         let mut document = Self {
             sent: None,
@@ -114,6 +145,7 @@ impl Document {
                 .map(|stored| if is_clean { rope.clone() } else { stored.text().into() }),
             clean: is_clean.then(|| rope.clone()),
             own: None,
+            saving: Arc::default(),
             now: Snapshot {
                 id: id.into(),
                 path,
@@ -121,9 +153,10 @@ impl Document {
                 text: rope,
                 coordinates,
                 revision: Arc::default(),
+                may_have_lone_cr: false,
             },
         };
-        document.watch_endings(text);
+        document.watch_endings(0, text);
         document
     }
 
@@ -132,8 +165,8 @@ impl Document {
         for change in changes {
             let changes = self.change_set(&change);
             changes.apply_to(&mut self.now.text);
+            self.watch_endings(changes.span().start, &change.text);
             self.now.revision = self.now.revision.advance(changes);
-            self.watch_endings(&change.text);
             self.sent.take_if(|sent| sent.landed.is_closed());
             if let Some(sent) = self.sent.take_if(|sent| same_lines(&self.now.text, &sent.expected))
             {
@@ -173,7 +206,8 @@ impl Document {
     }
 
     pub fn compare(&mut self, stored: Option<&Stored>) -> Standing {
-        let disk_moved = self.has_disk_moved(stored);
+        // An editor empties a file before it writes it.
+        let disk_moved = Arc::strong_count(&self.saving) == 1 && self.has_disk_moved(stored);
         if disk_moved && stored.is_some_and(|stored| stored.loads_as(&self.now.text)) {
             self.saved();
             return Standing::Saved;
@@ -194,7 +228,7 @@ impl Document {
         }
     }
 
-    fn is_own(&self) -> bool {
+    pub fn is_own(&self) -> bool {
         self.own.as_ref() == Some(&self.now.text)
     }
 
@@ -213,15 +247,19 @@ impl Document {
         ChangeSet::single(start..end, format!("{missing}{text}"))
     }
 
-    fn watch_endings(&mut self, inserted: &str) {
-        if !self.habits.stray_cr_is_text || line_endings(inserted).all(|e| e == self.ending) {
-            return;
+    fn watch_endings(&mut self, at: usize, inserted: &str) {
+        let now = &mut self.now;
+        now.may_have_lone_cr |= (now.holds_before(at, "\r") && !now.holds(at, "\n"))
+            || (inserted.contains('\r') && line_endings(inserted).any(|ending| ending == "\r"));
+        let mut is_mixed = now.coordinates.breaks != LineBreaks::Any;
+        if self.habits.stray_cr_is_text && line_endings(inserted).any(|e| e != self.ending) {
+            // Rare: the buffer mixes endings, or has changed from one kind to another.
+            let text = String::from(&now.text);
+            self.ending = line_endings(&text).next().unwrap_or("\n");
+            is_mixed = line_endings(&text).any(|ending| ending != self.ending);
         }
-        // Rare: the buffer mixes endings, or has changed from one kind to another.
-        let text = String::from(&self.now.text);
-        self.ending = line_endings(&text).next().unwrap_or("\n");
-        let is_mixed = line_endings(&text).any(|ending| ending != self.ending);
-        self.now.coordinates.breaks = if is_mixed { LineBreaks::LineFeed } else { LineBreaks::Any };
+        now.coordinates.breaks =
+            if is_mixed { now.by_line_feeds().breaks } else { LineBreaks::Any };
     }
 }
 

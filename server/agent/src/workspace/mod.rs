@@ -226,7 +226,7 @@ impl Workspace {
     }
 
     async fn stored(&self, path: &Path) -> io::Result<Option<Stored>> {
-        decode(self.disk.read(path).await?)
+        decode(self.bytes(path).await?)
     }
 }
 

@@ -35,6 +35,7 @@ impl Workspace {
     pub(crate) async fn save(&self, buffers: &[Snapshot]) -> Result<(), SaveError> {
         let Some(plugin) = self.plugin() else { return Ok(()) };
         for buffer in buffers {
+            let _saving = self.buffers.with(&buffer.id, |document| document.saving.clone());
             answered(plugin.save(buffer)).await.map_err(|reason| SaveError {
                 message: format!("{} could not be saved: {reason}", self.label(&buffer.path)),
                 buffer_moved: self

@@ -82,6 +82,11 @@ impl Editor<'_> {
         self.session.with(|session| session.save_failure = Some(reason.into()));
     }
 
+    /// Leaves requests to save unanswered from now on.
+    pub fn hold_saves(&self) {
+        self.session.with(|session| session.holds_saves = true);
+    }
+
     /// Leaves edits unanswered from now on, like a confirmation prompt or a busy editor.
     pub fn hold_edits(&self) {
         self.session.with(|session| session.held = Some(Default::default()));

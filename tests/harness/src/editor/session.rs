@@ -28,6 +28,7 @@ pub(super) struct Session {
     pub held: Option<VecDeque<Value>>,
     pub formatter: Option<fn(&str) -> String>,
     pub save_failure: Option<String>,
+    pub holds_saves: bool,
     pub relay: Relay,
     /// The splices that take back the last change of each buffer, in order.
     pub undo: BTreeMap<String, Vec<Splice>>,
@@ -51,6 +52,7 @@ impl Session {
             held: None,
             formatter: None,
             save_failure: None,
+            holds_saves: false,
             relay: Relay::default(),
             undo: BTreeMap::new(),
             ended: false,
@@ -112,6 +114,7 @@ impl Session {
             "tandem/event" | "tandem/showDiff" if self.setup.plugin => {}
             "tandem/diagnostics" if self.setup.plugin => self.relay_diagnostics(message),
             "tandem/languageRequest" if self.setup.plugin => self.relay_request(&message),
+            "tandem/save" if self.holds_saves => {}
             "tandem/save" | "tandem/reload" if self.setup.plugin => {
                 let answer = match self.save_or_reload(method, params) {
                     Ok(()) => json!({"done": true}),
