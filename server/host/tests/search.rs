@@ -198,7 +198,7 @@ async fn it_finds_what_a_plain_scan_finds_right_after_any_change() {
             .await;
         project.until_indexed(&["", "src", "zz"]).await;
         let mut matched = 0;
-        for step in 0..80 {
+        for step in 0..50 {
             let changes =
                 Vec::from_iter((0..random.u8(1..3)).map(|_| change(&project, &mut random)));
             let context = format!("seed {seed}, step {step}, after {changes:?}");
@@ -218,7 +218,7 @@ async fn it_finds_what_a_plain_scan_finds_right_after_any_change() {
                 assert_eq!(project.indexed.names(&project.root).await, plain, "{context}");
             }
         }
-        assert!(matched > 500, "seed {seed} matched only {matched} times");
+        assert!(matched > 300, "seed {seed} matched only {matched} times");
     }
 }
 

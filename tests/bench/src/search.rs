@@ -26,9 +26,12 @@ pub fn run(bench: &Bench) {
         let project = bench.project();
         let model = Player::new(&project);
         let mut command = project.tandem();
-        let _running = project.start(command.current_dir(&bench.tree).args(["run", "Look."]), "");
+        let running = project.start(command.current_dir(&bench.tree).args(["run", "Look."]), "");
         model.wait();
-        model.grep(json!({"pattern": IDENTIFIERS[0]})).0
+        let (time, _) = model.grep(json!({"pattern": IDENTIFIERS[0]}));
+        drop(model);
+        assert_eq!(running.finish().code, Some(0));
+        time
     });
     let first = median(firsts);
     row("First `Grep` of a `run`, asked at once; rg", first, count(IDENTIFIERS[0]).0, Some(1.2));

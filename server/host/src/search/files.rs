@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::thread;
 
 use ignore::overrides::{Override, OverrideBuilder};
 use ignore::{WalkBuilder, WalkState};
-use tandem_agent::lock;
 use tandem_agent::ports::Scope;
 use tandem_text::Rope;
 use tokio_util::sync::CancellationToken;
@@ -29,6 +28,8 @@ pub struct Files {
     pub scope: Scope,
     pub trees: Arc<Trees>,
     pub stop: CancellationToken,
+    /// A tree named the files, and each had its sketch.
+    pub were_indexed: AtomicBool,
 }
 
 impl Files {
@@ -42,6 +43,7 @@ impl Files {
     where
         V: FnMut(&Path, Option<&Rope>) + Send,
     {
+        let _running = self.trees.searches.clone();
         let Scope { root, glob: pattern, overlay, .. } = &self.scope;
         let glob = glob(root, pattern.as_deref()).map_err(io::Error::other)?;
         let unsaved: HashMap<_, _> = (overlay.iter())
@@ -83,14 +85,16 @@ impl Files {
     /// `None` if no tree can vouch for the folder.
     fn known(&self, need: &Need) -> Option<Vec<PathBuf>> {
         let (tree, folder) = self.trees.around(&self.scope.root)?;
-        let mut tree = lock(&tree);
+        let mut tree = tree.if_ready()?;
         tree.catch_up_with(folder)?;
-        let mut paths = Vec::new();
+        let (mut paths, mut are_indexed) = (Vec::new(), true);
         tree.each_file(folder, |path, node| {
+            are_indexed &= node.memo.get().is_some();
             if node.memo.get().is_none_or(|sketch| need.may_be_met(sketch)) {
                 paths.push(self.scope.root.join(path));
             }
         });
+        self.were_indexed.store(are_indexed, Ordering::Relaxed);
         Some(paths)
     }
 

@@ -3,26 +3,20 @@
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 use std::thread;
 
 use rustix::fs::OFlags;
-use tandem_agent::lock;
 
 use super::sketch::Sketcher;
-use crate::tree::{Memo, Tree};
+use crate::tree::{Memo, Shared, Tree};
 
 /// For the sketches of one tree. A larger tree gets coarser ones.
 const MOST_BYTES: usize = 32 << 20;
 /// Source code has about nine times as many different grams as the square root of its size, so this
 /// gives each three or four bits.
 const BYTES_PER_ROOT: f64 = 4.0;
-
-#[derive(Default)]
-pub struct Indexer {
-    is_busy: AtomicBool,
-}
 
 struct Job {
     path: PathBuf,
@@ -31,26 +25,22 @@ struct Job {
     memo: Weak<Memo>,
 }
 
-impl Indexer {
-    /// Starts on the files that have no sketch. If it is at work, they wait for the next call.
-    pub fn catch_up(self: &Arc<Self>, tree: &Arc<Mutex<Tree>>) {
-        if self.is_busy.swap(true, Ordering::Acquire) {
-            return;
+/// Starts on the files that have no sketch. If that is under way, new ones wait for the next call.
+pub fn catch_up(shared: Arc<Shared>) {
+    if shared.is_being_indexed.swap(true, Ordering::Relaxed) {
+        return;
+    }
+    let work = move || {
+        let (jobs, scale) = shared.wait().map(|tree| plan(&tree)).unwrap_or_default();
+        let (tree, mut sketcher) = (Arc::downgrade(&shared), Sketcher::default());
+        drop(shared);
+        jobs.into_iter().for_each(|job| job.run(&mut sketcher, scale));
+        if let Some(shared) = tree.upgrade() {
+            shared.is_being_indexed.store(false, Ordering::Relaxed);
         }
-        let (indexer, tree) = (self.clone(), tree.clone());
-        let work = move || {
-            let (jobs, scale) = plan(&lock(&tree));
-            drop(tree);
-            // Only now, since a search may wait for the lock.
-            give_way();
-            let mut sketcher = Sketcher::default();
-            jobs.into_iter().for_each(|job| job.run(&mut sketcher, scale));
-            indexer.is_busy.store(false, Ordering::Release);
-        };
-        if let Err(error) = thread::Builder::new().name("index".to_owned()).spawn(work) {
-            tracing::warn!("cannot index: {error}");
-            self.is_busy.store(false, Ordering::Release);
-        }
+    };
+    if let Err(error) = thread::Builder::new().name("index".to_owned()).spawn(work) {
+        tracing::warn!("searching without an index: {error}");
     }
 }
 
@@ -80,10 +70,4 @@ impl Job {
         let sketch = file.and_then(|file| sketcher.sketch(file, (self.weight * scale) as usize));
         let _ = memo.set(sketch.unwrap_or_default());
     }
-}
-
-/// Lowers the priority of this thread, which only Linux has one for.
-fn give_way() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 10);
 }

@@ -10,18 +10,17 @@ mod sketch;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use tandem_agent::lock;
 use tandem_agent::ports::{FileMatches, Pattern, Scope, Search};
 use tandem_text::Rope;
-use tokio_util::sync::CancellationToken;
 
 use crate::blocking;
 use crate::tree::Trees;
 use files::Files;
-use index::Indexer;
 use names::Names;
 use need::Need;
 
@@ -29,7 +28,6 @@ use need::Need;
 #[derive(Default)]
 pub struct TreeSearch {
     trees: Arc<Trees>,
-    indexer: Arc<Indexer>,
     names: Arc<Names>,
 }
 
@@ -43,7 +41,8 @@ impl TreeSearch {
         scope: Scope,
         work: impl FnOnce(&Files) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let files = Files { scope, trees: self.trees.clone(), stop: CancellationToken::new() };
+        let (stop, were_indexed) = Default::default();
+        let files = Files { scope, trees: self.trees.clone(), stop, were_indexed };
         let _stop_on_drop = files.stop.clone().drop_guard();
         blocking(move || work(&files)).await
     }
@@ -78,12 +77,16 @@ impl Search for TreeSearch {
         scope: Scope,
         pattern: Pattern,
     ) -> io::Result<Vec<(PathBuf, FileMatches)>> {
-        let root = scope.root.clone();
-        let found = self.with_files(scope, move |files| grep::grep(files, &pattern)).await;
-        // Afterwards, so that the first search has the machine to itself, and has warmed its cache.
-        if let Some((tree, _)) = self.trees.around(&root) {
-            self.indexer.catch_up(&tree);
-        }
-        found
+        self.with_files(scope, move |files| {
+            let found = grep::grep(files, &pattern)?;
+            // Afterwards, so that the first search has the machine to itself and warms its cache.
+            if !files.were_indexed.load(Ordering::Relaxed)
+                && let Some((tree, _)) = files.trees.around(&files.scope.root)
+            {
+                index::catch_up(tree);
+            }
+            Ok(found)
+        })
+        .await
     }
 }

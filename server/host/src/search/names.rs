@@ -35,7 +35,7 @@ impl Names {
 
 fn known(root: &Path, trees: &Trees) -> Option<Arc<str>> {
     let (tree, folder) = trees.around(root)?;
-    let mut tree = Some(lock(&tree)).filter(|tree| tree.is_watched())?;
+    let mut tree = tree.if_ready().filter(|tree| tree.is_watched())?;
     tree.catch_up_with(folder)?;
     let mut names = String::new();
     tree.each(folder, |path, node| add(&mut names, path, node.entry.is_folder));

@@ -1,9 +1,8 @@
 //! One tracked folder: its files, what they held, and what no caller has been told yet.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use tandem_agent::lock;
 use tandem_agent::ports::Log;
 use tokio_util::sync::CancellationToken;
 
@@ -11,10 +10,10 @@ use super::baseline::{Baseline, Update, files_by_repository};
 use super::compare::{Comparison, Finding};
 use crate::tree::entry::{Gap, Touched, note};
 use crate::tree::stamp::{self, Time};
-use crate::tree::{Tree, Trees};
+use crate::tree::{Shared, Trees};
 
 pub struct Root {
-    tree: Arc<Mutex<Tree>>,
+    tree: Arc<Shared>,
     baseline: Baseline,
     touched: Touched,
     since: Time,
@@ -34,11 +33,7 @@ impl Root {
         stop: &CancellationToken,
     ) -> Result<Self, Gap> {
         let since = stamp::now();
-        let tree = Tree::new(path, most_watches, stop.clone())?;
-        let files = files_by_repository(&tree);
-        // Searches need not wait for git.
-        let tree = Arc::new(Mutex::new(tree));
-        trees.add(path, &tree);
+        let (tree, files) = trees.learn(path, most_watches, stop, files_by_repository)?;
         let baseline = Baseline::new(path, files, stop);
         Ok(Self { tree, baseline, touched: Touched::new(), since })
     }
@@ -47,7 +42,7 @@ impl Root {
     pub fn glance(&mut self) -> bool {
         let time = stamp::now();
         let is_quiet =
-            self.touched.is_empty() && self.tree.try_lock().is_ok_and(|tree| tree.is_quiet());
+            self.touched.is_empty() && self.tree.if_free().is_some_and(|tree| tree.is_quiet());
         if is_quiet {
             self.since = time;
         }
@@ -60,7 +55,7 @@ impl Root {
         log: Option<&dyn Log>,
     ) -> Result<(Vec<(PathBuf, Finding)>, Receipt), Gap> {
         let time = stamp::now();
-        let touched = lock(&self.tree).take_touched()?;
+        let touched = self.tree.wait()?.take_touched()?;
         touched.into_iter().for_each(|(path, touch)| note(&mut self.touched, path, touch));
         let comparison = Comparison { root, touched: &self.touched, since: self.since, log };
         let (findings, update) = comparison.run(&mut self.baseline);

@@ -6,38 +6,22 @@ pub mod entry;
 mod listing;
 mod pass;
 pub mod rules;
+mod shared;
 pub mod stamp;
 mod watch;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
-use tandem_agent::lock;
 use tokio_util::sync::CancellationToken;
 
 use entry::{Entry, Gap, Touched};
 use pass::Pass;
+pub use shared::{Shared, Trees};
 use stamp::Stamp;
 use watch::{WatchId, Watcher};
-
-/// The trees that are ready, by root. The tracker owns them.
-#[derive(Default)]
-pub struct Trees(Mutex<BTreeMap<PathBuf, Weak<Mutex<Tree>>>>);
-
-impl Trees {
-    pub fn add(&self, root: &Path, tree: &Arc<Mutex<Tree>>) {
-        lock(&self.0).insert(root.to_owned(), Arc::downgrade(tree));
-    }
-
-    /// The innermost one that `path` lies in, and the path from there.
-    pub fn around<'p>(&self, path: &'p Path) -> Option<(Arc<Mutex<Tree>>, &'p Path)> {
-        let trees = lock(&self.0);
-        let tree = |root| Some((trees.get(root)?.upgrade()?, path.strip_prefix(root).ok()?));
-        path.ancestors().find_map(tree)
-    }
-}
 
 /// For what a reader makes of a file's bytes. The tree lets go of it when they may have changed, so
 /// one that is filled too late does no harm.
@@ -75,7 +59,13 @@ pub struct Node {
 }
 
 impl Tree {
-    pub fn new(root: &Path, most_watches: usize, stop: CancellationToken) -> Result<Self, Gap> {
+    /// The first walk of a large tree calls `give_way` at each folder.
+    fn new(
+        root: &Path,
+        most_watches: usize,
+        stop: CancellationToken,
+        give_way: &dyn Fn(),
+    ) -> Result<Self, Gap> {
         let mut tree = Self {
             root: root.to_owned(),
             root_stamp: None,
@@ -90,7 +80,7 @@ impl Tree {
             failure: None,
             stop,
         };
-        Pass::new(&mut tree).walk()?;
+        Pass::first(&mut tree, give_way).walk()?;
         tree.unwatched_rules = tree.stamp_unwatched_rules();
         Ok(tree)
     }

@@ -13,11 +13,13 @@ use crate::tree::stamp::{self, Stamp, Time};
 use crate::tree::watch::{self, Events};
 
 const MOST_ENTRIES: usize = 250_000;
+/// A walk of fewer entries is over before it can hold a search up.
+const LARGE: usize = 10_000;
 
 pub struct Pass<'a> {
     tree: &'a mut Tree,
-    /// The first walk finds no changes.
-    is_first: bool,
+    /// Only for the first walk, which finds no changes.
+    give_way: Option<&'a dyn Fn()>,
     rules: Rules,
     now: Time,
     found_new_link: bool,
@@ -25,8 +27,12 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     pub fn new(tree: &'a mut Tree) -> Self {
-        let (rules, is_first) = (Rules::new(&tree.root), tree.folders.is_empty());
-        Self { tree, is_first, rules, now: stamp::now(), found_new_link: false }
+        let rules = Rules::new(&tree.root);
+        Self { tree, give_way: None, rules, now: stamp::now(), found_new_link: false }
+    }
+
+    pub fn first(tree: &'a mut Tree, give_way: &'a dyn Fn()) -> Self {
+        Self { give_way: Some(give_way), ..Self::new(tree) }
     }
 
     pub fn walk(&mut self) -> Result<(), Gap> {
@@ -72,6 +78,9 @@ impl<'a> Pass<'a> {
 
     /// The watch comes first, so that what the listing misses sends an event.
     fn list(&mut self, folder: &Path) -> io::Result<HashMap<OsString, io::Result<Metadata>>> {
+        if let Some(give_way) = self.give_way.filter(|_| self.tree.entry_count > LARGE) {
+            give_way();
+        }
         self.tree.watch(folder);
         let mut names = HashMap::new();
         match fs::read_dir(self.tree.root.join(folder)) {
@@ -184,7 +193,7 @@ impl<'a> Pass<'a> {
     fn report(&mut self, path: &Path, before: Option<Entry>, after: Option<Entry>) {
         let [before, after] =
             [before, after].map(|entry| entry.filter(|entry| !entry.is_followed_folder()));
-        if !self.is_first && (before.is_some() || after.is_some()) {
+        if self.give_way.is_none() && (before.is_some() || after.is_some()) {
             let touch = Touch { before, after, was_written: false, by_tandem: false };
             note(&mut self.tree.touched, path.to_owned(), touch);
         }
