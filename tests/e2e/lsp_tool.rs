@@ -56,6 +56,23 @@ fn outlines_and_symbols_need_no_language_server() {
 }
 
 #[test]
+fn in_a_worktree_a_symbol_is_looked_for_there() {
+    let project = project();
+    project.write("shapes.py", SHAPES);
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
+        project.git(arguments);
+    }
+    let steps = [
+        Reply::call("EnterWorktree", json!({})),
+        Reply::edit("shapes.py", "return sum", "return max"),
+        lsp("read", json!({"symbol": "total"})),
+    ];
+    let [_, _, read] = calls(&project, steps);
+    assert_has(read.ok(), &["return max"]);
+    assert_lacks(read.ok(), &["return sum"]);
+}
+
+#[test]
 fn parsers_see_the_unsaved_buffer() {
     let project = project();
     project.write("shapes.py", SHAPES);
@@ -71,7 +88,9 @@ fn a_call_that_cannot_be_answered_says_why() {
     let project = project_with("words\n");
     project.write("shapes.py", SHAPES);
     let cases = [
-        (lsp("definition", json!({"symbol": "area"})), "file_path"),
+        (lsp("definition", json!({"symbol": "area"})), "line:\nshapes.py:2: def area"),
+        (lsp("definition", json!({"symbol": "nowhere"})), "file_path"),
+        (lsp("definition", json!({"symbol": "total", "line": 3})), "file_path"),
         (lsp("hover", json!({"file_path": "shapes.py"})), "symbol"),
         (about("hover", "shapes.py", "are"), "are is not in shapes.py"),
         (about("hover", "shapes.py", ""), "shapes.py"),
@@ -129,7 +148,7 @@ fn questions_name_a_symbol_and_no_column(story: &Story) {
         ask,
         // The line is off by one, as a model's often is.
         lsp("definition", json!({"file_path": main, "symbol": "twice", "line": 2})),
-        about("references", library, "twice"),
+        lsp("references", json!({"symbol": "twice"})),
         about("hover", main, "twice"),
         lsp("symbols", json!({"symbol": "twic"})),
         about("callers", library, "twice"),
@@ -165,6 +184,33 @@ fn a_rename_changes_every_file_and_is_undone_as_one(story: &Story) {
     }
     headless(&project, "/undo");
     assert_eq!(files.map(|(name, _)| project.read(name)), files.map(|(_, text)| text));
+}
+
+#[test]
+fn a_rename_needs_only_the_names_and_reaches_files_that_no_project_file_lists() {
+    let project = with_programs(&[TYPESCRIPT.program, "node"]);
+    let files = [TYPESCRIPT.library, TYPESCRIPT.main];
+    files.iter().for_each(|(name, text)| project.write(name, text));
+    let steps = [lsp("rename", json!({"symbol": "twice", "new_name": "doubled"}))];
+    let [renamed] = trusted(&project, steps);
+    for (name, text) in files {
+        assert_eq!(project.read(name), text.replace("twice", "doubled"));
+    }
+    assert_has(&renamed, &["Grep finds twice nowhere now"]);
+}
+
+#[test]
+fn a_rename_lists_the_mentions_that_it_left_where_they_may_be_read() {
+    let project = TY.project();
+    project.settings(json!({"permissions": {"deny": ["Read(private.md)"]}}));
+    project.write("main.py", format!("{}# Calls twice, not twice_over.\n", TY.main.1));
+    project.write("notes.md", "Intro\nUse `twice`.\nOr twice_over.\n");
+    project.write("private.md", "twice\n");
+    let [read, ask] = TY.warm_up();
+    let [_, _, renamed] = trusted(&project, [read, ask, rename("library.py", 1)]);
+    let left = "twice still stands on 2 lines:\nmain.py:4: # Calls twice, not twice_over.\n\
+                notes.md:2: Use `twice`.\n";
+    assert_has(&renamed, &[left]);
 }
 
 #[test]

@@ -72,6 +72,34 @@ fn grep_options() {
 }
 
 #[test]
+fn grep_takes_context_by_the_names_that_are_not_declared() {
+    let script = ["-A", "-B"].map(|flag| grep("needle", json!({flag: 1, "path": "a.txt"})));
+    for result in calls(&tree(), script) {
+        assert_eq!(result.ok(), "a.txt\n1-before\n2:needle one\n3-after");
+    }
+}
+
+#[test]
+fn grep_can_show_the_definition_around_each_match() {
+    let project = project_with("no parser\nneedle\n");
+    let class = "class A:\n def f():\n  needle\n  needle\n  end\n def g():\n  other\n";
+    project.write("b.py", format!("{class}def long():\n{} needle\n", " pass\n".repeat(200)));
+    let [found] = calls(&project, [grep("needle", json!({"output_mode": "functions"}))]);
+    let method = "2- def f():\n3:  needle\n4:  needle\n5-  end";
+    assert_eq!(found.ok(), format!("a.txt\n2:needle\nb.py\n{method}\n8-def long():\n209: needle"));
+}
+
+#[test]
+fn definitions_never_push_a_match_out() {
+    let project = project();
+    let function = format!("def f():\n{} needle\n", " some_rather_long_statement()\n".repeat(100));
+    project.write("a.py", function.repeat(40));
+    let [found] = calls(&project, [grep("needle", json!({"output_mode": "functions"}))]);
+    assert_eq!(found.ok().matches(": needle").count(), 40);
+    assert!((15_000..=20_000).contains(&found.ok().len()), "{} bytes", found.text.len());
+}
+
+#[test]
 fn a_bad_pattern_or_path_is_an_error_and_not_an_empty_result() {
     let script = [grep("f(", json!({})), glob("[a"), grep("x", json!({"path": "nowhere"}))];
     let [regex, pattern, path] = calls(&tree(), script);

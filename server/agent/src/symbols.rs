@@ -1,6 +1,7 @@
 //! Finding symbols with parsers alone.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use tandem_text::shorten;
 
@@ -14,7 +15,7 @@ use crate::workspace::File;
 const LONGEST_OUTLINE: usize = 12_000;
 const LONGEST_SIGNATURE: usize = 100;
 /// Files that mention a name are parsed to find its definition, up to this many.
-const MOST_FILES_PARSED: usize = 200;
+pub const MOST_FILES_PARSED: usize = 200;
 
 /// A line for each symbol: its lines, and the line that declares it. Inner symbols are left out
 /// until it fits.
@@ -66,12 +67,33 @@ pub async fn in_file(services: &Services, file: &File, name: &str) -> Vec<Symbol
 
 /// Where the project defines a symbol of this name.
 pub async fn in_project(services: &Services, screen: Screen, name: &str) -> Vec<(File, Symbol)> {
-    let word = bare(name);
+    let paths = mentioning(services, screen, services.workspace.roots(), name).await;
+    in_files(services, &paths, name).await
+}
+
+pub async fn in_files(services: &Services, paths: &[PathBuf], name: &str) -> Vec<(File, Symbol)> {
     let mut found = Vec::new();
-    if word.is_empty() || !word.chars().all(|c| c.is_alphanumeric() || c == '_') {
-        return found;
+    for path in paths.iter().take(MOST_FILES_PARSED) {
+        if let Ok(file) = services.workspace.read(path).await {
+            let symbols = in_file(services, &file, name).await;
+            found.extend(symbols.into_iter().map(|symbol| (file.clone(), symbol)));
+        }
     }
-    for root in services.workspace.roots() {
+    found
+}
+
+/// The files that hold the name as a whole word.
+pub async fn mentioning(
+    services: &Services,
+    screen: Screen,
+    roots: Vec<PathBuf>,
+    name: &str,
+) -> Vec<PathBuf> {
+    let (word, mut paths) = (bare(name), Vec::new());
+    if word.is_empty() || !word.chars().all(is_word) {
+        return paths;
+    }
+    for root in roots {
         let pattern = Pattern {
             regex: format!(r"\b{word}\b"),
             ignore_case: false,
@@ -80,12 +102,19 @@ pub async fn in_project(services: &Services, screen: Screen, name: &str) -> Vec<
         };
         let matches =
             services.ports.search.grep(services.scope(screen.clone(), root, None), pattern).await;
-        for (path, _) in matches.unwrap_or_default().into_iter().take(MOST_FILES_PARSED) {
-            if let Ok(file) = services.workspace.read(&path).await {
-                let symbols = in_file(services, &file, name).await;
-                found.extend(symbols.into_iter().map(|symbol| (file.clone(), symbol)));
-            }
-        }
+        paths.extend(matches.into_iter().flatten().map(|(path, _)| path));
     }
-    found
+    paths
+}
+
+/// The offsets at which `name` stands as a whole word.
+pub fn whole_words(line: &str, name: &str) -> impl Iterator<Item = usize> {
+    let all = line.match_indices(name).map(|(at, _)| at);
+    all.filter(move |&at| {
+        !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word)
+    })
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }

@@ -187,7 +187,7 @@ pub fn arguments(call: &ToolCall) -> Result<Map<String, Value>, String> {
 /// Arguments that had no effect, which the model may be counting on.
 pub fn unknown_arguments(call: &ToolCall) -> Option<String> {
     let entry = find(&call.name)?;
-    let is_harmless = |name: &str| matches!(name, "description" | "prompt" | "-n");
+    let is_harmless = |name: &str| matches!(name, "description" | "prompt" | "-n" | "-A" | "-B");
     let is_unknown =
         |name: &String| !is_harmless(name) && entry.arguments().all(|known| known != name);
     let unknown: Vec<_> =

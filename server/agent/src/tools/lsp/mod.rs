@@ -1,5 +1,6 @@
 mod edits;
 mod places;
+mod rename;
 
 use std::path::Path;
 use std::time::Duration;
@@ -11,10 +12,10 @@ use tandem_text::shorten;
 
 use super::{Action, Context, Outcome, Tool, read};
 use crate::page::Page;
-use crate::ports::language::{Found, Place, Query, Symbol};
+use crate::ports::language::{Found, Query, Symbol};
 use crate::workspace::File;
 use crate::{checks, count, symbols};
-use places::list_places;
+use places::{list_definitions, list_places};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(40);
 const MOST_SYMBOLS_READ: usize = 5;
@@ -55,7 +56,15 @@ impl Tool for Lsp {
     }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
-        let path = self.file_path.as_deref().map(|path| cx.resolve(path)).transpose()?;
+        let path = match &self.file_path {
+            Some(path) => Some(cx.resolve(path)?),
+            None if self.is_about_a_definition() => match self.defining_file(&cx).await {
+                Ok(path) => Some(path.into()),
+                // It quotes files, so it waits for leave to use the tool.
+                Err(advice) => return Ok(Action::run([], async { Err(advice) })),
+            },
+            None => None,
+        };
         if self.is_read_only() {
             let effects = path.clone().map(Effect::Read);
             return Ok(Action::run(effects, async move {
@@ -64,12 +73,22 @@ impl Tool for Lsp {
         }
         let path = path.filter(|path| cx.workspace().is_in_project(&path.real));
         let path = path.ok_or("This operation needs a file_path inside the project.")?;
-        let edits = self.edits(&cx, &path.real).await;
+        let edits = match self.operation {
+            Operation::Rename => self.rename(&cx, &path.real).await,
+            _ => self.edits(&cx, &path.real).await,
+        };
         Ok(Action::edit(&cx, path, edits))
     }
 }
 
 impl Lsp {
+    /// A line means nothing without its file.
+    fn is_about_a_definition(&self) -> bool {
+        use Operation::{Callees, Callers, Definition, Hover, References, Rename};
+        matches!(self.operation, Definition | References | Hover | Callers | Callees | Rename)
+            && self.line.is_none()
+    }
+
     async fn look(&self, cx: &Context, path: Option<&Path>) -> Result<Outcome, String> {
         let services = &cx.turn.services;
         let file = match path {
@@ -120,7 +139,7 @@ impl Lsp {
                 .into_iter()
                 .map(|s| (file.clone(), s))
                 .collect(),
-            None => symbols::in_project(services, cx.turn.screen(), name).await,
+            None => self.definitions(cx).await?,
         };
         if let Some(line) = self.line.filter(|_| found.len() > 1) {
             found.sort_by_key(|(_, symbol)| (symbol.line + 1).abs_diff(line));
@@ -149,7 +168,7 @@ impl Lsp {
     /// By a language server if one is at hand, which also finds parts of names, else by parsers.
     async fn search(&self, cx: &Context, file: Option<File>) -> Result<String, String> {
         let (services, name) = (&cx.turn.services, self.symbol()?);
-        let defined = symbols::in_project(services, cx.turn.screen(), name).await;
+        let defined = self.definitions(cx).await?;
         let mut known = cx
             .turn
             .session
@@ -171,12 +190,7 @@ impl Lsp {
         {
             return Ok(list_places(cx, places).await);
         }
-        let place = |(file, symbol): (File, Symbol)| Place {
-            path: file.path,
-            line: symbol.line,
-            name: None,
-        };
-        Ok(list_places(cx, defined.into_iter().map(place).collect()).await)
+        Ok(list_definitions(cx, defined).await)
     }
 
     async fn query(&self, cx: &Context, file: &File) -> Result<Query, String> {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tandem_text::shorten;
 
 use super::{Lsp, Operation, ask};
-use crate::ports::language::{Found, Place, Query};
+use crate::ports::language::{Found, Place, Query, Symbol};
 use crate::symbols;
 use crate::tools::Context;
 use crate::workspace::File;
@@ -14,6 +14,27 @@ use crate::workspace::File;
 const MOST_PLACES: usize = 100;
 
 impl Lsp {
+    /// The file of the symbol's one definition, for a call that names no file.
+    pub(super) async fn defining_file(&self, cx: &Context) -> Result<PathBuf, String> {
+        let (name, paths) = (self.symbol()?, self.mentions(cx).await?);
+        let defined = symbols::in_files(&cx.turn.services, &paths, name).await;
+        match &defined[..] {
+            [(file, _)] if paths.len() <= symbols::MOST_FILES_PARSED => Ok(file.path.clone()),
+            [] | [_] => Err(format!("Give a file_path that has {name}.")),
+            _ => Err(format!("Give file_path and line:\n{}", list_definitions(cx, defined).await)),
+        }
+    }
+
+    pub(super) async fn definitions(&self, cx: &Context) -> Result<Vec<(File, Symbol)>, String> {
+        Ok(symbols::in_files(&cx.turn.services, &self.mentions(cx).await?, self.symbol()?).await)
+    }
+
+    /// The files that hold the symbol's name.
+    pub(super) async fn mentions(&self, cx: &Context) -> Result<Vec<PathBuf>, String> {
+        let roots = cx.places(None)?.into_iter().map(|root| root.real).collect();
+        Ok(symbols::mentioning(&cx.turn.services, cx.turn.screen(), roots, self.symbol()?).await)
+    }
+
     /// A hover quotes the definition.
     pub(super) async fn is_defined_out_of_sight(&self, cx: &Context, file: &File) -> bool {
         let Ok(at) = self.locate(cx, file).await else { return false };
@@ -35,15 +56,10 @@ impl Lsp {
                 .first()
                 .map_or(0, |s| s.line),
         };
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let (mut uses, mut start) = (Vec::new(), 0);
         for (number, line) in text.split_inclusive('\n').enumerate() {
-            let whole = line.match_indices(name).map(|(at, _)| at);
-            let whole = whole.filter(|&at| {
-                !line[..at].ends_with(is_word) && !line[at + name.len()..].starts_with(is_word)
-            });
             // `a.b` on a line with several `b` means the one after `a.`.
-            uses.extend(whole.map(|at| {
+            uses.extend(symbols::whole_words(line, name).map(|at| {
                 (
                     number.abs_diff(wanted),
                     !line[..at + name.len()].ends_with(symbol),
@@ -63,6 +79,12 @@ impl Lsp {
             Some((.., offset)) => Ok(offset),
         }
     }
+}
+
+pub async fn list_definitions(cx: &Context, defined: Vec<(File, Symbol)>) -> String {
+    let place =
+        |(file, symbol): (File, Symbol)| Place { path: file.path, line: symbol.line, name: None };
+    list_places(cx, defined.into_iter().map(place).collect()).await
 }
 
 /// With each place's line, where the model may read the file.

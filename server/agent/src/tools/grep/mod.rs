@@ -1,3 +1,5 @@
+mod functions;
+
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -24,6 +26,13 @@ pub struct Grep {
     ignore_case: bool,
     #[serde(default, rename = "-C")]
     context: usize,
+    /// Models write these two unbidden, so they work without being declared.
+    #[serde(default, rename = "-A")]
+    #[schemars(skip)]
+    after: usize,
+    #[serde(default, rename = "-B")]
+    #[schemars(skip)]
+    before: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
@@ -31,6 +40,7 @@ pub struct Grep {
 enum OutputMode {
     #[default]
     Content,
+    Functions,
     FilesWithMatches,
     Count,
 }
@@ -52,18 +62,25 @@ impl Tool for Grep {
                 let matches = cx.turn.services.ports.search.grep(scope, self.pattern()).await;
                 found.extend(matches.map_err(|cause| format!("Cannot search: {cause}"))?);
             }
+            if self.output_mode == OutputMode::Functions {
+                functions::widen(&cx, &mut found).await;
+            }
             Ok(self.report(&cx, &found))
         }))
     }
 }
 
 impl Grep {
+    fn shows_lines(&self) -> bool {
+        matches!(self.output_mode, OutputMode::Content | OutputMode::Functions)
+    }
+
     fn pattern(&self) -> Pattern {
         Pattern {
             regex: self.pattern.clone(),
             ignore_case: self.ignore_case,
-            context: self.context.min(MOST_CONTEXT),
-            line_limit: if self.output_mode == OutputMode::Content { MOST_LINES } else { 0 },
+            context: self.context.max(self.after).max(self.before).min(MOST_CONTEXT),
+            line_limit: if self.shows_lines() { MOST_LINES } else { 0 },
         }
     }
 
@@ -75,14 +92,14 @@ impl Grep {
         let summary = format!("{} in {}", count(total, "match"), count(found.len(), "file"));
         let (mut text, mut shown) = (String::new(), 0);
         for (path, matches) in found.iter().take(MOST_LINES) {
-            if text.len() > MOST_BYTES
-                || (self.output_mode == OutputMode::Content && matches.lines.is_empty())
-            {
+            if text.len() > MOST_BYTES || (self.shows_lines() && matches.lines.is_empty()) {
                 break;
             }
             text += &cx.workspace().label(path);
             match self.output_mode {
-                OutputMode::Content => shown += write_lines(&mut text, matches),
+                OutputMode::Content | OutputMode::Functions => {
+                    shown += write_lines(&mut text, matches)
+                }
                 OutputMode::FilesWithMatches => shown += matches.count,
                 OutputMode::Count => {
                     let _ = write!(text, ":{}", matches.count);
