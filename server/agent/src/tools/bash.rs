@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tandem_policy::{Command, Confinement, Effect};
 
-use super::{Action, Context, Outcome, Tool, Work};
+use super::{Action, Context, Outcome, Tool, Work, noise};
 use crate::ports::{Exit, ExitStatus, Job};
 use crate::{Event, count, hooks, lock};
 
@@ -66,6 +66,13 @@ impl Bash {
         let why_killed = match watch(cx, job.as_ref(), limit).await {
             Waited::Exited(exit) => {
                 let mut outcome = finished(cx, job.as_ref(), exit);
+                if !noise::is_wanted_whole(&self.command) {
+                    outcome.content = noise::fold_progress(&outcome.content);
+                    // Elsewhere, a short path would seem to start in the working directory.
+                    if lock(&session.shell_folder).is_none() {
+                        outcome.content = noise::shorten_places(&outcome.content, &cx.home());
+                    }
+                }
                 outcome
                     .content
                     .extend(confinement.iter().flat_map(|c| sandbox_note(cx, c, outcome.ok)));

@@ -16,6 +16,7 @@ mod glob;
 mod grep;
 mod lsp;
 mod mcp;
+mod noise;
 mod notebook_edit;
 mod plan_mode;
 mod read;
