@@ -211,7 +211,7 @@ fn a_batch_of_edits_is_checked_once_after_the_last() {
         batch.and(edit(("two", "bad lasting"))),
     ];
     let [_, told] = trusted(&project, steps);
-    assert_eq!(told.matches("Diagnostics come with the last edit").count(), 2, "{told}");
+    assert_eq!(told.matches("Diagnostics come with the last edit").count(), 1, "{told}");
     assert_has(&told, &["1 new problem", "a.txt:2: error: bad lasting"]);
     assert_lacks(&told, &["passing", "Fixed"]);
 }

@@ -49,6 +49,8 @@ struct State {
     /// Ends when the reports for `batch` are in.
     late: Option<AbortOnDropHandle<Checked>>,
     patience: Option<Duration>,
+    /// What was said of the edit before, in the same reply.
+    last_report: Option<String>,
 }
 
 /// Edits whose effect the language servers have yet to tell.
@@ -134,6 +136,7 @@ impl Checks {
             (state.syntax.take(), state.batch.clone().filter(|_| state.late.is_none()))
         };
         if syntax.is_none() && (batch.is_none() || more_edits) {
+            lock(&self.0).last_report = None;
             return;
         }
         let has_parser = matches!(syntax, Some(Some(_)));
@@ -157,7 +160,11 @@ impl Checks {
             },
         };
         let text = findings.describe(&turn.services.workspace, has_parser, &remark);
-        outcome.content += &format!("\n{text}");
+        let last =
+            std::mem::replace(&mut lock(&self.0).last_report, more_edits.then(|| text.clone()));
+        if !more_edits || findings.has_errors() || last.as_ref() != Some(&text) {
+            outcome.content += &format!("\n{text}");
+        }
         outcome.summary += &findings.summary();
         outcome.is_clean_edit &= !findings.has_errors();
     }
