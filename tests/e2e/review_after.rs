@@ -58,6 +58,37 @@ fn a_hunk_says_what_it_replaced_and_follows_the_typing() {
 }
 
 #[test]
+fn a_hunk_follows_each_keystroke_and_counts_no_lone_carriage_return() {
+    for ending in ["\n", "\r\n"] {
+        let project = project_with(numbered(&[]).replace('\n', ending));
+        let editor = plugin(&project);
+        turn(&project, &editor, [Reply::edit("a.txt", "line 10", "beta")]);
+        for (anchor, typed, line, new) in [
+            ("line 2", ending, 10, "beta"),
+            ("be", "-", 10, "be-ta"),
+            ("line 3", "\rx", 10, "be-ta"),
+            ("line 4", ending, 11, "be-ta"),
+        ] {
+            editor.type_after("a.txt", anchor, typed);
+            let hunk = hunks(&editor, "a.txt", 1).remove(0);
+            assert_eq!((&hunk["line"], &hunk["new"]), (&json!(line), &json!([new])));
+        }
+    }
+}
+
+#[test]
+fn marks_that_another_tandem_has_stored_meanwhile_are_taken_in() {
+    let project = project_with(numbered(&[]));
+    let editor = Setup::plugin().mode("acceptEdits").start(&project);
+    turn(&project, &editor, [edit_line("a.txt", 1, "alpha"), edit_line("a.txt", 10, "beta")]);
+    decide(&editor, "keep", json!({"uri": project.uri("a.txt"), "line": 0}));
+    let other = edit_line("a.txt", 20, "gamma").fresh_prefix();
+    play(&project, &["Other."], [other]);
+    decide(&editor, "revert", json!({}));
+    assert_eq!(project.read("a.txt"), numbered(&[(1, "alpha")]));
+}
+
+#[test]
 fn a_revert_never_takes_what_the_person_typed_in_or_beside_a_hunk() {
     for (anchor, expected) in [
         ("top\n", "top\n#end\n"),

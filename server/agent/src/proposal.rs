@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tandem_text::{ChangeSet, hunks, line_of, matching};
+use tandem_text::{ChangeSet, Text, hunks, matching};
 
 use crate::Answer;
 use crate::workspace::{Landed, Proposal, Version, Workspace};
@@ -139,10 +139,15 @@ impl Offer {
             let now =
                 workspace.buffers.at(&edit.file.path).map_or(base.clone(), |b| Version::of(&b));
             let typed = now.changes_since(base);
+            let (mut at, mut line) = (0, 0);
+            let mut line_at = |offset| {
+                line += now.text.line_feeds(std::mem::replace(&mut at, offset)..offset);
+                line
+            };
             let hunks =
                 hunks(before, &edit.changes).into_iter().zip(ids).map(|(hunk, &id)| ProposedHunk {
                     id,
-                    line: line_of(&now.text, typed.map(hunk.span.start)),
+                    line: line_at(typed.map(hunk.span.start)),
                     old: lines(&before[hunk.span]),
                     new: lines(&hunk.replacement),
                 });

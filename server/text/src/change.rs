@@ -14,7 +14,11 @@ pub struct Change {
 
 /// Changes to one version of a text, in order and apart from each other.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ChangeSet(Vec<Change>);
+pub struct ChangeSet {
+    changes: Vec<Change>,
+    /// For each change, how much it and those before it add to the text.
+    growths: Vec<isize>,
+}
 
 /// Two change sets want the same place. The range is in the text after the one that came first.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,10 +31,6 @@ enum Piece<'a> {
 }
 
 impl Change {
-    fn growth(&self) -> isize {
-        self.text.len() as isize - self.range.len() as isize
-    }
-
     fn touches(&self, other: &Self) -> bool {
         self.range.start <= other.range.end && other.range.start <= self.range.end
     }
@@ -61,48 +61,54 @@ impl ChangeSet {
         if range.is_empty() && text.is_empty() {
             return;
         }
-        match self.0.last_mut() {
+        let growth = self.shift(self.changes.len()) + text.len() as isize - range.len() as isize;
+        match self.changes.last_mut() {
             Some(last) if last.range.end == range.start => {
                 last.range.end = range.end;
                 last.text.push_str(text);
+                self.growths.pop();
             }
             last => {
                 debug_assert!(last.is_none_or(|last| last.range.end < range.start));
-                self.0.push(Change { range, text: text.to_owned() });
+                self.changes.push(Change { range, text: text.to_owned() });
             }
         }
+        self.growths.push(growth);
     }
 
     /// Adds the changes to a part of the text that starts at `offset`.
     pub fn append(&mut self, offset: usize, part: &Self) {
-        for Change { range, text } in &part.0 {
+        for Change { range, text } in &part.changes {
             self.push(offset + range.start..offset + range.end, text);
         }
     }
 
     pub fn changes(&self) -> &[Change] {
-        &self.0
+        &self.changes
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.changes.is_empty()
     }
 
     /// From the start of the first change to the end of the last, in the old text.
     pub fn span(&self) -> Range<usize> {
-        self.0.first().map_or(0, |c| c.range.start)..self.0.last().map_or(0, |c| c.range.end)
+        self.changes.first().map_or(0, |c| c.range.start)
+            ..self.changes.last().map_or(0, |c| c.range.end)
     }
 
     pub fn apply(&self, old: &str) -> String {
-        let pieces = self.pieces().into_iter().map(|piece| match piece {
+        let size = old.len().saturating_add_signed(self.shift(self.changes.len()));
+        let mut new = String::with_capacity(size);
+        new.extend(self.pieces().into_iter().map(|piece| match piece {
             Piece::Kept(range) => &old[range.start..range.end.min(old.len())],
             Piece::Inserted(text) => text,
-        });
-        pieces.collect()
+        }));
+        new
     }
 
     pub fn apply_to(&self, rope: &mut Rope) {
-        for Change { range, text } in self.0.iter().rev() {
+        for Change { range, text } in self.changes.iter().rev() {
             let start = rope.byte_to_char(range.start);
             rope.remove(start..rope.byte_to_char(range.end));
             rope.insert(start, text);
@@ -112,7 +118,7 @@ impl ChangeSet {
     /// The changes that turn the new text back into `old`.
     pub fn invert(&self, old: &str) -> Self {
         let mut inverse = Self::default();
-        for (change, place) in self.0.iter().zip(self.new_ranges()) {
+        for (change, place) in self.changes.iter().zip(self.new_ranges()) {
             inverse.push(place, &old[change.range.clone()]);
         }
         inverse
@@ -120,31 +126,37 @@ impl ChangeSet {
 
     /// Where each change's text lies in the new text.
     pub fn new_ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.0.iter().scan(0, |shift, change| {
-            let start = change.range.start.saturating_add_signed(*shift);
-            *shift += change.growth();
-            Some(start..start + change.text.len())
-        })
+        (0..self.changes.len()).map(|index| self.new_range(index))
+    }
+
+    fn new_range(&self, index: usize) -> Range<usize> {
+        let Change { range, text } = &self.changes[index];
+        let start = range.start.saturating_add_signed(self.shift(index));
+        start..start + text.len()
+    }
+
+    /// How far that many changes move the text after them.
+    fn shift(&self, passed: usize) -> isize {
+        self.growths[..passed].last().copied().unwrap_or(0)
     }
 
     /// Where an old offset ends up. It follows text inserted at it, and goes to the start of a
     /// change that swallows it.
     pub fn map(&self, offset: usize) -> usize {
-        self.map_past(offset, self.0.partition_point(|change| change.range.end <= offset))
+        self.map_past(offset, self.changes.partition_point(|change| change.range.end <= offset))
     }
 
     /// The same, but it stays in front of text inserted at it.
     pub fn map_before(&self, offset: usize) -> usize {
         self.map_past(
             offset,
-            self.0.partition_point(|c| c.range.end <= offset && c.range.start < offset),
+            self.changes.partition_point(|c| c.range.end <= offset && c.range.start < offset),
         )
     }
 
     fn map_past(&self, offset: usize, passed: usize) -> usize {
-        let shift = self.0[..passed].iter().map(Change::growth).sum();
-        let next_start = self.0.get(passed).map_or(offset, |change| change.range.start);
-        offset.min(next_start).saturating_add_signed(shift)
+        let next_start = self.changes.get(passed).map_or(offset, |change| change.range.start);
+        offset.min(next_start).saturating_add_signed(self.shift(passed))
     }
 
     /// One set with the effect of `self` and then `next`.
@@ -152,7 +164,7 @@ impl ChangeSet {
         let mut middle = self.pieces();
         let mut result = Vec::new();
         let mut at = 0;
-        for change in &next.0 {
+        for change in &next.changes {
             result.extend(take(&mut middle, change.range.start - at));
             take(&mut middle, change.range.len());
             result.push(Piece::Inserted(&change.text));
@@ -188,20 +200,18 @@ impl ChangeSet {
     /// These changes, moved so that they apply after `first`. Both are against the same text.
     pub fn rebase(&self, first: &Self) -> Result<Self, Overlap> {
         let mut rebased = Self::default();
-        let mut others = first.0.iter().zip(first.new_ranges()).peekable();
-        let mut shift = 0;
-        for change in &self.0 {
-            while let Some((other, place)) = others.peek() {
+        for change in &self.changes {
+            let mut passed = first.changes.partition_point(|c| c.range.end < change.range.start);
+            while let Some(other) = first.changes.get(passed) {
                 if change.clashes(other) {
-                    return Err(Overlap(place.clone()));
+                    return Err(Overlap(first.new_range(passed)));
                 }
                 if other.range.end > change.range.start {
                     break;
                 }
-                shift += other.growth();
-                others.next();
+                passed += 1;
             }
-            let start = change.range.start.saturating_add_signed(shift);
+            let start = change.range.start.saturating_add_signed(first.shift(passed));
             rebased.push(start..start + change.range.len(), &change.text);
         }
         Ok(rebased)
@@ -209,9 +219,10 @@ impl ChangeSet {
 
     /// Whether any change meets or overlaps one of `other`, which is against the same text.
     pub fn touches(&self, other: &Self) -> bool {
-        self.0.iter().any(|change| {
-            let next = other.0.partition_point(|theirs| theirs.range.end < change.range.start);
-            other.0.get(next).is_some_and(|theirs| change.touches(theirs))
+        self.changes.iter().any(|change| {
+            let next =
+                other.changes.partition_point(|theirs| theirs.range.end < change.range.start);
+            other.changes.get(next).is_some_and(|theirs| change.touches(theirs))
         })
     }
 
@@ -219,7 +230,7 @@ impl ChangeSet {
     fn pieces(&self) -> VecDeque<Piece<'_>> {
         let mut pieces = VecDeque::new();
         let mut at = 0;
-        for change in &self.0 {
+        for change in &self.changes {
             pieces.extend([Piece::Kept(at..change.range.start), Piece::Inserted(&change.text)]);
             at = change.range.end;
         }

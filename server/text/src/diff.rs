@@ -6,14 +6,17 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-use crate::ChangeSet;
+use crate::{ChangeSet, Text, line_of};
 
 /// After this long a diff settles for larger hunks.
 const PATIENCE: Duration = Duration::from_millis(500);
+/// Equal lines that are compared too, since a change among repeated lines may slide into them.
+const MARGIN: usize = 32;
 
 /// The smallest changes, in whole words, that turn `old` into `new`. Small changes leave cursors
 /// and marks in place, and rarely meet the person's typing.
 pub fn changes(old: &str, new: &str) -> ChangeSet {
+    let (offset, old, new) = differing(old, new, MARGIN);
     let (old_lines, new_lines) = (Lines::of(old), Lines::of(new));
     let mut set = ChangeSet::default();
     for op in operations(&old_lines.lines, &new_lines.lines) {
@@ -41,8 +44,18 @@ pub fn changes(old: &str, new: &str) -> ChangeSet {
             way.iter().map(|(range, _)| range.len()).sum::<usize>()
         };
         for (range, text) in ways.into_iter().min_by_key(replaced).unwrap_or_default() {
-            set.push(range, text);
+            set.push(offset + range.start..offset + range.end, text);
         }
+    }
+    set
+}
+
+/// What `rough` does to `old`, without the text that it only repeats. Editors report some changes
+/// as whole lines or files.
+pub fn narrowed(old: &(impl Text + ?Sized), rough: &ChangeSet) -> ChangeSet {
+    let mut set = ChangeSet::default();
+    for change in rough.changes() {
+        set.append(change.range.start, &changes(&old.part(change.range.clone()), &change.text));
     }
     set
 }
@@ -56,10 +69,18 @@ pub struct Unified {
 }
 
 pub fn unified(old: &str, new: &str, context: usize) -> Unified {
-    let (old, new) = (Lines::of(old).lines, Lines::of(new).lines);
+    let (offset, old_part, new_part) = differing(old, new, MARGIN + context);
+    let above = line_of(old, offset);
+    let (old, new) = (Lines::of(old_part).lines, Lines::of(new_part).lines);
     let mut diff = Unified::default();
     for group in similar::group_diff_ops(operations(&old, &new), context) {
-        let _ = writeln!(diff.hunks, "{}", similar::udiff::UnifiedHunkHeader::new(&group));
+        let whole = DiffOp::Replace {
+            old_index: above + group[0].old_range().start,
+            old_len: group.iter().map(|op| op.old_range().len()).sum(),
+            new_index: above + group[0].new_range().start,
+            new_len: group.iter().map(|op| op.new_range().len()).sum(),
+        };
+        let _ = writeln!(diff.hunks, "{}", similar::udiff::UnifiedHunkHeader::new(&[whole]));
         for (tag, from, to) in group.iter().map(DiffOp::as_tag_tuple) {
             if tag == DiffTag::Equal {
                 diff.show(' ', &old[from]);
@@ -88,6 +109,35 @@ impl Unified {
 pub(crate) fn operations<T: Eq + Ord + std::hash::Hash>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     let deadline = Some(Instant::now() + PATIENCE);
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
+}
+
+/// The texts without the lines that they start and end with alike, but for `margin` on each side,
+/// and the offset at which both parts start.
+fn differing<'a>(old: &'a str, new: &'a str, margin: usize) -> (usize, &'a str, &'a str) {
+    let (a, b) = (old.as_bytes(), new.as_bytes());
+    let head = shared_start(a, b);
+    let tail = shared_end(&a[head..], &b[head..]);
+    let start = memchr::memrchr_iter(b'\n', &a[..head]).nth(margin).map_or(0, |at| at + 1);
+    let last = memchr::memchr_iter(b'\n', &a[a.len() - tail..]).nth(margin);
+    let rest = last.map_or(0, |at| tail - at - 1);
+    (start, &old[start..old.len() - rest], &new[start..new.len() - rest])
+}
+
+/// Blocks are compared first, which is many times as fast as bytes.
+const BLOCK: usize = 256;
+
+fn shared_start(a: &[u8], b: &[u8]) -> usize {
+    let skipped = BLOCK * alike(a.chunks_exact(BLOCK), b.chunks_exact(BLOCK));
+    skipped + alike(a[skipped..].iter(), b[skipped..].iter())
+}
+
+fn shared_end(a: &[u8], b: &[u8]) -> usize {
+    let skipped = BLOCK * alike(a.rchunks_exact(BLOCK), b.rchunks_exact(BLOCK));
+    skipped + alike(a.iter().rev().skip(skipped), b.iter().rev().skip(skipped))
+}
+
+fn alike<I: Iterator<Item: PartialEq>>(a: I, b: I) -> usize {
+    a.zip(b).take_while(|(a, b)| a == b).count()
 }
 
 struct Lines<'a> {
@@ -120,10 +170,9 @@ fn common_ends(old: &str, new: &str) -> (usize, usize) {
             !(in_word || before.ends_with('\r') && after.starts_with('\n'))
         })
     };
-    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let shared = shared_start(old.as_bytes(), new.as_bytes());
     let head = (0..=shared).rfind(|&at| can_cut(old, at) && can_cut(new, at)).unwrap_or(0);
-    let backwards = old[head..].bytes().rev().zip(new[head..].bytes().rev());
-    let shared = backwards.take_while(|(a, b)| a == b).count();
+    let shared = shared_end(&old.as_bytes()[head..], &new.as_bytes()[head..]);
     let tail = (0..=shared).rfind(|&n| can_cut(old, old.len() - n) && can_cut(new, new.len() - n));
     (head, tail.unwrap_or(0))
 }

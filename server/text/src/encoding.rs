@@ -22,7 +22,8 @@ pub enum EncodingError {
 /// A file as it is stored, with its text. The text has no byte-order mark.
 #[derive(Debug, Clone)]
 pub struct Stored {
-    bytes: Vec<u8>,
+    /// `None` if they are just those of the text.
+    bytes: Option<Vec<u8>>,
     mark: usize,
     encoding: &'static Encoding,
     text: String,
@@ -34,17 +35,24 @@ fn is_mostly_utf8(bytes: &[u8]) -> bool {
         chunk.valid().chars().filter(|c| !c.is_ascii()).count() as isize
             - isize::from(!chunk.invalid().is_empty())
     };
-    Encoding::utf8_valid_up_to(bytes) == bytes.len()
-        || bytes.utf8_chunks().map(balance).sum::<isize>() > 0
+    bytes.utf8_chunks().map(balance).sum::<isize>() > 0
 }
 
 impl Stored {
     pub fn decode(bytes: Vec<u8>) -> Result<Self, EncodingError> {
-        let (encoding, mark) = match Encoding::for_bom(&bytes) {
-            Some(marked) => marked,
-            None if bytes[..bytes.len().min(8192)].contains(&0) => {
-                return Err(EncodingError::Binary);
+        let marked = Encoding::for_bom(&bytes);
+        if marked.is_none() && bytes[..bytes.len().min(8192)].contains(&0) {
+            return Err(EncodingError::Binary);
+        }
+        let bytes = match String::from_utf8(bytes) {
+            Ok(text) if marked.is_none() => {
+                return Ok(Self { bytes: None, mark: 0, encoding: UTF_8, text });
             }
+            Ok(text) => text.into_bytes(),
+            Err(invalid) => invalid.into_bytes(),
+        };
+        let (encoding, mark) = match marked {
+            Some(marked) => marked,
             None if is_mostly_utf8(&bytes) => (UTF_8, 0),
             None => {
                 let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -53,11 +61,16 @@ impl Stored {
             }
         };
         let text = encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned();
-        Ok(Self { bytes, mark, encoding, text })
+        Ok(Self { bytes: Some(bytes), mark, encoding, text })
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        self.bytes.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
+    /// Whether any text can take the place of its own.
+    pub fn is_plain_utf8(&self) -> bool {
+        self.bytes.is_none()
     }
 
     pub fn text(&self) -> &str {
@@ -68,14 +81,14 @@ impl Stored {
     pub fn loads_as(&self, buffer: &Rope) -> bool {
         // Editors that do not guess a legacy encoding take it for Latin-1.
         let is_legacy = self.mark == 0 && self.encoding != UTF_8;
-        let as_latin1 = || Rope::from(encoding_rs::mem::decode_latin1(&self.bytes));
-        same_lines(&Rope::from_str(&self.text), buffer)
-            || (is_legacy && same_lines(&as_latin1(), buffer))
+        let as_latin1 = || encoding_rs::mem::decode_latin1(self.bytes());
+        same_lines(self.text(), buffer) || (is_legacy && same_lines(&*as_latin1(), buffer))
     }
 
     /// The bytes of this file with `new` as its text. What did not change keeps its bytes.
     pub fn encode(&self, new: &str) -> Result<Vec<u8>, EncodingError> {
-        let (mark, body) = self.bytes.split_at(self.mark);
+        let Some(bytes) = &self.bytes else { return Ok(new.into()) };
+        let (mark, body) = bytes.split_at(self.mark);
         if self.to_bytes(&self.text).is_ok_and(|again| again == body) {
             return Ok([mark, &self.to_bytes(new)?].concat());
         }

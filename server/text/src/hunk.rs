@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Change, ChangeSet, line_of};
+use crate::{Change, ChangeSet, Text};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hunk {
@@ -16,7 +16,7 @@ pub struct Hunk {
 }
 
 /// Changes on one line or on neighbouring ones form one hunk.
-pub fn hunks(text: &str, changes: &ChangeSet) -> Vec<Hunk> {
+pub fn hunks(text: &(impl Text + ?Sized), changes: &ChangeSet) -> Vec<Hunk> {
     let mut groups: Vec<(Range<usize>, ChangeSet)> = Vec::new();
     for change in changes.changes() {
         let from = groups.last().map_or(0..0, |(span, _)| span.clone());
@@ -31,27 +31,23 @@ pub fn hunks(text: &str, changes: &ChangeSet) -> Vec<Hunk> {
     }
     let (mut at, mut line) = (0, 0);
     let finish = |(span, changes): (Range<usize>, ChangeSet)| {
-        line += line_of(&text[at..], span.start - at);
+        line += text.line_feeds(at..span.start);
         at = span.start;
         let mut local = ChangeSet::default();
         for Change { range, text } in changes.changes() {
             local.push(range.start - at..range.end - at, text);
         }
-        Hunk { replacement: local.apply(&text[span.clone()]), span, line, changes }
+        Hunk { replacement: local.apply(&text.part(span.clone())), span, line, changes }
     };
     groups.into_iter().map(finish).collect()
 }
 
 /// Lines before `covered` are already in a hunk, so they are not searched again.
-fn whole_lines(text: &str, Change { range, text: new }: &Change, covered: usize) -> Range<usize> {
-    let starts_line = |at: usize| at == 0 || text.as_bytes()[at - 1] == b'\n';
-    let from = covered.min(range.start);
-    let start = text[from..range.start].rfind('\n').map_or(from, |at| from + at + 1);
+fn whole_lines(text: &(impl Text + ?Sized), change: &Change, covered: usize) -> Range<usize> {
+    let Change { range, text: new } = change;
+    let starts_line = |at: usize| at == 0 || text.holds_before(at, "\n");
+    let start = if range.start < covered { range.start } else { text.line_start(range.start) };
     let new_ends_line = new.ends_with('\n') || (new.is_empty() && starts_line(range.start));
-    let end = match text[range.end..].find('\n') {
-        _ if starts_line(range.end) && new_ends_line => range.end,
-        Some(at) => range.end + at + 1,
-        None => text.len(),
-    };
-    start..end
+    let is_ended = range.end < covered || (starts_line(range.end) && new_ends_line);
+    start..if is_ended { range.end } else { text.line_end(range.end) }
 }

@@ -9,6 +9,9 @@ mod hunk;
 mod marks;
 pub mod matching;
 mod position;
+mod text;
+
+use std::borrow::Cow;
 
 pub use change::{Change, ChangeSet, Overlap};
 pub use encoding::{EncodingError, Stored};
@@ -16,21 +19,16 @@ pub use hunk::{Hunk, hunks};
 pub use marks::{MarkedHunk, Marks, Pick};
 pub use position::{Coordinates, LineBreaks, Position, Unit};
 pub use ropey::Rope;
+pub use text::{Text, same_lines};
 
 /// The line, counted from 0, that holds `offset`.
 pub fn line_of(text: &str, offset: usize) -> usize {
     memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
 }
 
-/// Whether two texts are the same but for what editors hide or add when they load and save: the
-/// kind of line ending, and the last one.
-pub fn same_lines(a: &Rope, b: &Rope) -> bool {
-    fn significant(text: &Rope) -> impl Iterator<Item = u8> {
-        let ends_line = text.len_bytes() > 0 && text.byte(text.len_bytes() - 1) == b'\n';
-        text.bytes().take(text.len_bytes() - usize::from(ends_line)).filter(|&byte| byte != b'\r')
-    }
-    let slack = a.len_lines().max(b.len_lines()) + 1;
-    a.len_bytes().abs_diff(b.len_bytes()) <= slack && (a == b || significant(a).eq(significant(b)))
+/// `text` with each CRLF as LF.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
 /// `text` cut to at most `limit` bytes on a character boundary, with an ellipsis if it was cut.

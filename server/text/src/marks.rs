@@ -3,11 +3,13 @@
 //! A mark covers only the agent's own characters. Typing inside one splits it, so reverting can
 //! never take what the person wrote.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, ChangeSet, Hunk, hunks};
+use crate::text::join_alike;
+use crate::{Change, ChangeSet, Hunk, Text, hunks};
 
 /// Turns that can be peeled off one place, one by one. Older ones merge.
 const MOST_LAYERS: usize = 8;
@@ -86,11 +88,11 @@ impl Marks {
         // By their places in the old text, since deletions may end up at one place in the new.
         marks.sort_by_key(|(from, _)| (from.start, from.end));
         self.marks = marks.into_iter().map(|(_, mark)| mark).collect();
-        self.tidy(&changes.apply(text));
+        self.tidy(changes.apply(text).as_str());
     }
 
     /// Someone else has turned `old` into `new`. What they replace is theirs.
-    pub fn follow(&mut self, old: &str, changes: &ChangeSet, new: &str) {
+    pub fn follow<T: Text + ?Sized>(&mut self, old: &T, changes: &ChangeSet, new: &T) {
         for mark in std::mem::take(&mut self.marks) {
             let (before, start) = (mark.clone(), changes.map_before(mark.range.start));
             let left: Vec<_> = self.cut(mark, changes).left.into_iter().map(|(_, m)| m).collect();
@@ -98,20 +100,20 @@ impl Marks {
             let extent = extent.unwrap_or(start..start);
             // The editor's undo looks like typing, and must not leave a mark that repeats it.
             let is_undone = before.is_undone_by(old, changes)
-                || new[extent.clone()] == before.old
+                || before.is_old_text(new, &extent)
                 || (extent.len() <= before.old.len()
                     && before.is_restored(new, &extent)
                     && !before.is_restored(old, &before.range));
             if !is_undone {
                 self.marks.extend(left);
-            } else if new[extent.start..].starts_with(&before.old) && self.end() <= extent.start {
+            } else if new.holds(extent.start, &before.old) && self.end() <= extent.start {
                 self.marks.extend(before.under.into_iter().map(|mark| mark.moved(extent.start)));
             }
         }
         self.tidy(new);
     }
 
-    pub fn hunks(&self, text: &str) -> Vec<MarkedHunk> {
+    pub fn hunks(&self, text: &(impl Text + ?Sized)) -> Vec<MarkedHunk> {
         let with_marks = |revert: Hunk| {
             let marks = self.within(&revert);
             let turn = marks.iter().map(|mark| mark.turn).max()?;
@@ -126,7 +128,7 @@ impl Marks {
         let is_picked = self.picker(text, pick);
         let (changes, marks) = unwind(std::mem::take(&mut self.marks), &is_picked, pick.turn);
         self.marks = marks;
-        self.tidy(&changes.apply(text));
+        self.tidy(changes.apply(text).as_str());
         changes
     }
 
@@ -142,7 +144,7 @@ impl Marks {
     }
 
     fn picker(&self, text: &str, pick: Pick) -> impl Fn(&Mark) -> bool + use<> {
-        let ids_of = |id| -> Vec<u64> {
+        let ids_of = |id| -> BTreeSet<u64> {
             let hunks = self.hunks(text);
             let mut groups = hunks.iter().map(|hunk| self.within(&hunk.revert));
             let group = groups.find(|marks| marks.iter().any(|mark| mark.id == id));
@@ -194,7 +196,7 @@ impl Marks {
     }
 
     /// Joins the parts of a mark that meet again, and drops marks that change nothing.
-    fn tidy(&mut self, text: &str) {
+    fn tidy(&mut self, text: &(impl Text + ?Sized)) {
         for mark in std::mem::take(&mut self.marks) {
             match self.marks.last_mut() {
                 Some(last) if last.range.end > mark.range.start => {}
@@ -206,7 +208,7 @@ impl Marks {
                 _ => self.marks.push(mark),
             }
         }
-        self.marks.retain(|mark| !mark.under.is_empty() || text[mark.range.clone()] != mark.old);
+        self.marks.retain(|mark| !mark.under.is_empty() || !mark.is_old_text(text, &mark.range));
     }
 
     fn end(&self) -> usize {
@@ -236,23 +238,26 @@ impl Mark {
     }
 
     /// Among repeated characters, an editor may place a change a little to the side.
-    fn is_undone_by(&self, text: &str, changes: &ChangeSet) -> bool {
+    fn is_undone_by(&self, text: &(impl Text + ?Sized), changes: &ChangeSet) -> bool {
         let all = changes.changes();
         let next = all.get(all.partition_point(|change| change.range.end < self.range.start));
         next.is_some_and(|Change { range, text: new }| {
             let around = range.start.min(self.range.start)..range.end.max(self.range.end);
             let with = |at: &Range<usize>, middle| {
-                [&text[around.start..at.start], middle, &text[at.end..around.end]]
+                let (before, after) = (around.start..at.start, at.end..around.end);
+                text.pieces(before).chain([middle]).chain(text.pieces(after))
             };
-            let (typed, reverted) =
-                (with(range, new.as_str()), with(&self.range, self.old.as_str()));
-            typed.into_iter().flat_map(str::bytes).eq(reverted.into_iter().flat_map(str::bytes))
+            join_alike(with(range, new.as_str()), with(&self.range, self.old.as_str()))
         })
     }
 
-    fn is_restored(&self, text: &str, at: &Range<usize>) -> bool {
+    fn is_old_text(&self, text: &(impl Text + ?Sized), at: &Range<usize>) -> bool {
+        at.len() == self.old.len() && text.holds(at.start, &self.old)
+    }
+
+    fn is_restored(&self, text: &(impl Text + ?Sized), at: &Range<usize>) -> bool {
         let old = self.old.as_str();
-        !old.is_empty() && (text[at.start..].starts_with(old) || text[..at.end].ends_with(old))
+        !old.is_empty() && (text.holds(at.start, old) || text.holds_before(at.end, old))
     }
 }
 

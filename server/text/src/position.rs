@@ -21,8 +21,8 @@ pub enum Unit {
 pub enum LineBreaks {
     /// LF, CRLF or a lone CR, as LSP says. Looked up in the rope's index.
     Any,
-    /// Only LF, so a CR is text. Found by a scan: use it only where the two differ.
-    LineFeed,
+    /// Only LF, so a CR is text. The index serves only a text with no lone CR. Others are scanned.
+    LineFeed { may_have_lone_cr: bool },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,9 +48,9 @@ impl Coordinates {
 
     pub fn position(self, text: &Rope, offset: usize) -> Position {
         let offset = text.char_to_byte(text.byte_to_char(offset.min(text.len_bytes())));
-        let line = match self.breaks {
-            LineBreaks::Any => text.byte_to_line(offset),
-            LineBreaks::LineFeed => line_feeds(text).take_while(|&at| at < offset).count(),
+        let line = match self.is_indexed() {
+            true => text.byte_to_line(offset),
+            false => line_feeds(text).take_while(|&at| at < offset).count(),
         };
         let before = text.byte_slice(self.line_start(text, line).unwrap_or(offset)..offset);
         let column = match self.unit {
@@ -63,11 +63,15 @@ impl Coordinates {
 
     /// `None` if the text has no such line.
     pub fn line_start(self, text: &Rope, line: usize) -> Option<usize> {
-        match (self.breaks, line) {
+        match (self.is_indexed(), line) {
             (_, 0) => Some(0),
-            (LineBreaks::Any, _) => (line < text.len_lines()).then(|| text.line_to_byte(line)),
-            (LineBreaks::LineFeed, _) => line_feeds(text).nth(line - 1).map(|at| at + 1),
+            (true, _) => (line < text.len_lines()).then(|| text.line_to_byte(line)),
+            (false, _) => line_feeds(text).nth(line - 1).map(|at| at + 1),
         }
+    }
+
+    fn is_indexed(self) -> bool {
+        self.breaks != LineBreaks::LineFeed { may_have_lone_cr: true }
     }
 
     fn without_ending(self, line: RopeSlice<'_>) -> RopeSlice<'_> {

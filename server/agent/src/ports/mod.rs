@@ -190,7 +190,8 @@ pub trait Store: Send + Sync {
     /// What was asked in a conversation, a line for each prompt. Its log is not read for this.
     fn prompts(&self, id: &str) -> String;
 
-    /// The unreviewed changes of one file, or of all.
+    /// The unreviewed changes of one file, or of all. Those that this store has given or taken
+    /// before, and that no one has replaced since, may be left out.
     fn reviews(&self, only: Option<&Path>) -> Vec<StoredReview>;
 
     fn store_review(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()>;

@@ -63,8 +63,7 @@ pub async fn baseline(
 ) -> Result<String, String> {
     list(services, Some(path)).await;
     let marked = lock(&services.review.state).files.get(path).cloned();
-    let Some(Marked { version, mut review, .. }) = marked.filter(|m| !m.review.marks.is_empty())
-    else {
+    let Some(mut marked) = marked.filter(|marked| !marked.marks.is_empty()) else {
         return Ok(services
             .workspace
             .read(path)
@@ -73,7 +72,8 @@ pub async fn baseline(
             .text()
             .to_owned());
     };
-    Ok(review.marks.revert(&version.text, Pick { hunk: None, turn }).apply(&version.text))
+    let text = marked.version().text;
+    Ok(marked.marks.revert(&text, Pick { hunk: None, turn }).apply(&text))
 }
 
 pub async fn decide(
@@ -88,7 +88,7 @@ pub async fn decide(
             files.iter().flat_map(|file| &file.hunks).map(|h| h.turn).max().unwrap_or(0)
         }
     });
-    let (mut decided, mut failures) = (Vec::new(), Vec::new());
+    let mut jobs = Vec::new();
     for file in &files {
         let at_line = selector.line.map(|line| file.hunks.iter().find(|hunk| hunk.is_at(line)));
         if at_line.is_some_and(|hunk| hunk.is_none()) {
@@ -96,17 +96,23 @@ pub async fn decide(
         }
         let pick = Pick { hunk: selector.hunk.or(at_line.flatten().map(|hunk| hunk.id)), turn };
         let path = Path::new(&file.path);
-        let held = services.workspace.hold(path).await;
-        let outcome = match verdict {
-            Verdict::Keep => Ok(keep(services, path, pick)),
-            Verdict::Revert => revert(services, &held, path, pick).await,
+        let job = async move {
+            let held = services.workspace.hold(path).await;
+            let outcome = match verdict {
+                Verdict::Keep => Ok(keep(services, path, pick)),
+                Verdict::Revert => revert(services, &held, path, pick).await,
+            };
+            services.review.refresh(services, &held, path).await;
+            outcome.map(|is_decided| is_decided.then_some((file, pick)))
         };
+        jobs.push((path, job));
+    }
+    let (mut decided, mut failures) = (Vec::new(), Vec::new());
+    for outcome in services.workspace.side_by_side(jobs).await {
         match outcome {
-            Ok(true) => decided.push((file, pick)),
-            Ok(false) => {}
+            Ok(choice) => decided.extend(choice),
             Err(failure) => failures.push(failure),
         }
-        services.review.refresh(services, &held, path).await;
     }
     services.review.store(services);
     if verdict == Verdict::Revert {
@@ -126,14 +132,14 @@ pub async fn decide(
 fn update(services: &Services, path: &Path, act: impl FnOnce(&mut Marked)) -> bool {
     let mut state = lock(&services.review.state);
     let Some(marked) = state.files.get_mut(path) else { return false };
-    let before = marked.review.marks.clone();
+    let before = marked.marks.clone();
     act(marked);
     (marked.is_stored, marked.unconfirmed) = (false, None);
-    marked.review.marks != before
+    marked.marks != before
 }
 
 fn keep(services: &Services, path: &Path, pick: Pick) -> bool {
-    update(services, path, |marked| marked.review.marks.keep(&marked.version.text, pick))
+    update(services, path, |marked| marked.marks.keep(&marked.version().text, pick))
 }
 
 async fn revert(services: &Services, held: &Held, path: &Path, pick: Pick) -> Result<bool, String> {
@@ -143,9 +149,9 @@ async fn revert(services: &Services, held: &Held, path: &Path, pick: Pick) -> Re
         let mut changes = Default::default();
         update(services, path, |marked| {
             marked.follow(&file.version);
-            changes = marked.review.marks.clone().revert(file.text(), pick);
+            changes = marked.marks.clone().revert(file.text(), pick);
             let is_saved = !file.standing().is_some_and(Standing::is_unsaved);
-            is_to_delete = marked.review.created
+            is_to_delete = marked.created
                 && is_saved
                 && !changes.is_empty()
                 && changes.apply(file.text()).trim().is_empty();
@@ -163,8 +169,8 @@ async fn revert(services: &Services, held: &Held, path: &Path, pick: Pick) -> Re
     let met = &landed.proposal.file.version;
     Ok(update(services, path, |marked| {
         marked.follow(met);
-        let reverted = marked.review.marks.revert(&met.text, pick).apply(&met.text);
-        marked.move_to(&Version::plain(&reverted));
+        let reverted = marked.marks.revert(&met.text, pick).apply(&met.text);
+        marked.move_to(Version::plain(&reverted));
         marked.follow(&landed.after);
     }))
 }

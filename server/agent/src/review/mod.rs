@@ -4,6 +4,7 @@
 //! typing lazily: a keystroke costs nothing here until someone looks.
 
 mod decide;
+mod marked;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -11,16 +12,17 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use tandem_text::{Marks, first_line};
+use serde::Serialize;
+use tandem_text::first_line;
 use tokio::sync::Notify;
 
-use crate::proposal::lines;
 use crate::services::Services;
-use crate::workspace::{File, Held, Landed, Standing, Version};
+use crate::workspace::{Held, Landed, Snapshot, Standing, Version};
 use crate::{Event, Level, lock};
 pub use decide::{Selector, Verdict, WhichTurn};
 pub(crate) use decide::{baseline, decide, list};
+use marked::Marked;
+pub use marked::StoredReview;
 
 /// Keystrokes within this time are looked at together.
 const PAUSE: Duration = Duration::from_millis(80);
@@ -44,18 +46,6 @@ pub struct Unreviewed {
     pub new: Vec<String>,
     pub turn: u64,
     pub prompt: String,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct StoredReview {
-    pub path: PathBuf,
-    /// The text that the marks are about.
-    text: Arc<str>,
-    marks: Marks,
-    created: bool,
-    prompts: BTreeMap<u64, String>,
-    /// When it was stored, in milliseconds. Another Tandem may have stored a later one.
-    stored_at: u64,
 }
 
 /// A turn, as its marks name it.
@@ -88,40 +78,6 @@ struct State {
     doubtful: BTreeSet<PathBuf>,
 }
 
-#[derive(Clone)]
-struct Marked {
-    version: Version,
-    review: StoredReview,
-    shown: Option<FileChanges>,
-    is_stored: bool,
-    /// As it was loaded, until that has been seen to fit. After a crash the edits may be in a
-    /// buffer that the editor has yet to tell of.
-    unconfirmed: Option<StoredReview>,
-}
-
-impl Marked {
-    fn follow(&mut self, now: &Version) {
-        if let Some(loaded) =
-            self.unconfirmed.take_if(|loaded| now.is_of_buffer() || loaded.text == now.text)
-        {
-            (self.version, self.review) = (Version::plain(&loaded.text), loaded);
-        }
-        let typed = now.changes_since(&self.version);
-        if !typed.is_empty() {
-            self.review.marks.follow(&self.version.text, &typed, &now.text);
-        }
-        self.move_to(now);
-    }
-
-    fn is_watched(&self) -> bool {
-        self.shown.is_some() || self.unconfirmed.is_some()
-    }
-
-    fn move_to(&mut self, version: &Version) {
-        (self.version, self.review.text) = (version.clone(), version.text.clone());
-    }
-}
-
 impl Review {
     /// The agent's edit has landed.
     pub fn record(&self, services: &Services, _: &Held, landed: &Landed, author: &Author) {
@@ -131,33 +87,15 @@ impl Review {
         }
         self.load(services, Some(&file.path));
         let mut state = lock(&self.state);
-        let marked = state.files.entry(file.path.clone()).or_insert_with(|| {
-            let (path, text) = (file.path.clone(), file.version.text.clone());
-            let review = StoredReview {
-                path,
-                text,
-                marks: Marks::default(),
-                created: false,
-                prompts: BTreeMap::new(),
-                stored_at: 0,
-            };
-            Marked {
-                version: file.version.clone(),
-                review,
-                shown: None,
-                is_stored: false,
-                unconfirmed: None,
-            }
-        });
+        let marked = state.files.entry(file.path.clone()).or_default();
         marked.follow(&file.version);
-        let review = &mut marked.review;
-        if review.marks.is_empty() {
-            (review.created, review.prompts) = (!file.exists(), BTreeMap::new());
+        if marked.marks.is_empty() {
+            (marked.created, marked.prompts) = (!file.exists(), BTreeMap::new());
         }
-        review.marks.record(file.text(), changes, author.turn);
-        review.prompts.insert(author.turn, author.prompt.clone());
+        marked.marks.record(file.text(), changes, author.turn);
+        marked.prompts.insert(author.turn, author.prompt.clone());
         // The editor may have added a last line ending.
-        marked.move_to(&Version::plain(&changes.apply(file.text())));
+        marked.move_to(Version::plain(&changes.apply(file.text())));
         marked.follow(&landed.after);
         (marked.is_stored, marked.unconfirmed) = (false, None);
         state.doubtful.insert(file.path.clone());
@@ -173,9 +111,10 @@ impl Review {
 
     pub fn store(&self, services: &Services) {
         for (path, marked) in lock(&self.state).files.iter_mut().filter(|(_, m)| !m.is_stored) {
-            marked.review.stored_at = services.ports.machine.now_ms();
-            let review = Some(&marked.review).filter(|review| !review.marks.is_empty());
-            if let Err(error) = services.ports.store.store_review(path, review) {
+            marked.stored_at = services.ports.machine.now_ms();
+            if let Err(error) =
+                services.ports.store.store_review(path, marked.stored(path).as_ref())
+            {
                 let label = services.workspace.label(path);
                 let warning = format!("The marks in {label} will not outlast a restart: {error}");
                 services.events.notice(Level::Warning, warning);
@@ -184,10 +123,9 @@ impl Review {
         }
     }
 
-    /// The files that have marks, were last shown with some, or may get them back.
     fn paths(&self) -> Vec<PathBuf> {
         let state = lock(&self.state);
-        let open = state.files.iter().filter(|(_, m)| !m.review.marks.is_empty() || m.is_watched());
+        let open = state.files.iter().filter(|(_, marked)| marked.is_open());
         open.map(|(path, _)| path.clone()).collect()
     }
 
@@ -197,43 +135,51 @@ impl Review {
             services.ports.store.reviews(only).into_iter().filter(|r| r.marks.fit(&r.text))
         {
             let ours = state.files.get(&review.path);
-            if ours.is_none_or(|ours| ours.is_stored && ours.review.stored_at < review.stored_at) {
-                let (version, shown) =
-                    (Version::plain(&review.text), ours.and_then(|ours| ours.shown.clone()));
-                state.files.insert(
-                    review.path.clone(),
-                    Marked {
-                        version,
-                        unconfirmed: Some(review.clone()),
-                        review,
-                        shown,
-                        is_stored: true,
-                    },
-                );
+            if ours.is_none_or(|ours| ours.is_stored && ours.stored_at < review.stored_at) {
+                state.files.entry(review.path.clone()).or_default().load(review);
             }
         }
     }
 
     /// Brings a file's marks up to its present text, and shows them if they have moved.
     async fn refresh(&self, services: &Services, _: &Held, path: &Path) -> Option<FileChanges> {
+        let stamp = services.ports.disk.stamp(path);
+        if let Some(changes) = self.follow_typing(services, path, stamp) {
+            return Some(changes);
+        }
         let file = services.workspace.read(path).await.ok()?;
-        if file.standing() != Some(Standing::Typed) {
+        let is_typed = file.standing() == Some(Standing::Typed);
+        if !is_typed {
             self.load(services, Some(path));
         }
         let mut state = lock(&self.state);
         let marked = state.files.get_mut(path)?;
         // Typing is stored once it is saved. Until then a diff finds it again after a restart.
-        marked.is_stored &= marked.version.text == file.version.text
-            || file.standing() == Some(Standing::Typed)
-            || marked.unconfirmed.is_some();
-        marked.follow(&file.version);
-        let changes = describe(services, &file, &marked.review);
-        let shown = Some(changes.clone()).filter(|changes| !changes.hunks.is_empty());
-        if shown != marked.shown {
-            marked.shown = shown;
-            services.events.send(Event::Changes(changes.clone()));
+        let can_wait = is_typed || marked.unconfirmed.is_some();
+        if marked.follow(&file.version) && !can_wait {
+            marked.is_stored = false;
         }
-        Some(changes)
+        let is_in_step = !matches!(file.standing(), Some(Standing::Stale | Standing::Conflict));
+        if let Some(buffer) = file.buffer().filter(|_| is_in_step) {
+            marked.attach(buffer, stamp);
+        }
+        let hunks = marked.hunks(file.text());
+        Some(show(services, path, marked, file.buffer(), hunks))
+    }
+
+    /// The same where only typing has happened, at a cost that does not follow the file's size.
+    fn follow_typing(
+        &self,
+        services: &Services,
+        path: &Path,
+        stamp: Option<u64>,
+    ) -> Option<FileChanges> {
+        let buffer = services.workspace.buffers.typed_in(path)?;
+        let mut state = lock(&self.state);
+        let marked = state.files.get_mut(path)?;
+        marked.follow_typing(&buffer, stamp)?;
+        let hunks = marked.hunks(&buffer);
+        Some(show(services, path, marked, Some(&buffer), hunks))
     }
 
     /// The files whose marks may be out of date.
@@ -241,8 +187,7 @@ impl Review {
         let mut state = lock(&self.state);
         let mut paths = std::mem::take(&mut state.doubtful);
         for (path, marked) in state.files.iter().filter(|(_, marked)| marked.is_watched()) {
-            let buffer = services.workspace.buffers.at(path);
-            if buffer.map_or(marked.version.is_of_buffer(), |buffer| !marked.version.is(&buffer)) {
+            if marked.is_behind(services.workspace.buffers.at(path).as_ref()) {
                 paths.insert(path.clone());
             }
         }
@@ -250,22 +195,27 @@ impl Review {
     }
 }
 
-fn describe(services: &Services, file: &File, review: &StoredReview) -> FileChanges {
-    let hunks = review.marks.hunks(file.text()).into_iter().map(|hunk| Unreviewed {
-        id: hunk.id,
-        line: hunk.revert.line,
-        old: lines(&hunk.revert.replacement),
-        new: lines(&file.text()[hunk.revert.span]),
-        turn: hunk.turn,
-        prompt: review.prompts.get(&hunk.turn).cloned().unwrap_or_default(),
-    });
-    FileChanges {
-        path: file.path.to_string_lossy().into_owned(),
-        label: services.workspace.label(&file.path),
-        version: file.buffer().map(|buffer| buffer.version),
-        created: review.created,
-        hunks: hunks.collect(),
+fn show(
+    services: &Services,
+    path: &Path,
+    marked: &mut Marked,
+    buffer: Option<&Snapshot>,
+    hunks: Vec<Unreviewed>,
+) -> FileChanges {
+    let changes = FileChanges {
+        path: path.to_string_lossy().into_owned(),
+        label: services.workspace.label(path),
+        version: buffer.map(|buffer| buffer.version),
+        created: marked.created,
+        hunks,
+    };
+    let shown = Some(changes.clone()).filter(|changes| !changes.hunks.is_empty());
+    if shown != marked.shown {
+        marked.shown = shown;
+        services.events.send(Event::Changes(changes.clone()));
     }
+    marked.tidy();
+    changes
 }
 
 /// Keeps the editor's view of the marks, and their stored copy, up to date.
@@ -287,9 +237,10 @@ pub(crate) async fn watch(services: Arc<Services>) {
             }
         }
         review.store(&services);
+        let has_marks = lock(&review.state).files.values().any(Marked::is_open);
         tokio::select! {
             () = review.wake.notified() => {}
-            () = buffer_changed, if !review.paths().is_empty() => {}
+            () = buffer_changed, if has_marks => {}
         }
         tokio::time::sleep(PAUSE).await;
     }

@@ -1,6 +1,6 @@
 //! Works out what a file would hold without some of its changes.
 
-use tandem_text::{ChangeSet, Rope, Stored, diff, hunks, matching, same_lines};
+use tandem_text::{Change, ChangeSet, Stored, diff, hunks, matching, same_lines, with_line_feeds};
 
 /// What a file holds. `None` stands for no file.
 pub type State = Option<Body>;
@@ -9,22 +9,31 @@ pub type State = Option<Body>;
 pub struct Body {
     /// Unknown for a buffer, and after a merge.
     pub bytes: Option<Vec<u8>>,
-    /// With LF line endings, since editors and files disagree on those. `None` for a binary file.
-    pub text: Option<String>,
+    /// Only if it did not come from the bytes, which are seldom in need of decoding.
+    text: Option<String>,
     pub mode: Option<u32>,
 }
 
 impl Body {
     pub fn of_bytes(bytes: Vec<u8>, mode: Option<u32>) -> Self {
-        let text =
-            Stored::decode(bytes.clone()).ok().map(|stored| stored.text().replace("\r\n", "\n"));
-        Self { bytes: Some(bytes), text, mode }
+        Self { bytes: Some(bytes), text: None, mode }
+    }
+
+    /// With LF line endings, since editors and files disagree on those. `None` for a binary file.
+    pub fn text(&self) -> Option<String> {
+        let decoded = || Some(with_line_feeds(self.stored()?.text()).into());
+        self.text.clone().or_else(decoded)
+    }
+
+    fn stored(&self) -> Option<Stored> {
+        Stored::decode(self.bytes.clone()?).ok()
     }
 
     /// Gives a bare text the encoding, line endings and mode of `model`.
     pub fn store_like(&mut self, model: &Self) {
-        let stored = model.bytes.clone().and_then(|bytes| Stored::decode(bytes).ok());
-        if let (None, Some(text), Some(stored)) = (&self.bytes, &self.text, stored) {
+        if let (None, Some(text)) = (&self.bytes, &self.text)
+            && let Some(stored) = model.stored()
+        {
             // An editor may have shown a last line ending that the file does not have.
             let is_unended = !stored.text().is_empty() && !stored.text().ends_with('\n');
             let text = text.strip_suffix('\n').filter(|_| is_unended).unwrap_or(text);
@@ -35,16 +44,14 @@ impl Body {
     }
 
     pub fn of_text(text: &str) -> Self {
-        Self { bytes: None, text: Some(text.replace("\r\n", "\n")), mode: None }
+        Self { bytes: None, text: Some(with_line_feeds(text).into()), mode: None }
     }
 }
 
 pub fn is_same(a: &State, b: &State) -> bool {
     match (a, b) {
         (Some(Body { bytes: Some(a), .. }), Some(Body { bytes: Some(b), .. })) => a == b,
-        (Some(Body { text: Some(a), .. }), Some(Body { text: Some(b), .. })) => {
-            same_lines(&Rope::from_str(a), &Rope::from_str(b))
-        }
+        (Some(a), Some(b)) => a.text().zip(b.text()).is_some_and(|(a, b)| same_lines(&*a, &*b)),
         _ => a.is_none() && b.is_none(),
     }
 }
@@ -58,21 +65,23 @@ pub fn without(now: State, before: State, after: &State) -> (State, bool) {
     if is_same(&now, &before) {
         return (now, false);
     }
-    let text = |state: &State| state.as_ref()?.text.clone();
+    let text = |state: &State| state.as_ref()?.text();
     let (Some(now_text), Some(before_text), Some(after_text)) =
         (text(&now), text(&before), text(after))
     else {
         return (now, true);
     };
     let later = diff::changes(&after_text, &now_text);
+    let is_in_later = |change: &Change| {
+        let found = later.changes().binary_search_by_key(&change.range.start, |c| c.range.start);
+        found.is_ok_and(|index| later.changes()[index] == *change)
+    };
     let (mut undo, mut overlaps) = (ChangeSet::default(), false);
-    for hunk in hunks(&after_text, &diff::changes(&after_text, &before_text)) {
+    for hunk in hunks(&*after_text, &diff::changes(&after_text, &before_text)) {
         match hunk.changes.rebase(&later) {
             Ok(moved) => undo.append(0, &moved),
             // No clash if it has been reverted already.
-            Err(_) => {
-                overlaps |= !hunk.changes.changes().iter().all(|c| later.changes().contains(c))
-            }
+            Err(_) => overlaps |= !hunk.changes.changes().iter().all(is_in_later),
         }
     }
     (if undo.is_empty() { now } else { Some(Body::of_text(&undo.apply(&now_text))) }, overlaps)

@@ -62,18 +62,30 @@ pub async fn undo(
     }
     // From here on it runs to its end, since half a rewind helps no one.
     let cancel = &CancellationToken::new();
-    // Deletions first, in case a file is to take the place of a folder or the other way round.
-    let mut by_file: Vec<_> = by_file.into_iter().collect();
-    by_file.sort_by_key(|(_, changes)| changes[0].before != Content::Absent);
-    for (path, mut changes) in by_file {
+    for changes in by_file.values_mut() {
         changes.retain(|change| !(change.unsure && restored.doubtful.contains(&change.path)));
-        let label = services.workspace.label(path);
-        match restore(services, session, path, &changes, cancel).await {
-            Ok((change, overlaps)) => {
-                restored.changes.extend(change);
-                restored.overlapping.extend(overlaps.then(|| path.to_owned()));
+    }
+    // Deletions first, in case a file is to take the place of a folder or the other way round.
+    let (created, others): (Vec<_>, Vec<_>) = by_file
+        .iter()
+        .partition(|(_, changes)| changes.first().is_some_and(|c| c.before == Content::Absent));
+    for files in [created, others] {
+        let mut jobs = Vec::new();
+        for &(&path, changes) in &files {
+            jobs.push((path, restore(services, session, path, changes, cancel)));
+        }
+        let outcomes = services.workspace.side_by_side(jobs).await;
+        for ((path, _), outcome) in files.into_iter().zip(outcomes) {
+            match outcome {
+                Ok((change, overlaps)) => {
+                    restored.changes.extend(change);
+                    restored.overlapping.extend(overlaps.then(|| path.to_path_buf()));
+                }
+                Err(cause) => {
+                    let label = services.workspace.label(path);
+                    restored.failures.push(format!("Not restored: {label}: {cause}"));
+                }
             }
-            Err(cause) => restored.failures.push(format!("Not restored: {label}: {cause}")),
         }
     }
     services.workspace.save_own_edits(cancel).await;
@@ -91,29 +103,23 @@ async fn doubtful(
 ) -> Vec<PathBuf> {
     let mut open = Vec::new();
     for (path, changes) in by_file.iter().filter(|(_, changes)| changes.iter().any(|c| c.unsure)) {
-        let sure: Vec<_> = changes.iter().copied().filter(|change| !change.unsure).collect();
-        if let (Ok(some), Ok(all)) = (
-            plan(services, session, path, &sure).await,
-            plan(services, session, path, changes).await,
-        ) && !merge::is_same(&some.target, &all.target)
-        {
-            let text = |state: State| state.and_then(|body| body.text).unwrap_or_default();
-            let (label, hunks) = (
-                services.workspace.label(path),
-                diff::unified(&text(some.target), &text(all.target), 3).hunks,
-            );
-            open.push((
-                path.to_path_buf(),
-                format!("--- {label}\n+++ {label}\n{}", shorten(&hunks, LONGEST_DIFF)),
-            ));
+        if both_ways(services, session, path, changes).await.is_some() {
+            open.push(*path);
         }
     }
-    let (mut left, mut rest) = (Vec::new(), open.into_iter());
-    while let Some((path, diff)) = rest.next() {
-        let title = format!(
-            "{} changed while a command ran, perhaps by other hands. Revert it?",
-            services.workspace.label(&path)
-        );
+    let (mut left, mut rest) = (Vec::new(), open.into_iter().map(Path::to_owned));
+    while let Some(path) = rest.next() {
+        // Only now, since one answer may settle all the rest.
+        let Some((some, all)) = both_ways(services, session, &path, &by_file[&*path]).await else {
+            left.push(path);
+            continue;
+        };
+        let text = |state: State| state.and_then(|body| body.text()).unwrap_or_default();
+        let hunks = diff::unified(&text(some), &text(all), 3).hunks;
+        let label = services.workspace.label(&path);
+        let diff = format!("--- {label}\n+++ {label}\n{}", shorten(&hunks, LONGEST_DIFF));
+        let title =
+            format!("{label} changed while a command ran, perhaps by other hands. Revert it?");
         let mut approval = Approval {
             diff: Some(printable(&diff)),
             ..Approval::new(ApprovalKind::Rewind, &title)
@@ -129,10 +135,23 @@ async fn doubtful(
             Some(Answer::Chose(choice)) if choice == "all" => break,
             Some(Answer::Chose(_)) => {}
             Some(Answer::Denied(_)) => left.push(path),
-            _ => left.extend([path].into_iter().chain(rest.by_ref().map(|(path, _)| path))),
+            _ => left.extend([path].into_iter().chain(rest.by_ref())),
         }
     }
     left
+}
+
+/// A file without its sure changes, and without all, if that makes a difference.
+async fn both_ways(
+    services: &Services,
+    session: &Session,
+    path: &Path,
+    changes: &[&FileChange],
+) -> Option<(State, State)> {
+    let all = plan(services, session, path, changes).await.ok()?;
+    let sure: Vec<_> = changes.iter().copied().filter(|change| !change.unsure).collect();
+    let (some, _) = take_back(session, all.now, &sure).ok()?;
+    (!merge::is_same(&some, &all.target)).then_some((some, all.target))
 }
 
 async fn plan(
@@ -141,15 +160,6 @@ async fn plan(
     path: &Path,
     changes: &[&FileChange],
 ) -> io::Result<Plan> {
-    let load = |content: &Content| -> io::Result<State> {
-        Ok(match content {
-            Content::Absent => None,
-            Content::Bytes { hash, mode } => Some(Body::of_bytes(session.log.kept(hash)?, *mode)),
-            Content::Text { hash } => {
-                Some(Body::of_text(&String::from_utf8_lossy(&session.log.kept(hash)?)))
-            }
-        })
-    };
     let (disk, file) = (&services.ports.disk, services.workspace.read(path).await.ok());
     let is_on_disk = |change: &&FileChange| !matches!(change.after, Content::Text { .. });
     if file.as_ref().and_then(File::standing) == Some(Standing::Conflict)
@@ -165,19 +175,37 @@ async fn plan(
         }
         _ => disk.read(path).await?.map(|bytes| Body::of_bytes(bytes, disk.mode(path))),
     };
-    let mut plan = Plan { file, target: now.clone(), now, overlaps: false };
+    let (target, overlaps) = take_back(session, now.clone(), changes)?;
+    Ok(Plan { file, now, target, overlaps })
+}
+
+/// `state` without `changes`, and whether later ones were in the way.
+fn take_back(
+    session: &Session,
+    mut state: State,
+    changes: &[&FileChange],
+) -> io::Result<(State, bool)> {
+    let load = |content: &Content| -> io::Result<State> {
+        Ok(match content {
+            Content::Absent => None,
+            Content::Bytes { hash, mode } => Some(Body::of_bytes(session.log.kept(hash)?, *mode)),
+            Content::Text { hash } => {
+                Some(Body::of_text(&String::from_utf8_lossy(&session.log.kept(hash)?)))
+            }
+        })
+    };
     // A buffer's checkpoint has no encoding or mode. The earliest file on the way back lends its own.
-    let mut model = None;
+    let (mut model, mut overlaps) = (None, false);
     for change in changes.iter().rev() {
-        model = plan.target.clone().filter(|body| body.bytes.is_some()).or(model);
-        let (target, overlaps) =
-            merge::without(plan.target, load(&change.before)?, &load(&change.after)?);
-        (plan.target, plan.overlaps) = (target, plan.overlaps || overlaps);
+        model = state.as_ref().filter(|body| body.bytes.is_some()).cloned().or(model);
+        let (earlier, clashes) =
+            merge::without(state, load(&change.before)?, &load(&change.after)?);
+        (state, overlaps) = (earlier, overlaps || clashes);
     }
-    if let (Some(target), Some(model)) = (&mut plan.target, model) {
-        target.store_like(&model);
+    if let (Some(state), Some(model)) = (&mut state, model) {
+        state.store_like(&model);
     }
-    Ok(plan)
+    Ok((state, overlaps))
 }
 
 /// Returns what was done, if anything, and whether later changes were in the way.
@@ -197,8 +225,8 @@ async fn restore(
             Some(Body { bytes: Some(bytes), mode, .. }) => {
                 Content::Bytes { hash: session.log.keep(bytes)?, mode: *mode }
             }
-            Some(Body { text, .. }) => Content::Text {
-                hash: session.log.keep(text.as_deref().unwrap_or_default().as_bytes())?,
+            Some(body) => Content::Text {
+                hash: session.log.keep(body.text().unwrap_or_default().as_bytes())?,
             },
         })
     };
@@ -216,11 +244,12 @@ async fn restore(
         by: changes.iter().rev().find_map(|change| change.by.clone()),
     };
     session.record(Record::Restoring(change.clone()))?;
-    match (target, file) {
+    let as_edit = target.as_ref().zip(file).and_then(|(target, file)| {
+        (target.bytes.is_none() || file.buffer().is_some()).then(|| target.text())?.zip(Some(file))
+    });
+    match (target, as_edit) {
         _ if is_same => {}
-        (Some(Body { text: Some(text), bytes, .. }), Some(file))
-            if bytes.is_none() || file.buffer().is_some() =>
-        {
+        (Some(Body { bytes, .. }), Some((text, file))) => {
             let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"\r\n");
             let was = now.and_then(|body| body.bytes).filter(|bytes| bytes.contains(&b'\n'));
             if was.zip(bytes).is_some_and(|(was, bytes)| {

@@ -78,6 +78,11 @@ impl Buffers {
         documents.values().filter(|d| d.is_modified()).map(|d| d.now.clone()).collect()
     }
 
+    /// A file's buffer, if it holds the person's unsaved typing.
+    pub(crate) fn typed_in(&self, path: &Path) -> Option<Snapshot> {
+        self.with_path(path, |d| (d.is_modified() && !d.is_own()).then(|| d.now.clone()))?
+    }
+
     pub(super) fn compare(
         &self,
         path: &Path,

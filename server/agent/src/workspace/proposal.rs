@@ -71,14 +71,19 @@ impl Proposal {
             let why = format!("the result would be no notebook, as {cause}. Use NotebookEdit");
             return Err(io::Error::other(why));
         }
-        if self.file.buffer.is_some() { Ok(()) } else { self.bytes().map(drop) }
+        let stored = self.file.stored.as_ref().filter(|stored| !stored.is_plain_utf8());
+        if stored.is_some() && self.file.buffer.is_none() {
+            self.encode(self.changes.apply(self.file.text()))?;
+        }
+        Ok(())
     }
 
-    pub(super) fn bytes(&self) -> io::Result<Vec<u8>> {
-        let text = self.changes.apply(self.file.text());
+    pub(super) fn encode(&self, text: String) -> io::Result<Vec<u8>> {
         match &self.file.stored {
-            Some(stored) => stored.encode(&text).map_err(io::Error::other),
-            None => Ok(text.into_bytes()),
+            Some(stored) if !stored.is_plain_utf8() => {
+                stored.encode(&text).map_err(io::Error::other)
+            }
+            _ => Ok(text.into_bytes()),
         }
     }
 

@@ -69,15 +69,9 @@ impl Version {
             return ChangeSet::default();
         }
         let typed = earlier.revision.as_ref().zip(self.revision.as_ref());
-        let Some(typed) = typed.and_then(|(from, to)| from.changes_until(to)) else {
-            return diff::changes(&earlier.text, &self.text);
-        };
-        // Editors report some changes as whole lines or files. Keep only what differs.
-        let mut changes = ChangeSet::default();
-        for change in typed.changes() {
-            let replaced = &earlier.text[change.range.clone()];
-            changes.append(change.range.start, &diff::changes(replaced, &change.text));
+        match typed.and_then(|(from, to)| from.changes_until(to)) {
+            Some(typed) => diff::narrowed(&*earlier.text, &typed),
+            None => diff::changes(&earlier.text, &self.text),
         }
-        changes
     }
 }

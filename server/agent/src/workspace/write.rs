@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::join_all;
 use tandem_text::{ChangeSet, diff, line_of};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::time::Instant;
@@ -21,6 +22,7 @@ use crate::page::Page;
 const RESEND_LIMIT: Duration = Duration::from_secs(10);
 
 const OVERLAP_RETRIES: usize = 20;
+const WRITTEN_AT_ONCE: usize = 16;
 
 pub enum WriteError {
     /// The file as it is now, and the place where it changed.
@@ -82,6 +84,20 @@ impl Workspace {
 
     fn writer(&self, path: &Path) -> Arc<Mutex<()>> {
         self.writers.entry(path.to_owned()).or_default().clone()
+    }
+
+    /// Does jobs that each write one file, and returns their outcomes in order. Those on closed files
+    /// overlap, as most of their time is the wait for the disk. The editor gets one at a time.
+    pub(crate) async fn side_by_side<F: Future>(&self, jobs: Vec<(&Path, F)>) -> Vec<F::Output> {
+        let (mut outcomes, mut running) = (Vec::new(), Vec::new());
+        for (path, job) in jobs {
+            running.push(job);
+            if running.len() == WRITTEN_AT_ONCE || self.buffers.at(path).is_some() {
+                outcomes.extend(join_all(std::mem::take(&mut running)).await);
+            }
+        }
+        outcomes.extend(join_all(running).await);
+        outcomes
     }
 
     /// For edits that can be worked out anew whenever the person's typing gets in the way. `None`
@@ -173,10 +189,11 @@ impl Workspace {
                     self.send(editor.as_ref(), edit, &mut deadline, cancel).await?
                 }
                 _ => {
-                    let bytes = proposal.bytes()?;
+                    let text = proposal.changes.apply(proposal.file.text());
+                    let (after, bytes) = (Version::plain(&text), proposal.encode(text)?);
                     checkpoint(proposal.file.stored.as_ref().map(|stored| stored.bytes()), &bytes)?;
                     self.disk.write(&path, bytes).await?;
-                    Some(Version::plain(&proposal.changes.apply(proposal.file.text())))
+                    Some(after)
                 }
             };
             if let Some(after) = landed {

@@ -92,7 +92,7 @@ async fn merged(
     let now = ours.exists().then(|| Body::of_text(ours.text()));
     // To take out the way back from theirs is to put in the way there.
     let (result, overlaps) = merge::without(now, Some(Body::of_text(theirs.text())), &first);
-    let text = match result.and_then(|body| body.text) {
+    let text = match result.and_then(|body| body.text()) {
         Some(_) if !ours.exists() => theirs.text().to_owned(),
         text => text.unwrap_or_default(),
     };

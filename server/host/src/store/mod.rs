@@ -38,7 +38,7 @@ impl FileStore {
                 root,
                 &crate::resolve(root, &places.home).unwrap_or_default(),
             ),
-            reviews: Reviews(folder.join("review")),
+            reviews: Reviews::new(folder.join("review")),
             folder,
         }
     }

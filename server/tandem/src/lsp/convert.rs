@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use tandem_agent::workspace::{Snapshot, TextChange};
-use tandem_text::{Coordinates, LineBreaks};
 use tower_lsp_server::gen_lsp_types::{Position, Range, TextDocumentContentChangeEvent, Uri};
 
 /// `None` for anything but a file.
@@ -45,12 +44,9 @@ pub fn line_text(buffer: &Snapshot, line: usize) -> Option<String> {
     Some(text.byte_slice(coordinates.line_start(text, line)?..end).into())
 }
 
-fn by_line_feeds(
-    Snapshot { text, coordinates, .. }: &Snapshot,
-    at: Position,
-) -> tandem_text::Position {
-    let by_line_feeds = Coordinates { breaks: LineBreaks::LineFeed, ..*coordinates };
-    by_line_feeds.position(text, coordinates.offset(text, position(at)))
+fn by_line_feeds(buffer: &Snapshot, at: Position) -> tandem_text::Position {
+    let offset = buffer.coordinates.offset(&buffer.text, position(at));
+    buffer.by_line_feeds().position(&buffer.text, offset)
 }
 
 pub fn position(at: Position) -> tandem_text::Position {

@@ -5,10 +5,12 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 const CHUNK: usize = 64 * 1024;
 
-/// Each bad byte becomes one `?`, so that lengths and columns stay right.
-pub fn valid_utf8(mut input: impl AsyncRead + Unpin + Send + 'static) -> impl AsyncRead + Unpin {
+/// Each bad byte becomes one `?`, so that lengths and columns stay right. The future does the work.
+pub fn valid_utf8(
+    mut input: impl AsyncRead + Unpin,
+) -> (impl AsyncRead + Unpin, impl Future<Output = ()>) {
     let (reader, mut writer) = tokio::io::duplex(CHUNK);
-    tokio::spawn(async move {
+    let copy = async move {
         let mut bytes = Vec::with_capacity(CHUNK);
         while let Ok(1..) = input.read_buf(&mut bytes).await {
             let whole = mend(&mut bytes);
@@ -17,8 +19,8 @@ pub fn valid_utf8(mut input: impl AsyncRead + Unpin + Send + 'static) -> impl As
             }
             bytes.drain(..whole);
         }
-    });
-    reader
+    };
+    (reader, copy)
 }
 
 /// Returns how much is ready. The rest starts a character that the next read may finish.

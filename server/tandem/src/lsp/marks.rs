@@ -16,6 +16,8 @@ const LINES_SHOWN: usize = 8;
 
 #[derive(Default)]
 pub struct Marks {
+    /// The marks, a buffer or the focus has changed since they were published.
+    pub may_have_moved: bool,
     pending: BTreeMap<u64, (Approval, Vec<Anchor>)>,
     unreviewed: BTreeMap<PathBuf, Vec<Unreviewed>>,
     /// The text that the lines of those hunks refer to.
@@ -49,16 +51,22 @@ impl Marks {
         };
         let anchors = approval.places.iter().map(anchor).collect();
         self.pending.insert(approval.id, (approval, anchors));
+        self.may_have_moved = true;
     }
 
     pub fn remove(&mut self, id: u64) {
         self.pending.remove(&id);
+        self.may_have_moved = true;
     }
 
     pub fn set_unreviewed(&mut self, changes: &FileChanges) {
-        self.unreviewed.insert(changes.path.clone().into(), changes.hunks.clone());
-        self.counted_in.remove(Path::new(&changes.path));
-        self.unreviewed.retain(|_, hunks| !hunks.is_empty());
+        let path = Path::new(&changes.path);
+        match changes.hunks.is_empty() {
+            true => self.unreviewed.remove(path),
+            false => self.unreviewed.insert(path.to_owned(), changes.hunks.clone()),
+        };
+        self.counted_in.remove(path);
+        self.may_have_moved = true;
     }
 
     pub fn unreviewed(&self, path: &Path) -> &[Unreviewed] {
@@ -74,6 +82,9 @@ impl Marks {
         focus: Option<&Focus>,
         has_plugin: bool,
     ) {
+        if !std::mem::take(&mut self.may_have_moved) {
+            return;
+        }
         let mut wanted = HashMap::<Uri, (_, Vec<Diagnostic>)>::new();
         let mut add = |buffer: &Snapshot, diagnostic| {
             // Given the version, Helix skips a list that typing has overtaken. The next one follows.

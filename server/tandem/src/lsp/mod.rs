@@ -16,15 +16,19 @@ mod handlers;
 mod input;
 mod marks;
 mod messages;
+mod process;
 mod progress;
 mod server;
 mod start;
 mod views;
 
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures::FutureExt;
 use tandem_host::{Places, Processes};
 use tokio::sync::mpsc::unbounded_channel;
 use tokio::sync::oneshot;
@@ -51,15 +55,14 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
     let client = client.ok_or_else(|| anyhow::anyhow!("the LSP service made no client"))?;
     let connection = start::Connection { client, queue, places, processes: processes.clone() };
     let (end, ending) = oneshot::channel();
-    let mut server = tokio::spawn(server::run(connection, inputs, ending));
-
-    let transport = tower_lsp_server::Server::new(
-        input::valid_utf8(tokio::io::stdin()),
-        tokio::io::stdout(),
-        socket,
-    );
+    // All of this stays on the main thread, where no work of the agent's can hold it up.
+    let mut server = pin!(AssertUnwindSafe(server::run(connection, inputs, ending)).catch_unwind());
+    let (input, mending) = input::valid_utf8(tokio::io::stdin());
+    let transport = tower_lsp_server::Server::new(input, tokio::io::stdout(), socket);
     let has_ended = tokio::select! {
         () = transport.concurrency_level(CONCURRENT_HANDLERS).serve(InOrder(service)) => false,
+        // The transport ends in its turn, once it has read all.
+        () = mending.then(|()| std::future::pending()) => false,
         () = crate::stop_signal()? => false,
         _ = &mut server => true,
     };

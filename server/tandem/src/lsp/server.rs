@@ -1,9 +1,7 @@
 //! The one task that owns the documents and talks to the editor about the agent.
 
-use std::time::Duration;
-
 use futures::FutureExt;
-use futures::future::{BoxFuture, Shared};
+use futures::future::{BoxFuture, OptionFuture, Shared};
 use rustix::process::Pid;
 use tandem_agent::workspace::Buffers;
 use tandem_agent::{Agent, ApprovalKind, Event};
@@ -15,17 +13,15 @@ use tower_lsp_server::gen_lsp_types::*;
 
 use super::capabilities::Abilities;
 use super::chat::Chat;
-use super::convert;
 use super::extensions::{AgentEvent, Text};
 use super::handlers::Input;
 use super::marks::{Focus, Marks};
 use super::messages::Messages;
 use super::progress::Progress;
-use super::start::{Connection, is_alive, start};
+use super::start::{Connection, start};
 use super::views::HandEdits;
+use super::{convert, process};
 
-/// The pipes close when an editor dies, unless a child of its own holds them. This is for then.
-const EDITOR_CHECK_INTERVAL: Duration = Duration::from_secs(3);
 const PROMPT_LANGUAGE: &str = "tandem-prompt";
 
 type Closing = Shared<BoxFuture<'static, ()>>;
@@ -65,8 +61,11 @@ pub async fn run(
         server = initialize(&connection, &mut inputs) => server,
         _ = &mut ending => return,
     };
+    // The pipes close when an editor dies, unless a child of its own holds them.
+    let editor_ended = OptionFuture::from(server.editor_process.map(process::ended));
     tokio::select! {
         () = serve(&mut server, inputs) => {}
+        Some(()) = editor_ended => {}
         _ = ending => {}
     }
     server.close().await;
@@ -86,17 +85,11 @@ async fn initialize(connection: &Connection, inputs: &mut UnboundedReceiver<Inpu
 }
 
 async fn serve(server: &mut Server, mut inputs: UnboundedReceiver<Input>) {
-    let mut check = tokio::time::interval(EDITOR_CHECK_INTERVAL);
     loop {
         tokio::select! {
             Some(input) = inputs.recv() => server.handle(input).await,
             Some(event) = server.events.recv(), if server.is_listening => server.relay(event).await,
             () = server.chat.written() => {}
-            _ = check.tick(), if server.editor_process.is_some() => {
-                if !server.editor_process.is_some_and(is_alive) {
-                    return;
-                }
-            }
         }
         let Server { marks, chat, client, agent, focus, abilities, .. } = server;
         marks
@@ -109,6 +102,10 @@ async fn serve(server: &mut Server, mut inputs: UnboundedReceiver<Input>) {
 impl Server {
     async fn handle(&mut self, input: Input) {
         let (workspace, habits) = (self.agent.workspace(), self.abilities.habits);
+        self.marks.may_have_moved |= matches!(
+            input,
+            Input::Opened(_) | Input::Changed(_) | Input::Saved(_) | Input::Closed(_)
+        );
         match input {
             Input::Initialize(_, reply) => drop(reply.send(Err("Already initialized.".to_owned()))),
             Input::Initialized => self.is_listening = true,
@@ -197,6 +194,8 @@ impl Server {
 
     pub fn focus_on(&mut self, uri: &Uri, line: Option<u32>) {
         let Some(buffer) = self.agent.workspace().buffers.get(uri.as_str()) else { return };
+        self.marks.may_have_moved |=
+            self.focus.as_ref().is_none_or(|old| old.uri != *uri || line.is_some());
         let earlier = self.focus.take().filter(|focus| focus.uri == *uri).map(|focus| focus.line);
         self.focus = Some(Focus { uri: uri.clone(), line: line.or(earlier).unwrap_or(0) });
         if !self.places.holds(&buffer.path) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustix::process::{Pid, test_kill_process};
+use rustix::process::Pid;
 use tandem_agent::Limits;
 use tandem_host::settings::Chosen;
 use tandem_host::{Places, Processes};
@@ -15,6 +15,7 @@ use super::chat::{self, Chat};
 use super::convert;
 use super::editor::LspEditor;
 use super::handlers::Queue;
+use super::process::is_alive;
 use super::server::Server;
 use crate::wiring::{self, Parts, Started};
 
@@ -67,10 +68,6 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
         progress: None,
         turns: 0,
     })
-}
-
-pub fn is_alive(process: Pid) -> bool {
-    test_kill_process(process) != Err(rustix::io::Errno::SRCH)
 }
 
 fn roots(params: &InitializeParams) -> Result<Vec<PathBuf>, String> {

@@ -9,8 +9,8 @@ use tandem_agent::{Answer, Approval};
 use tower_lsp_server::gen_lsp_types::{MessageType, Range, ShowDocumentParams, Uri};
 
 use super::extensions::{ApprovalId, ShowDiff};
+use super::process::is_alive;
 use super::server::Server;
-use super::start::is_alive;
 
 /// The copies of proposed files that the person may be changing, by approval.
 #[derive(Default)]
@@ -86,7 +86,7 @@ impl Server {
                     std::fs::read_to_string(path).map_err(|e| format!("{}: {e}", path.display()))?
                 }
             };
-            if !tandem_text::same_lines(&text.as_str().into(), &proposed.as_str().into()) {
+            if !tandem_text::same_lines(text.as_str(), proposed.as_str()) {
                 self.agent
                     .answer(id, Answer::Amended { revision: *revision, path: of.clone(), text })?;
             }

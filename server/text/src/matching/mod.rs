@@ -6,7 +6,7 @@ mod style;
 
 use std::ops::Range;
 
-use crate::{ChangeSet, Hunk, diff, hunks, line_of};
+use crate::{ChangeSet, Hunk, diff, hunks, line_of, with_line_feeds};
 use style::Indentation;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Miss {
 /// Line endings never count, because the model does not see them. Only if `old` is absent may one
 /// unique place differ from it in indentation style, trailing spaces or curly quotes.
 pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacement, Miss> {
-    let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    let (old, new) = (with_line_feeds(old), with_line_feeds(new));
     let mut places: Vec<_> =
         find::exact(text, &old, all).into_iter().map(|at| (at, Indentation::Same)).collect();
     let loose = places.is_empty();
@@ -68,7 +68,10 @@ pub fn rewrite(text: &str, new: &str) -> ChangeSet {
     if !text.contains('\n') {
         return diff::changes(text, new);
     }
-    let (old, new) = (text.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
-
+    let new = with_line_feeds(new);
+    if !text.contains('\r') {
+        return diff::changes(text, &new);
+    }
+    let old = with_line_feeds(text);
     diff::changes(text, &style::restyle(text, 0..text.len(), &old, &new, &Indentation::Same))
 }

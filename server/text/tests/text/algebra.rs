@@ -6,6 +6,8 @@ use tandem_text::*;
 
 type Recipe = Vec<(usize, usize, String)>;
 
+const SCANNED: LineBreaks = LineBreaks::LineFeed { may_have_lone_cr: true };
+
 fn text() -> impl Strategy<Value = String> {
     let piece =
         prop::sample::select(vec!["a", "bc", " ", "\t", "\n", "\r\n", "é", "😀", "\"", "“"]);
@@ -92,7 +94,7 @@ proptest! {
     #[test]
     fn hunks_are_whole_lines_that_add_up_to_the_changes(old in text(), recipe in recipe()) {
         let (changes, mut by_lines) = (changes_to(&old, &recipe), ChangeSet::default());
-        for hunk in hunks(&old, &changes) {
+        for hunk in hunks(old.as_str(), &changes) {
             prop_assert!(hunk.span.start == 0 || old[..hunk.span.start].ends_with('\n'));
             prop_assert_eq!(hunk.line, line_of(&old, hunk.span.start));
             by_lines.push(hunk.span, &hunk.replacement);
@@ -124,7 +126,7 @@ proptest! {
             let changes = changes_to(&text, recipe);
             let new = changes.apply(&text);
             match is_typing {
-                true => marks.follow(&text, &changes, &new),
+                true => marks.follow(text.as_str(), &changes, &new),
                 false => marks.record(&text, &changes, turn as u64),
             }
             text = new;
@@ -136,12 +138,44 @@ proptest! {
     fn positions_lead_back_to_their_offsets(text in text(), line in 0..30usize, column in 0..30usize) {
         let rope = Rope::from_str(&text);
         for unit in [Unit::Utf8, Unit::Utf16, Unit::Utf32] {
-            for breaks in [LineBreaks::Any, LineBreaks::LineFeed] {
+            for breaks in [LineBreaks::Any, SCANNED] {
                 let coordinates = Coordinates { unit, breaks };
                 let offset = coordinates.offset(&rope, Position { line, column });
                 prop_assert!(text.is_char_boundary(offset));
                 prop_assert_eq!(coordinates.offset(&rope, coordinates.position(&rope, offset)), offset);
             }
+        }
+    }
+
+    #[test]
+    fn the_index_finds_what_a_scan_finds(text in text(), line in 0..30usize, at in 0..30usize) {
+        let rope = Rope::from_str(&text);
+        let [scan, index] = [SCANNED, LineBreaks::LineFeed { may_have_lone_cr: false }]
+            .map(|breaks| Coordinates { unit: Unit::Utf16, breaks });
+        let position = Position { line, column: at };
+        prop_assert_eq!(index.offset(&rope, position), scan.offset(&rope, position));
+        prop_assert_eq!(index.position(&rope, at), scan.position(&rope, at));
+    }
+
+    #[test]
+    fn marks_follow_a_rope_as_they_do_a_string(old in text(), edit in recipe(), typing in recipe()) {
+        let (mut marks, edit) = (Marks::default(), changes_to(&old, &edit));
+        marks.record(&old, &edit, 1);
+        let (mut on_rope, text) = (marks.clone(), edit.apply(&old));
+        let typing = changes_to(&text, &typing);
+        let typed = typing.apply(&text);
+        marks.follow(text.as_str(), &typing, &typed);
+        on_rope.follow(&Rope::from_str(&text), &typing, &Rope::from_str(&typed));
+        prop_assert_eq!(on_rope.hunks(&Rope::from_str(&typed)), marks.hunks(typed.as_str()));
+    }
+
+    #[test]
+    fn lines_are_the_same_but_for_their_endings(start in text(), a in text(), b in text()) {
+        // Long enough for a rope to be in pieces.
+        let (start, plain) = (start.repeat(60), |text: &str| text.strip_suffix('\n').unwrap_or(text).replace('\r', ""));
+        for b in [b, a.replace("\r\n", "\n"), format!("{a}\n")] {
+            let (a, b) = (format!("{start}{a}"), start.replace('\n', "\r\n") + &b);
+            prop_assert_eq!(same_lines(a.as_str(), &Rope::from_str(&b)), plain(&a) == plain(&b));
         }
     }
 
@@ -177,7 +211,7 @@ fn columns_count_the_negotiated_unit() {
 fn a_lone_carriage_return_breaks_a_line_only_in_lsp_terms() {
     let rope = Rope::from_str("a\rb\nc");
     let start = |breaks| Coordinates { unit: Unit::Utf8, breaks }.line_start(&rope, 1);
-    assert_eq!((start(LineBreaks::Any), start(LineBreaks::LineFeed)), (Some(2), Some(4)));
+    assert_eq!((start(LineBreaks::Any), start(SCANNED)), (Some(2), Some(4)));
 }
 
 #[test]
@@ -189,4 +223,15 @@ fn changes_on_neighbouring_lines_merge() {
         assert_eq!(rebased.apply(typed), typed.replace("two", "TWO"));
     }
     assert_eq!(edit.rebase(&ChangeSet::single(7..7, "s")), Err(Overlap(7..8)));
+}
+
+#[test]
+fn a_diff_in_a_long_text_counts_from_its_start() {
+    let old: String = (1..=500).map(|number| format!("é{number}\n")).collect();
+    let new = old.replace("é200\n", "").replace("é300\n", "x\ny\n");
+    assert_eq!(
+        diff::unified(&old, &new, 1).hunks,
+        "@@ -199,3 +199,2 @@\n é199\n-é200\n é201\n@@ -299,3 +298,4 @@\n é299\n-é300\n+x\n+y\n é301\n"
+    );
+    assert_eq!(diff::changes(&old, &new).apply(&old), new);
 }

@@ -22,12 +22,12 @@ impl File {
         let ends = old[head..].bytes().rev().zip(new[head..].bytes().rev());
         let tail = ends.take_while(|(a, b)| a == b).count();
         let changes = ChangeSet::single(head..old.len() - tail, &new[head..new.len() - tail]);
-        self.marks.follow(old, &changes, new);
+        self.marks.follow(old.as_str(), &changes, new);
         Self { text: new.to_owned(), ..self }
     }
 
     fn revert(mut self, hunk: Option<usize>, turn: Option<u64>) -> Self {
-        let hunk = hunk.map(|index| self.marks.hunks(&self.text)[index].id);
+        let hunk = hunk.map(|index| self.marks.hunks(self.text.as_str())[index].id);
         Self { text: self.marks.revert(&self.text, Pick { hunk, turn }).apply(&self.text), ..self }
     }
 }
@@ -35,7 +35,7 @@ impl File {
 #[test]
 fn a_revert_leaves_what_was_typed_inside_the_agents_text() {
     let file = File::new("a\nz\n").agent(1, "a\none\ntwo\nz\n").person("a\none\nmine\ntwo\nz\n");
-    assert_eq!(file.marks.hunks(&file.text).len(), 2);
+    assert_eq!(file.marks.hunks(file.text.as_str()).len(), 2);
     assert_eq!(file.revert(None, None).text, "a\nmine\nz\n");
 }
 
