@@ -14,12 +14,12 @@ async fn main() {
         };
         let source = Source { path: name.clone().into(), text: text.into() };
         let started = Instant::now();
-        let Some(errors) = TreeSitter.errors(&source).await else {
+        let Some(errors) = TreeSitter::default().errors(&source).await else {
             println!("{name}: not parsed");
             continue;
         };
         let checked = started.elapsed();
-        let symbols = TreeSitter.outline(&source).await.unwrap_or_default().len();
+        let symbols = TreeSitter::default().outline(&source).await.unwrap_or_default().len();
         let (count, outlined) = (errors.len(), started.elapsed() - checked);
         println!("{name}: {count} errors in {checked:.1?}, {symbols} symbols in {outlined:.1?}");
         for error in errors {

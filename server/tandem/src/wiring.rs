@@ -55,7 +55,7 @@ pub fn setup(parts: Parts) -> Result<Setup, String> {
         let (places, root, processes) = own.clone();
         Arc::new(tandem_mcp::Client::new(&places, root, processes)) as _
     });
-    let (syntax, web) = (Arc::new(TreeSitter), Arc::new(tandem_web::Client::default()));
+    let (syntax, web) = (Arc::new(TreeSitter::default()), Arc::new(tandem_web::Client::default()));
     let remotes = Arc::new(crate::acp::Commands(processes.clone()));
     let given = Given { editor, syntax, language_servers: servers, new_mcp, web, remotes };
     let ports = tandem_host::ports(&places, &root, settings, processes, given);

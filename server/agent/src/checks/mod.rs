@@ -107,16 +107,14 @@ impl Checks {
             let old = proposal.file.source();
             let new = Source { path: old.path.clone(), text: after.text.clone() };
             let known = lock(&self.0).parsed.take().filter(|(source, _)| *source == old);
-            let before = async {
-                match known {
-                    Some((_, errors)) => errors,
-                    None => ports.syntax.errors(&old).await.unwrap_or_default(),
-                }
+            // One after the other, so that the second parse can reuse the first.
+            let Some(now) = ports.syntax.errors(&new).await else { continue };
+            let before = match known {
+                Some((_, errors)) => errors,
+                None => ports.syntax.errors(&old).await.unwrap_or_default(),
             };
-            if let (before, Some(now)) = tokio::join!(before, ports.syntax.errors(&new)) {
-                found.get_or_insert_default().compare(&new.path, &before, &now);
-                lock(&self.0).parsed = Some((new, now));
-            }
+            found.get_or_insert_default().compare(&new.path, &before, &now);
+            lock(&self.0).parsed = Some((new, now));
         }
         let mut state = lock(&self.0);
         state.syntax = Some(found);
@@ -175,8 +173,10 @@ impl Checks {
         self.late_findings(turn, PATIENCE.start).await.map(|(text, _)| text)
     }
 
-    /// Waits a little for reports that are still out. Returns them, and whether they hold new errors.
+    /// As a turn ends, waits a little for reports that are still out. Returns them, and whether they
+    /// hold new errors.
     pub async fn last_word(&self, turn: &Turn) -> Option<(String, bool)> {
+        turn.services.ports.syntax.rest();
         lock(&self.0).late.as_ref()?;
         let findings = self.late_findings(turn, LAST_WAIT).await;
         if findings.is_none() && !turn.cancel.is_cancelled() {

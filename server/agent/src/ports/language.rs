@@ -44,6 +44,9 @@ pub trait Syntax: Send + Sync {
 
     /// In the order of the text.
     async fn outline(&self, source: &Source) -> Option<Vec<Symbol>>;
+
+    /// A turn is over, so memory now counts for more than the speed of the next parse.
+    fn rest(&self) {}
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -108,9 +108,7 @@ impl Documents {
         old.iter().filter(|old| !self.holds(&old.path)).for_each(|old| listener.close(&old.path));
         let changed: Vec<_> = self.open.iter().filter(|source| !old.contains(source)).collect();
         let mut paths = changed.iter().map(|source| &source.path).chain(on_disk);
-        let is_header =
-            |path: &PathBuf| matches!(extension(path), "h" | "hh" | "hpp" | "hxx" | "inc");
-        let rebuild = listener.is_clangd && paths.any(is_header);
+        let rebuild = listener.is_clangd && paths.any(|path| is_header(path));
         // Changed headers go first, or the files that include them are built on their old text.
         let mut sources: Vec<_> = self.open.iter().collect();
         sources.sort_by_key(|source| !(is_header(&source.path) && changed.contains(source)));
@@ -133,7 +131,7 @@ impl Documents {
 
 impl Listener<'_> {
     fn open(&mut self, Source { path, text }: &Source) {
-        let version = self.reports.expect(path);
+        let version = self.reports.expect(path, self.is_clangd && !is_header(path));
         let document = json!({
             "uri": uri(path), "languageId": language_id(path), "version": version, "text": **text,
         });
@@ -142,7 +140,8 @@ impl Listener<'_> {
 
     fn change(&mut self, Source { path, text }: &Source, rebuild: bool) {
         let mut params = identify(path);
-        params["textDocument"]["version"] = self.reports.expect(path).into();
+        params["textDocument"]["version"] =
+            self.reports.expect(path, self.is_clangd && !rebuild).into();
         params["contentChanges"] = json!([{"text": **text}]);
         if self.is_clangd {
             params["wantDiagnostics"] = true.into();
@@ -155,6 +154,10 @@ impl Listener<'_> {
         self.reports.forget(path);
         self.connection.notify("textDocument/didClose", identify(path));
     }
+}
+
+fn is_header(path: &Path) -> bool {
+    matches!(extension(path), "h" | "hh" | "hpp" | "hxx" | "inc")
 }
 
 pub fn identify(path: &Path) -> Value {

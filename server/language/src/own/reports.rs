@@ -25,8 +25,10 @@ pub struct Reports {
     /// The server has said that it is still reading the project.
     pub is_loading: bool,
     documents: HashMap<PathBuf, Document>,
-    /// Counts changes of every kind. Versions are taken from it, so that none is used twice.
+    /// Counts the changes that may bear on any file.
     revision: u64,
+    /// Of any document, so that none is used twice.
+    last_version: u64,
     names_versions: bool,
     /// Of the last change, or of the last push that said something new.
     active_at: Option<Instant>,
@@ -36,6 +38,10 @@ pub struct Reports {
 
 struct Document {
     version: u64,
+    /// As it was sent.
+    revision: u64,
+    /// It bears on no other file, and was sent when none could bear on it.
+    stands_alone: bool,
     sent_at: Instant,
     /// When an earlier text was sent that the server may yet report on.
     overtaken: Option<Instant>,
@@ -68,9 +74,18 @@ impl Reports {
         self.active_at = Some(Instant::now());
     }
 
-    /// Notes that a new text is being sent, and gives its version.
-    pub fn expect(&mut self, path: &Path) -> u64 {
-        self.unsettle();
+    /// Notes that a new text is being sent, and gives its version. One that `is_local` makes the
+    /// server check no other file.
+    pub fn expect(&mut self, path: &Path, is_local: bool) -> u64 {
+        let is_done =
+            |other: &Document| other.stands_alone || other.report.is_some() && !other.is_busy;
+        let stands_alone = is_local
+            && !self.are_pulled
+            && self.active_at.is_none_or(|at| at.elapsed() >= SETTLE_TIME)
+            && self.documents.values().all(is_done);
+        if !stands_alone {
+            self.unsettle();
+        }
         let overtaken = match self.documents.get(path) {
             // A recent change to another file may bring a report on this one too.
             Some(_) => (self.documents.iter())
@@ -80,10 +95,18 @@ impl Reports {
                 .min(),
             None => self.closed_at.get(path).copied(),
         };
-        let (version, sent_at) = (self.revision, Instant::now());
-        let document = Document { version, sent_at, overtaken, is_busy: false, report: None };
+        self.last_version += 1;
+        let document = Document {
+            version: self.last_version,
+            revision: self.revision,
+            stands_alone,
+            sent_at: Instant::now(),
+            overtaken,
+            is_busy: false,
+            report: None,
+        };
         self.documents.insert(path.to_owned(), document);
-        version
+        self.last_version
     }
 
     pub fn forget(&mut self, path: &Path) {
@@ -121,7 +144,9 @@ impl Reports {
             }
         };
         document.report = Some(Report { diagnostics, revision: self.revision, believed_from });
-        self.active_at = Some(now);
+        if !document.stands_alone || document.revision != self.revision {
+            self.active_at = Some(now);
+        }
     }
 
     /// `revision` is that at which the server was asked.
@@ -145,9 +170,12 @@ impl Reports {
         let mut from = report.believed_from;
         // clangd first checks a file against the old text of a header that was sent with it.
         let has_company = |document: &Document| {
-            let mut others = self.documents.values().filter(|d| d.version != document.version);
-            document.version != self.revision
-                || others.any(|other| other.sent_at + SETTLE_TIME > document.sent_at)
+            let is_close = |other: &Document| {
+                other.version != document.version
+                    && !other.stands_alone
+                    && other.sent_at + SETTLE_TIME > document.sent_at
+            };
+            document.revision != self.revision || self.documents.values().any(is_close)
         };
         if !self.are_pulled && document.is_some_and(has_company) {
             // Something else has changed too. No news is good news, once the server is done.

@@ -20,7 +20,7 @@ const LENIENT_JSON: [&str; 8] = [
 ];
 
 /// The text to parse. Every offset stays as it was.
-pub fn plain(grammar: Grammar, source: &Source) -> Vec<u8> {
+pub fn plain(grammar: Grammar, source: &Source) -> String {
     let mut bytes = match grammar {
         Grammar::Json => json(&source.path, &source.text),
         Grammar::C | Grammar::Cpp => without_linkage_guards(&source.text),
@@ -30,7 +30,8 @@ pub fn plain(grammar: Grammar, source: &Source) -> Vec<u8> {
     if !bytes.ends_with(b"\n") {
         bytes.push(b'\n');
     }
-    bytes
+    // Only ASCII and whole lines have been replaced.
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
 /// Whether an error on this line may well be the grammar's own.

@@ -1,18 +1,25 @@
 //! Python's indentation errors, which its grammar lets pass and which edits often cause.
 
+use std::ops::Range;
+
 use tandem_agent::ports::language::Problem;
 use tree_sitter::{Node, Tree};
 
 use super::errors::problem;
 use super::{before, children, walk};
 
-pub fn errors(tree: &Tree, text: &str) -> Vec<Problem> {
+/// Functions and classes that do not meet `changed` are taken to be sound.
+pub fn errors(tree: &Tree, text: &str, changed: Range<usize>) -> Vec<Problem> {
     let mut problems = Vec::new();
-    walk(tree, |node, _| {
-        if matches!(node.kind(), "module" | "block") {
+    walk(tree, |node, _| match node.kind() {
+        "module" | "block" => {
             problems.extend(first_error(node, text));
+            true
         }
-        node.kind() != "expression_statement"
+        "function_definition" | "class_definition" => {
+            node.start_byte() <= changed.end && changed.start <= node.end_byte()
+        }
+        kind => kind != "expression_statement",
     });
     problems.sort();
     problems

@@ -6,80 +6,73 @@ mod errors;
 mod grammar;
 mod indentation;
 mod outline;
+mod parsed;
+mod recent;
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use tandem_agent::ports::language::{Problem, Source, Symbol, Syntax};
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
 use grammar::Grammar;
+use parsed::Parsed;
+use recent::Recent;
 
-const PARSE_LIMIT: Duration = Duration::from_secs(2);
 /// A tree takes some thirty times the memory of its text.
 const LARGEST_TEXT: usize = 8 << 20;
 
 /// A file that is too large or too slow to parse is treated like one with no grammar.
-pub struct TreeSitter;
-
-struct Parsed {
-    grammar: Grammar,
-    tree: Tree,
-    errors: Vec<Problem>,
-}
+#[derive(Default)]
+pub struct TreeSitter(Arc<Recent>);
 
 #[async_trait]
 impl Syntax for TreeSitter {
     async fn errors(&self, source: &Source) -> Option<Vec<Problem>> {
-        with_tree(source, |parsed, text| match parsed.grammar {
-            Grammar::Python if parsed.errors.is_empty() => indentation::errors(&parsed.tree, text),
-            _ => parsed.errors,
-        })
-        .await
+        self.read(source, |parsed| parsed.problems().to_vec()).await
     }
 
     async fn outline(&self, source: &Source) -> Option<Vec<Symbol>> {
-        with_tree(source, |parsed, text| outline::symbols(parsed.grammar, &parsed.tree, text)).await
+        self.read(source, |parsed| parsed.symbols().to_vec()).await
+    }
+
+    fn rest(&self) {
+        let large = self.0.take_large();
+        if !large.is_empty() {
+            tokio::task::spawn_blocking(|| drop(large));
+        }
     }
 }
 
-async fn with_tree<T: Send + 'static>(source: &Source, read: fn(Parsed, &str) -> T) -> Option<T> {
-    let grammars = Grammar::candidates(&source.path, &source.text);
-    if grammars.is_empty() || source.text.len() > LARGEST_TEXT {
-        return None;
+impl TreeSitter {
+    async fn read<T: Send + 'static>(&self, source: &Source, read: fn(&Parsed) -> T) -> Option<T> {
+        let grammars = Grammar::candidates(&source.path, &source.text);
+        if grammars.is_empty() || source.text.len() > LARGEST_TEXT {
+            return None;
+        }
+        let (recent, source) = (self.0.clone(), source.clone());
+        let work = move || Some(read(&*best_parse(&recent, grammars, &source)?));
+        tokio::task::spawn_blocking(work).await.ok()?
     }
-    let source = source.clone();
-    let work = move || Some(read(best_parse(grammars, &source)?, &source.text));
-    tokio::task::spawn_blocking(work).await.ok()?
 }
 
 /// By the first grammar that finds the fewest errors.
-fn best_parse(grammars: &[Grammar], source: &Source) -> Option<Parsed> {
-    let deadline = Instant::now() + PARSE_LIMIT;
-    let mut best: Option<Parsed> = None;
+fn best_parse(recent: &Recent, grammars: &[Grammar], source: &Source) -> Option<Arc<Parsed>> {
+    let mut best: Option<Arc<Parsed>> = None;
     for &grammar in grammars {
-        let tree = parse(grammar, &dialect::plain(grammar, source), deadline)?;
-        let errors = errors::find(grammar, &tree, &source.text);
-        if errors.is_empty() {
-            return Some(Parsed { grammar, tree, errors });
+        let parsed = match recent.find(&source.path, grammar) {
+            Some(same) if same.source == *source => same,
+            earlier => Arc::new(Parsed::new(grammar, source, earlier.as_deref())?),
+        };
+        recent.keep(parsed.clone());
+        if parsed.errors.is_empty() {
+            return Some(parsed);
         }
-        if best.as_ref().is_none_or(|best| errors.len() < best.errors.len()) {
-            best = Some(Parsed { grammar, tree, errors });
+        if best.as_ref().is_none_or(|best| parsed.errors.len() < best.errors.len()) {
+            best = Some(parsed);
         }
     }
     best
-}
-
-fn parse(grammar: Grammar, text: &[u8], deadline: Instant) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&grammar.language()).ok()?;
-    let mut in_time = |_: &ParseState| match Instant::now() < deadline {
-        true => ControlFlow::Continue(()),
-        false => ControlFlow::Break(()),
-    };
-    let options = ParseOptions::new().progress_callback(&mut in_time);
-    parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
 }
 
 /// Visits nodes in the order of the text, with their depth, and the children of those for which

@@ -6,7 +6,8 @@ use tandem_language::TreeSitter;
 use crate::project::source;
 
 async fn outline(name: &str, lines: &[&str]) -> String {
-    let symbols = TreeSitter.outline(&source(name, &(lines.join("\n") + "\n"))).await.unwrap();
+    let symbols =
+        TreeSitter::default().outline(&source(name, &(lines.join("\n") + "\n"))).await.unwrap();
     let show = |Symbol { name, depth, line, lines: all }: &Symbol| {
         assert!(all.contains(line) && lines[*line].contains(name.as_str()), "{name} on {line}");
         format!("{}{name} {}-{}", ">".repeat(*depth), all.start, all.end - 1)

@@ -8,7 +8,7 @@ use tandem_language::TreeSitter;
 use crate::project::source;
 
 async fn errors(name: &str, text: &str) -> Option<Vec<String>> {
-    let problems = TreeSitter.errors(&source(name, text)).await?;
+    let problems = TreeSitter::default().errors(&source(name, text)).await?;
     Some(problems.iter().map(|problem| format!("{}: {}", problem.line, problem.message)).collect())
 }
 
@@ -94,7 +94,7 @@ async fn other_languages_have_no_parser() {
         [("a.md", "{"), ("Makefile", ""), ("a.sh", "#!/bin/zsh\n"), ("a.js", "// @flow\n")]
     {
         assert_eq!(errors(name, text).await, None, "{name}");
-        assert_eq!(TreeSitter.outline(&source(name, text)).await, None, "{name}");
+        assert_eq!(TreeSitter::default().outline(&source(name, text)).await, None, "{name}");
     }
 }
 
@@ -102,7 +102,7 @@ async fn other_languages_have_no_parser() {
 async fn deep_nesting_overflows_nothing() {
     let text = format!("fn a() {{ {}1 2{} }}", "(".repeat(30_000), ")".repeat(30_000));
     assert_eq!(errors("a.rs", &text).await.unwrap().len(), 1);
-    assert_eq!(TreeSitter.outline(&source("a.rs", &text)).await.unwrap().len(), 1);
+    assert_eq!(TreeSitter::default().outline(&source("a.rs", &text)).await.unwrap().len(), 1);
 }
 
 #[tokio::test]
@@ -110,4 +110,33 @@ async fn a_parse_that_takes_too_long_is_dropped() {
     let started = Instant::now();
     assert_eq!(errors("a.cpp", &"a<b (c, {d ? ) ] ".repeat(400_000)).await, None);
     assert!(started.elapsed() < Duration::from_secs(15));
+}
+
+/// Each step breaks or changes a sound text, or goes back to it.
+#[tokio::test]
+async fn a_text_that_was_parsed_before_reads_as_a_new_one_does() {
+    let python = "class A:\n    \"\"\"é\n    def no():\n  pass\n    \"\"\"\n    def b(self):\n        if c:\n            d(1, [2])\n        return e\n\nF = 1\n";
+    let rust = "/// é\nstruct A;\nimpl A {\n    fn b() {\n        c(\"d\", [1]);\n    }\n}\n";
+    let header = "/* é */\nstruct a { int class; };\nint b(int c) {\n  return d(c, \"e\");\n}\n";
+    let insertions = ["", " ", "    ", "\n", "x", "(", "}", "\"", "\"\"\"", "/*", "\\", "\n  y\n"];
+    for (name, sample) in [("a.py", python), ("a.rs", rust), ("a.h", header)] {
+        let (parser, sound, mut broken) = (TreeSitter::default(), sample.repeat(3), 0);
+        let places = (sample.len()..2 * sample.len()).filter(|at| sound.is_char_boundary(*at));
+        for (step, at) in places.flat_map(|at| [at; 3]).enumerate() {
+            let mut changed = sound.clone();
+            let end = sound.ceil_char_boundary(at + step % 5 / 2);
+            changed.replace_range(at..end, insertions[step * 7 % insertions.len()]);
+            if step % 4 == 0 {
+                changed.insert(0, '\n');
+            }
+            for text in [&sound, &changed] {
+                let (source, fresh) = (source(name, text), TreeSitter::default());
+                let errors = fresh.errors(&source).await.unwrap();
+                assert_eq!(parser.errors(&source).await.unwrap(), errors, "{text}");
+                assert_eq!(parser.outline(&source).await, fresh.outline(&source).await, "{text}");
+                broken += usize::from(!errors.is_empty());
+            }
+        }
+        assert!(broken > 20, "{name}");
+    }
 }
