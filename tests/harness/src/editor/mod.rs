@@ -87,10 +87,13 @@ impl<'p> Editor<'p> {
         if !params.is_null() {
             request["params"] = params;
         }
-        self.session.with(|session| session.send(request));
+        let earlier = self.session.with(|session| {
+            session.send(request);
+            session.received.len()
+        });
         let answer = self.wait(&format!("the answer to {method}"), |session| {
             let is_answer = |message: &&Value| message["id"] == id && message["method"].is_null();
-            session.received.iter().rfind(is_answer).cloned()
+            session.received[earlier..].iter().rfind(is_answer).cloned()
         });
         match answer["error"]["message"].as_str() {
             Some(message) => Err(message.into()),
