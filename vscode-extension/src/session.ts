@@ -62,6 +62,12 @@ export class Session extends Owner {
     return this.phase.name === 'running' ? (this.status?.goal ?? undefined) : undefined;
   }
 
+  /** How much has arrived of the text or the thinking that is being written. */
+  get growingLength(): number {
+    const last = this.transcript.at(-1);
+    return last?.type === 'text' || last?.type === 'thinking' ? last.delta.length : 0;
+  }
+
   /** The events that rebuild the chat. */
   history(): Event[] {
     return [...this.transcript];

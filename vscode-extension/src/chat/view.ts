@@ -24,6 +24,11 @@ import { page } from './page';
 const VIEW = 'tandem.chatView';
 /** A stream reaches the webview in batches, one paint each. */
 const BATCH_MS = 30;
+/**
+ * A paint parses the whole reply and may lay all of it out, so batches grow longer as the reply does.
+ * That keeps the total cost in proportion to its length.
+ */
+const CHARACTERS_PER_BATCH_MS = 150;
 
 export class ChatView extends Owner implements vscode.WebviewViewProvider {
   hasFocus = false;
@@ -114,9 +119,10 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   }
 
   private schedule(): void {
+    const ms = Math.max(BATCH_MS, this.session.growingLength / CHARACTERS_PER_BATCH_MS);
     this.timer ??= setTimeout(() => {
       this.flush();
-    }, BATCH_MS);
+    }, ms);
   }
 
   private flush(): void {
