@@ -1,6 +1,7 @@
 // Makes a .vsix for this platform, with the server inside.
-//   --debug     bundles a debug build, for the tests
-//   --out PATH  names the .vsix
+//   --debug        bundles a debug build, for the tests
+//   --server PATH  bundles this binary, and builds none
+//   --out PATH     names the .vsix
 
 import { copyFileSync, mkdirSync, rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
@@ -8,11 +9,13 @@ import { createVSIX } from '@vscode/vsce';
 import './build.mjs';
 import { buildServer } from './cargo.mjs';
 
-const { values } = parseArgs({ options: { debug: { type: 'boolean' }, out: { type: 'string' } } });
+const { values } = parseArgs({
+  options: { debug: { type: 'boolean' }, server: { type: 'string' }, out: { type: 'string' } },
+});
 const target = `${process.platform}-${process.arch}`;
 
 mkdirSync('bin', { recursive: true });
-const server = values.debug ? buildServer() : buildServer('--release');
+const server = values.server ?? (values.debug ? buildServer() : buildServer('--release'));
 // A window may be running the old one.
 rmSync('bin/tandem', { force: true });
 copyFileSync(server, 'bin/tandem');

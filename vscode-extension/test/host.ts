@@ -70,7 +70,9 @@ export class Host {
       this.path('../extensions'),
     ];
     const vsix = this.path('../tandem.vsix');
-    execFileSync('node', ['scripts/package.mjs', '--debug', '--out', vsix]);
+    const binary = process.env.TANDEM_TEST_BINARY;
+    const server = binary ? ['--server', binary] : ['--debug'];
+    execFileSync('node', ['scripts/package.mjs', ...server, '--out', vsix]);
     execFileSync(program, [...folders, '--install-extension', vsix], { env });
 
     const options =

@@ -1,4 +1,9 @@
 import { defineConfig } from '@playwright/test';
 import tests from '../../playwright.config';
 
-export default defineConfig(tests, { testDir: '.', testMatch: 'chat.ts', timeout: 900_000 });
+export default defineConfig(tests, {
+  testDir: '.',
+  testMatch: 'extension.ts',
+  reporter: './reporter.ts',
+  timeout: 900_000,
+});
