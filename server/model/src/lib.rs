@@ -27,6 +27,7 @@ pub use message::{
 pub use profile::{Price, Profile};
 pub use search::{Findings, Hit, Searched, WebQuery};
 pub use url::Url;
+pub use wire::Memo;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Request<'a> {
@@ -34,6 +35,8 @@ pub struct Request<'a> {
     pub system: &'a [String],
     pub tools: &'a [ToolSpec],
     pub messages: &'a [Message],
+    /// Spares the work that earlier requests have done on these messages.
+    pub memo: Option<&'a Memo>,
     pub max_tokens: u32,
     /// `None` leaves it to the model.
     pub effort: Option<Effort>,

@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tandem_model::{Block, Image, Message, Role, ToolResult};
+use tandem_model::{Block, Image, Memo, Message, Role, ToolResult};
 
 use super::digest::without_middle;
 use super::meter::{Meter, weight, weight_of_block};
@@ -28,6 +28,8 @@ pub struct History {
     pub prefix: Option<Arc<Prefix>>,
     /// Shared with the request in flight.
     pub messages: Arc<Vec<Message>>,
+    /// Of `messages`. Any change to the past starts another.
+    pub memo: Arc<Memo>,
     /// The person's own words, which outlive compactions.
     pub requests: Vec<Request>,
     pub notes: Option<Notes>,
@@ -83,6 +85,7 @@ impl History {
                 let role = |is_reply| if is_reply { Role::Assistant } else { Role::User };
                 let message = |(is_reply, blocks)| Message { role: role(is_reply), blocks };
                 self.messages = Arc::new(messages.into_iter().map(message).collect());
+                self.memo = Arc::default();
                 self.meter.add(weight(&self.messages));
                 self.briefings = briefings;
             }
@@ -180,6 +183,7 @@ impl History {
             message.blocks.retain(|block| !matches!(block, Block::Opaque { .. }));
             message.blocks.iter_mut().for_each(|block| change(index, block));
         }
+        self.memo = Arc::default();
         self.meter.reweigh(self.prefix.as_ref().map_or(0, |p| p.weight()) + weight(&self.messages));
     }
 

@@ -93,6 +93,8 @@ impl Turn {
 
     async fn stream(&self, model: &dyn Model, max_tokens: u32) -> Result<Streamed, Failure> {
         cost::check(&self.services, model).map_err(|cause| Reason::Budget.because(cause))?;
+        // While the model thinks, so that its first search or command finds the tree known.
+        self.services.ports.tracker.prepare(&self.services.workspace.roots());
         let sent = Instant::now();
         let (mut text, mut early) = (String::new(), EarlyCalls::default());
         let mut on_delta = |delta| match delta {
@@ -104,12 +106,20 @@ impl Turn {
             Delta::Call(call) => early.start(self, call),
         };
         let outcome = {
-            let (prefix, messages) = {
+            let (prefix, messages, memo) = {
                 let history = &lock(&self.session.conversation).history;
-                (history.prefix.clone().unwrap_or_default(), history.messages.clone())
+                (
+                    history.prefix.clone().unwrap_or_default(),
+                    history.messages.clone(),
+                    history.memo.clone(),
+                )
             };
-            let request =
-                Request { messages: &messages, max_tokens, ..self.request(model, &prefix) };
+            let request = Request {
+                messages: &messages,
+                memo: Some(&memo),
+                max_tokens,
+                ..self.request(model, &prefix)
+            };
             self.cancel.run_until_cancelled(model.reply(request, &mut on_delta)).await
         };
         let Some(outcome) = outcome else {

@@ -1,5 +1,6 @@
 //! Cuts a response into events, whatever the pieces it arrives in.
 
+use bytes::BytesMut;
 use futures::stream::{self, BoxStream, StreamExt};
 use reqwest::Response;
 use sse_stream::SseByteStream;
@@ -15,7 +16,7 @@ pub fn server_sent(response: Response) -> Events {
 }
 
 pub fn lines(response: Response) -> Events {
-    let next = |(mut response, mut buffer): (Response, Vec<u8>)| async move {
+    let next = |(mut response, mut buffer): (Response, BytesMut)| async move {
         let mut end = buffer.iter().position(|byte| *byte == b'\n');
         while end.is_none()
             && let Some(chunk) = response.chunk().await.map_err(|error| broke(&error))?
@@ -23,11 +24,11 @@ pub fn lines(response: Response) -> Events {
             end = chunk.iter().position(|byte| *byte == b'\n').map(|at| buffer.len() + at);
             buffer.extend_from_slice(&chunk);
         }
-        let rest = buffer.split_off(end.map_or(buffer.len(), |end| end + 1));
-        let line = String::from_utf8_lossy(&buffer).into_owned();
-        Ok((!line.is_empty()).then_some((line, (response, rest))))
+        let line = buffer.split_to(end.map_or(buffer.len(), |end| end + 1));
+        let line = String::from_utf8_lossy(&line).into_owned();
+        Ok((!line.is_empty()).then_some((line, (response, buffer))))
     };
-    stream::try_unfold((response, Vec::new()), next).boxed()
+    stream::try_unfold((response, BytesMut::new()), next).boxed()
 }
 
 fn broke(error: &dyn std::error::Error) -> ModelError {

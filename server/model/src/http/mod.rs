@@ -7,6 +7,7 @@ mod truncation;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use futures::StreamExt;
 
 pub use events::{Events, lines};
@@ -50,7 +51,7 @@ impl Model for HttpModel {
     async fn search(&self, search: &WebQuery) -> Result<Searched, ModelError> {
         let (body, mut trail) = (self.target.encode_search(search), Trail::default());
         let follow = |data: &str| trail.follow(&serde_json::from_str(data).unwrap_or_default());
-        let reply = self.exchange(body, &mut drop, follow).await;
+        let reply = self.exchange(body.into(), &mut drop, follow).await;
         Ok(trail.end(&self.target, reply.map_err(|error| self.server.scrub(error))?))
     }
 }
@@ -76,7 +77,7 @@ impl HttpModel {
 
     async fn exchange(
         &self,
-        body: Vec<u8>,
+        body: Bytes,
         on: OnDelta<'_>,
         mut on_event: impl FnMut(&str),
     ) -> Result<Reply, ModelError> {

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Response, StatusCode};
 use serde_json::Value;
@@ -65,7 +66,7 @@ impl Server {
     pub async fn call(&self, path: &str, body: Option<Value>) -> Result<Response, ModelError> {
         let mut url = self.base.clone();
         url.set_path(&format!("{}{path}", self.base.path().trim_end_matches('/')));
-        let outcome = match self.send(url, body.map(|body| body.to_string().into_bytes())).await {
+        let outcome = match self.send(url, body.map(|body| body.to_string().into())).await {
             Ok(response) if !response.status().is_success() => Err(self.refusal(response).await),
             outcome => outcome,
         };
@@ -79,7 +80,7 @@ impl Server {
             .map_err(|_| ModelError::rejected(format!("The answer to {path} is not JSON.")))
     }
 
-    pub(super) async fn stream(&self, url: Url, body: Vec<u8>) -> Result<Response, ModelError> {
+    pub(super) async fn stream(&self, url: Url, body: Bytes) -> Result<Response, ModelError> {
         let response = self.send(url, Some(body)).await?;
         let content_type = header(response.headers(), "content-type").unwrap_or_default();
         let is_whole = content_type.contains("/json") || content_type.contains("/html");
@@ -99,7 +100,7 @@ impl Server {
         error
     }
 
-    async fn send(&self, url: Url, body: Option<Vec<u8>>) -> Result<Response, ModelError> {
+    async fn send(&self, url: Url, body: Option<Bytes>) -> Result<Response, ModelError> {
         let has_pool = self.client.get().is_some();
         let client = self.client().map_err(|error| self.no_answer(&error))?;
         let request = match body {

@@ -3,6 +3,7 @@
 //! Events are read leniently: a missing or null field is empty, and an unknown event is skipped.
 
 mod anthropic;
+mod body;
 mod chat;
 mod gemini;
 mod ollama;
@@ -17,11 +18,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use url::Url;
 
+pub use body::Memo;
 pub(crate) use search::Trail;
 pub(crate) use target::Part;
 pub use target::Target;
 
-use crate::{Block, Headers, Image, ModelError, OnDelta, Reply, Request, ToolSpec};
+use crate::{Block, Headers, Image, ModelError, OnDelta, Reply, ToolSpec};
 
 /// The one key of an opaque block whose fields belong to the text or call after it. Kept apart
 /// from that, a signature is dropped along with the reasoning that it stands for.
@@ -98,17 +100,6 @@ impl Protocol {
 }
 
 impl Target {
-    pub fn encode(&self, request: Request<'_>) -> Vec<u8> {
-        let body = match self.protocol {
-            Protocol::Anthropic => serde_json::to_vec(&anthropic::Body::new(self, request)),
-            Protocol::Responses => serde_json::to_vec(&responses::body(self, request)),
-            Protocol::Chat => serde_json::to_vec(&chat::Body::new(self, request)),
-            Protocol::Gemini => serde_json::to_vec(&gemini::body(self, request)),
-            Protocol::Ollama => serde_json::to_vec(&ollama::body(self, request)),
-        };
-        body.expect("a request has only string keys")
-    }
-
     pub(crate) fn url(&self, base: &Url) -> Url {
         let (id, path) = (&self.id, base.path().trim_end_matches('/'));
         let path_or = |usual| if path.is_empty() { usual } else { path };

@@ -1,6 +1,5 @@
 //! Ollama's own chat API, the only one of its APIs that takes a context size.
 
-use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
@@ -13,7 +12,7 @@ use crate::{
     Block, Delta, Effort, Message, ModelError, OnDelta, Reply, Request, Stop, ToolCall, Usage,
 };
 
-pub fn body(target: &Target, request: Request<'_>) -> Value {
+pub fn head(target: &Target, request: Request<'_>) -> Value {
     let mut body = json!({
         "model": target.id,
         "stream": true,
@@ -34,19 +33,11 @@ pub fn body(target: &Target, request: Request<'_>) -> Value {
     if !request.tools_are_off {
         body["tools"] = target.tools(request).iter().map(function_tool).collect();
     }
-    let system = json!({"role": "system", "content": request.system.join("\n\n")});
-    let mut names = HashMap::new();
-    let history = request.messages.iter().flat_map(|message| encode(target, message, &mut names));
-    body["messages"] = [system].into_iter().chain(history).collect();
+    body["messages"] = json!([{"role": "system", "content": request.system.join("\n\n")}]);
     body
 }
 
-/// `names` has the tool of each call so far, by the call's id.
-fn encode<'a>(
-    target: &'a Target,
-    message: &'a Message,
-    names: &mut HashMap<&'a str, &'a str>,
-) -> Vec<Value> {
+pub fn items(target: &Target, earlier: &[Message], message: &Message) -> Vec<Value> {
     let (mut messages, mut wire) = (Vec::new(), json!({"role": message.role}));
     let (mut texts, mut images, mut calls) = (Vec::new(), Vec::new(), Vec::new());
     for part in target.parts(message) {
@@ -54,14 +45,13 @@ fn encode<'a>(
             Part::Text(text, _) => texts.push(text),
             Part::Image(image) => images.push(Value::from(image.data.as_str())),
             Part::Call(call, _) => {
-                names.insert(&call.id, &call.name);
                 let function = json!({"name": call.name, "arguments": call.input()});
                 calls.push(json!({"id": call.id, "function": function}));
             }
             Part::Result(result) => messages.push(json!({
                 "role": "tool",
                 "tool_call_id": result.id,
-                "tool_name": names.get(result.id.as_str()),
+                "tool_name": target.call(earlier, &result.id).map(|(call, _)| &call.name),
                 "content": result.content,
             })),
             Part::Own(block) => wire["thinking"] = block["thinking"].clone(),

@@ -9,7 +9,7 @@ use crate::{Block, Effort, Image, Message, Profile, Request, ToolCall, ToolResul
 
 const NO_IMAGE: &str = "[An image, which this model cannot see.]";
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Target {
     /// `PROVIDER/ID`.
     pub name: String,
@@ -53,6 +53,18 @@ impl Target {
                     pending.is_null().then_some(Part::Own(block))?
                 }
             })
+        })
+    }
+
+    /// The call with this id, and its attached fields. Results come right after their calls.
+    pub(crate) fn call<'a>(
+        &'a self,
+        earlier: &'a [Message],
+        id: &str,
+    ) -> Option<(&'a ToolCall, &'a Value)> {
+        self.parts(earlier.last()?).find_map(|part| match part {
+            Part::Call(call, attached) if call.id == id => Some((call, attached)),
+            _ => None,
         })
     }
 

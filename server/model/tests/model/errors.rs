@@ -96,8 +96,9 @@ async fn a_refused_key_is_named_but_not_repeated() {
 
 #[tokio::test]
 async fn a_prompt_that_was_cut_in_silence_is_an_error() {
-    let messages = [Message { role: Role::User, blocks: vec![text(&"word ".repeat(10_000))] }];
-    let request = Request { messages: &messages, ..Request::default() };
+    let messages = vec![Message { role: Role::User, blocks: vec![text(&"word ".repeat(2500))] }; 4];
+    let memo = Memo::default();
+    let request = Request { messages: &messages, memo: Some(&memo), ..Request::default() };
     let reading = async |protocol, window, read: u64| {
         let last = json!({"done": true, "prompt_eval_count": read, "usage": {"prompt_tokens": read}, "choices": [{"finish_reason": "stop"}]});
         let mut target = target(protocol);
@@ -106,7 +107,7 @@ async fn a_prompt_that_was_cut_in_silence_is_an_error() {
     };
     for protocol in [Ollama, Chat] {
         let error = reading(protocol, 32_768, 4096).await.unwrap_err();
-        assert!(error.message.contains("read only 4096 tokens"), "{error}");
+        assert!(error.message.contains("only 4096 tokens of a prompt of at least 9000"), "{error}");
         assert_eq!(error.kind, Rejected);
         assert_eq!(reading(protocol, 4096, 4096).await.unwrap_err().kind, TooLong);
         assert!(reading(protocol, 32_768, 16_384).await.is_ok());

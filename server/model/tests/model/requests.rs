@@ -182,3 +182,39 @@ fn tools_that_are_off_stay_declared_where_they_can_be_forbidden() {
     }
     assert_eq!(sent(&target(Ollama), request).get("tools"), None);
 }
+
+#[test]
+fn a_memo_changes_no_request() {
+    let mut targets = Vec::from(ALL.map(target));
+    targets.push(speaking(Dialect::LlamaCpp, "smol"));
+    let mut toolless = target(Anthropic);
+    toolless.profile.calls_tools = false;
+    targets.push(toolless);
+    for seed in 0..100 {
+        let (mut random, memo) = (fastrand::Rng::with_seed(seed), Memo::default());
+        let (mut messages, mut target) =
+            (Vec::<Message>::new(), &targets[seed as usize % targets.len()]);
+        for step in 0..30 {
+            let id = format!("c{step}");
+            let result =
+                Block::Result(ToolResult { id: id.clone(), content: "[".into(), ok: true });
+            let mut say = |role, blocks| messages.push(Message { role, blocks });
+            match random.u8(..8) {
+                0 => say(Role::User, vec![text(&id)]),
+                1 => say(Role::Assistant, vec![text(&id)]),
+                2 => say(Role::User, Vec::new()),
+                3 => messages.last_mut().into_iter().for_each(|last| last.blocks.push(text(&id))),
+                4 if seed % 2 == 0 => target = &targets[random.usize(..targets.len())],
+                _ => {
+                    say(Role::Assistant, vec![call(&id)]);
+                    say(Role::User, vec![result]);
+                }
+            }
+            let max_tokens = if random.u8(..10) == 0 { 999 } else { 100 };
+            let plain = Request { messages: &messages, max_tokens, ..Request::default() };
+            let body = target.encode(Request { memo: Some(&memo), ..plain });
+            assert_eq!(body, target.encode(plain), "seed {seed}, step {step}");
+            assert!(serde_json::from_slice::<Value>(&body).is_ok());
+        }
+    }
+}

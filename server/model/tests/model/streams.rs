@@ -162,3 +162,13 @@ async fn gemini_says_why_it_stopped() {
         matches!(blocked.reply.unwrap().stop, Stop::Refused(Some(why)) if why.contains("SAFETY"))
     );
 }
+
+#[tokio::test]
+async fn a_chat_call_is_announced_when_it_is_whole_whatever_its_strings_hold() {
+    let arguments = json!({"a": "}\"}", "b": {"c": "{\\"}, "d": "\\\"{"}).to_string();
+    let chunk = |function| json!({"choices": [{"delta": {"tool_calls": [{"index": 0, "function": function}]}}]});
+    let pieces = arguments.chars().map(|piece| chunk(json!({"arguments": piece})));
+    let stream: Vec<_> = [chunk(json!({"name": "A"}))].into_iter().chain(pieces).collect();
+    let call = ToolCall { name: "A".into(), arguments, ..ToolCall::default() };
+    assert_eq!(events(Chat, &stream).await.deltas, [Delta::Call(call)]);
+}

@@ -3,5 +3,5 @@
 mod request;
 mod stream;
 
-pub use request::{Body, VERSION};
+pub use request::{Head, VERSION, first_marked, item};
 pub use stream::Stream;

@@ -10,7 +10,7 @@ use crate::{Effort, Message, Request, Role};
 pub const VERSION: &str = "2026-10-21";
 
 #[derive(Serialize)]
-pub struct Body<'a> {
+pub struct Head<'a> {
     #[serde(flatten)]
     addressee: Addressee<'a>,
     max_tokens: u32,
@@ -24,7 +24,7 @@ pub struct Body<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<WireTool<'a>>,
     system: Vec<Marked<'a>>,
-    messages: Vec<WireMessage<'a>>,
+    messages: [(); 0],
 }
 
 #[derive(Serialize)]
@@ -43,7 +43,7 @@ struct WireTool<'a> {
 }
 
 #[derive(Serialize)]
-struct WireMessage<'a> {
+pub struct WireMessage<'a> {
     role: Role,
     content: Vec<Marked<'a>>,
 }
@@ -83,29 +83,11 @@ enum WireBlock<'a> {
     Verbatim(&'a Value),
 }
 
-impl<'a> Body<'a> {
+impl<'a> Head<'a> {
     pub fn new(target: &'a Target, request: Request<'a>) -> Self {
-        let unmarked = |block| Marked { block, cache_control: None };
-        let mut system: Vec<_> = request
-            .system
-            .iter()
-            .map(|text| unmarked(WireBlock::Text { text: text.into() }))
-            .collect();
-        let encode = |message: &'a Message| WireMessage {
-            role: message.role,
-            content: target.parts(message).map(WireBlock::new).map(unmarked).collect(),
-        };
-        let mut messages: Vec<_> =
-            request.messages.iter().map(encode).filter(|m| !m.content.is_empty()).collect();
-
-        // Of the four breakpoints, two end the system parts and one ends this request. The last
-        // is where the previous request ended, which a step with many calls would put out of the
-        // cache's reach.
-        let users = messages.iter_mut().rev().filter(|message| message.role == Role::User);
-        let ends = users.take(2).filter_map(|message| message.content.last_mut());
-        for marked in system.iter_mut().take(2).chain(ends) {
-            marked.cache_control = Some(json!({"type": "ephemeral"}));
-        }
+        let text = |text: &'a String| Marked::new(WireBlock::Text { text: text.into() });
+        let mut system: Vec<_> = request.system.iter().map(text).collect();
+        system.iter_mut().take(2).for_each(Marked::mark);
         let tools = target.tools(request).iter().map(|tool| WireTool {
             name: &tool.name,
             description: &tool.description,
@@ -129,8 +111,40 @@ impl<'a> Body<'a> {
                 .map(|effort| json!({"effort": effort})),
             tools: tools.collect(),
             system,
-            messages,
+            messages: [],
         }
+    }
+}
+
+/// Of the four breakpoints, two end the system parts and one ends this request. The last is where
+/// the previous request ended, which a step with many calls would put out of the cache's reach.
+pub fn first_marked(target: &Target, messages: &[Message]) -> usize {
+    let is_users =
+        |message: &Message| message.role == Role::User && target.parts(message).next().is_some();
+    (0..messages.len()).rev().filter(|at| is_users(&messages[*at])).nth(1).unwrap_or(0)
+}
+
+/// It `is_late` if it does not come before [`first_marked`].
+pub fn item<'a>(
+    target: &'a Target,
+    message: &'a Message,
+    is_late: bool,
+) -> Option<WireMessage<'a>> {
+    let mut content: Vec<_> = target.parts(message).map(WireBlock::new).map(Marked::new).collect();
+    let last = content.last_mut()?;
+    if is_late && message.role == Role::User {
+        last.mark();
+    }
+    Some(WireMessage { role: message.role, content })
+}
+
+impl<'a> Marked<'a> {
+    fn new(block: WireBlock<'a>) -> Self {
+        Self { block, cache_control: None }
+    }
+
+    fn mark(&mut self) {
+        self.cache_control = Some(json!({"type": "ephemeral"}));
     }
 }
 

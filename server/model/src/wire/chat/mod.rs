@@ -1,7 +1,8 @@
 //! The Chat Completions API, as OpenAI and its many imitators speak it.
 
+mod nesting;
 mod request;
 mod stream;
 
-pub use request::Body;
+pub use request::{Head, items};
 pub use stream::Stream;

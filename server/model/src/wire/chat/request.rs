@@ -13,7 +13,7 @@ use crate::{Effort, Message, Request, Role};
 const LONGEST_ID: usize = 40;
 
 #[derive(Serialize)]
-pub struct Body<'a> {
+pub struct Head<'a> {
     model: &'a str,
     stream: bool,
     stream_options: Value,
@@ -21,12 +21,12 @@ pub struct Body<'a> {
     options: Value,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Value>,
-    messages: Vec<WireMessage<'a>>,
+    messages: [WireMessage<'a>; 1],
 }
 
 #[derive(Serialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
-enum WireMessage<'a> {
+pub enum WireMessage<'a> {
     System {
         content: String,
     },
@@ -46,27 +46,15 @@ enum WireMessage<'a> {
     },
 }
 
-impl<'a> Body<'a> {
+impl<'a> Head<'a> {
     pub fn new(target: &'a Target, request: Request<'a>) -> Self {
-        let system = WireMessage::System { content: request.system.join("\n\n") };
-        let mut history = Vec::new();
-        for message in request.messages.iter().flat_map(|message| encode(target, message)) {
-            // Many open models' templates refuse two in a row, as a failed turn leaves them.
-            if let (Dialect::LlamaCpp, Some(WireMessage::User { .. }), WireMessage::User { .. }) =
-                (target.dialect, history.last(), &message)
-            {
-                let (content, reasoning) = ("(No reply.)".to_owned(), Map::new());
-                history.push(WireMessage::Assistant { content, tool_calls: Vec::new(), reasoning });
-            }
-            history.push(message);
-        }
         Self {
             model: &target.id,
             stream: true,
             stream_options: json!({"include_usage": true}),
             options: options(target, request),
             tools: target.tools(request).iter().map(function_tool).collect(),
-            messages: [system].into_iter().chain(history).collect(),
+            messages: [WireMessage::System { content: request.system.join("\n\n") }],
         }
     }
 }
@@ -98,6 +86,24 @@ fn options(target: &Target, request: Request<'_>) -> Value {
         (_, Some(effort)) => json!({"reasoning_effort": effort}),
     };
     merged(options, &effort)
+}
+
+pub fn items<'a>(
+    target: &'a Target,
+    earlier: &[Message],
+    message: &'a Message,
+) -> Vec<WireMessage<'a>> {
+    let mut items = encode(target, message);
+    let is_users = |item: Option<&WireMessage>| matches!(item, Some(WireMessage::User { .. }));
+    // Many open models' templates refuse two in a row, as a failed turn leaves them.
+    if target.dialect == Dialect::LlamaCpp
+        && is_users(items.first())
+        && is_users(earlier.iter().rev().find_map(|message| encode(target, message).pop()).as_ref())
+    {
+        let (content, reasoning) = ("(No reply.)".to_owned(), Map::new());
+        items.insert(0, WireMessage::Assistant { content, tool_calls: Vec::new(), reasoning });
+    }
+    items
 }
 
 fn encode<'a>(target: &'a Target, message: &'a Message) -> Vec<WireMessage<'a>> {

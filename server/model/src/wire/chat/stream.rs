@@ -2,6 +2,7 @@ use std::ops::ControlFlow;
 
 use serde_json::{Map, Value};
 
+use super::nesting::Nesting;
 use crate::wire::{
     Assembler, Protocol, count, ended_early, list, other_keys, parse_event, string, text_block,
 };
@@ -17,11 +18,18 @@ pub struct Stream {
     /// OpenRouter's form of reasoning, which holds the signatures.
     details: Vec<Value>,
     refusal: String,
-    /// With the index that the server gave each.
-    calls: Vec<(Option<u64>, ToolCall)>,
+    calls: Vec<Partial>,
     announced: usize,
     stop: Option<Stop>,
     usage: Usage,
+}
+
+#[derive(Default)]
+struct Partial {
+    /// As the server gave it.
+    index: Option<u64>,
+    call: ToolCall,
+    nesting: Nesting,
 }
 
 impl Assembler for Stream {
@@ -82,7 +90,7 @@ impl Assembler for Stream {
         let mut blocks = Vec::new();
         blocks.extend((!reasoning.is_empty()).then(|| Protocol::Chat.opaque(reasoning.into())));
         blocks.extend(text_block(self.text));
-        for (_, mut call) in self.calls {
+        for Partial { mut call, .. } in self.calls {
             let extra = std::mem::take(&mut call.extra).into();
             blocks.extend(Protocol::Chat.attachment(&extra, &["extra_content"]));
             blocks.push(Block::Call(call));
@@ -120,31 +128,32 @@ impl Stream {
             Value::Object(_) => arguments.to_string(),
             _ => string(arguments).to_owned(),
         };
-        let latest = self.calls.iter().rposition(|(known, _)| index.is_none() || *known == index);
+        let latest = self.calls.iter().rposition(|known| index.is_none() || known.index == index);
         let continued = latest.filter(|&at| {
-            let call = &self.calls[at].1;
-            let starts_over = !name.is_empty() && !arguments.is_empty() && is_whole(call);
+            let known @ Partial { call, .. } = &self.calls[at];
+            let starts_over = !name.is_empty() && !arguments.is_empty() && known.is_whole();
             let other_id = !id.is_empty() && !call.id.is_empty() && id != call.id;
             !(starts_over || (other_id && !name.is_empty()))
         });
         let at = continued.unwrap_or_else(|| {
-            self.calls.push((index, ToolCall::default()));
+            self.calls.push(Partial { index, ..Partial::default() });
             self.calls.len() - 1
         });
-        let call = &mut self.calls[at].1;
+        let Partial { call, nesting, .. } = &mut self.calls[at];
         for (field, value) in [(&mut call.id, id), (&mut call.name, name)] {
             if field.is_empty() {
                 value.clone_into(field);
             }
         }
+        nesting.follow(&arguments);
         call.arguments.push_str(&arguments);
         call.extra.extend(other_keys(piece, &["index", "id", "type", "function"]));
     }
 
     /// No event ends a call, but arguments that form an object cannot go on.
     fn announce_whole_calls(&mut self, on_delta: OnDelta<'_>) {
-        while let Some((_, call)) =
-            self.calls.get(self.announced).filter(|(_, call)| is_whole(call))
+        while let Some(Partial { call, .. }) =
+            self.calls.get(self.announced).filter(|next| next.is_whole())
         {
             on_delta(Delta::Call(ToolCall { extra: Map::new(), ..call.clone() }));
             self.announced += 1;
@@ -152,7 +161,10 @@ impl Stream {
     }
 }
 
-fn is_whole(call: &ToolCall) -> bool {
-    call.arguments.trim_end().ends_with('}')
-        && serde_json::from_str::<serde::de::IgnoredAny>(&call.arguments).is_ok()
+impl Partial {
+    fn is_whole(&self) -> bool {
+        self.nesting.is_closed()
+            && self.call.arguments.trim_end().ends_with('}')
+            && serde_json::from_str::<serde::de::IgnoredAny>(&self.call.arguments).is_ok()
+    }
 }

@@ -3,5 +3,5 @@
 mod request;
 mod stream;
 
-pub use request::{FOREIGN_SIGNATURE, body};
+pub use request::{FOREIGN_SIGNATURE, head, items};
 pub use stream::Stream;

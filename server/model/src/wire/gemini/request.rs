@@ -1,17 +1,12 @@
-use std::collections::HashMap;
-
 use serde_json::{Value, json};
 
 use crate::wire::{Part, Target, merged};
-use crate::{Effort, Message, Request, Role};
+use crate::{Effort, Message, Request, Role, ToolCall};
 
 /// Gemini wants the first call of each reply signed, and takes this for one that it did not make.
 pub const FOREIGN_SIGNATURE: &str = "skip_thought_signature_validator";
 
-/// By a call's id: its name, and the id that Gemini gave it, if any. A result repeats both.
-type Calls<'a> = HashMap<&'a str, Value>;
-
-pub fn body(target: &Target, request: Request<'_>) -> Value {
+pub fn head(target: &Target, request: Request<'_>) -> Value {
     let mut generation = json!({"maxOutputTokens": request.max_tokens});
     if target.profile.reasons {
         generation["thinkingConfig"]["includeThoughts"] = true.into();
@@ -33,14 +28,12 @@ pub fn body(target: &Target, request: Request<'_>) -> Value {
     if !request.system.is_empty() {
         body["systemInstruction"] = json!({"parts": [{"text": request.system.join("\n\n")}]});
     }
-    let mut calls = Calls::new();
-    body["contents"] =
-        request.messages.iter().flat_map(|message| contents(target, message, &mut calls)).collect();
+    body["contents"] = json!([]);
     body
 }
 
 /// Results go in a content of their own, which must have as many parts as there were calls.
-fn contents<'a>(target: &'a Target, message: &'a Message, calls: &mut Calls<'a>) -> Vec<Value> {
+pub fn items(target: &Target, earlier: &[Message], message: &Message) -> Vec<Value> {
     let (mut results, mut parts, mut has_called) = (Vec::new(), Vec::new(), false);
     for part in target.parts(message) {
         match part {
@@ -49,17 +42,16 @@ fn contents<'a>(target: &'a Target, message: &'a Message, calls: &mut Calls<'a>)
                 parts.push(json!({"inlineData": {"mimeType": image.media_type, "data": image.data}}));
             }
             Part::Call(call, attached) => {
-                let names = merged(json!({"name": call.name}), &json!({"id": attached["id"]}));
-                let part = json!({"functionCall": merged(names.clone(), &json!({"args": call.input()}))});
+                let called = merged(names((call, attached)), &json!({"args": call.input()}));
+                let part = json!({"functionCall": called});
                 let is_first = !std::mem::replace(&mut has_called, true);
                 let signature =
                     attached["thoughtSignature"].as_str().or(is_first.then_some(FOREIGN_SIGNATURE));
                 parts.push(merged(part, &json!({"thoughtSignature": signature})));
-                calls.insert(&call.id, names);
             }
             Part::Result(result) => {
                 let key = if result.ok { "output" } else { "error" };
-                let mut response = calls.remove(result.id.as_str()).unwrap_or_default();
+                let mut response = target.call(earlier, &result.id).map(names).unwrap_or_default();
                 response["response"] = json!({key: result.content});
                 results.push(json!({"functionResponse": response}));
             }
@@ -74,4 +66,9 @@ fn contents<'a>(target: &'a Target, message: &'a Message, calls: &mut Calls<'a>)
     filled
         .map(|parts| Value::from_iter([("role", Value::from(role)), ("parts", parts.into())]))
         .collect()
+}
+
+/// A call's name, and the id that Gemini gave it, if any. Its result repeats both.
+fn names((call, attached): (&ToolCall, &Value)) -> Value {
+    merged(json!({"name": call.name}), &json!({"id": attached["id"]}))
 }

@@ -3,5 +3,5 @@
 mod request;
 mod stream;
 
-pub use request::body;
+pub use request::{head, items};
 pub use stream::Stream;

@@ -5,7 +5,7 @@ use crate::{Effort, Message, Request, Role};
 
 const LOWEST_OUTPUT_LIMIT: u32 = 16;
 
-pub fn body(target: &Target, request: Request<'_>) -> Value {
+pub fn head(target: &Target, request: Request<'_>) -> Value {
     let instructions = request.system.join("\n\n");
     let mut body = json!({
         "model": target.id,
@@ -35,11 +35,11 @@ pub fn body(target: &Target, request: Request<'_>) -> Value {
     });
     body["tools"] = tools.collect();
     body["instructions"] = instructions.into();
-    body["input"] = request.messages.iter().flat_map(|message| items(target, message)).collect();
+    body["input"] = json!([]);
     body
 }
 
-fn items(target: &Target, message: &Message) -> Vec<Value> {
+pub fn items(target: &Target, message: &Message) -> Vec<Value> {
     let (mut items, mut content) = (Vec::new(), Vec::new());
     for part in target.parts(message) {
         match part {
