@@ -139,3 +139,16 @@ fn the_hook_hears_of_each_file_and_why() {
     assert_eq!(heard[2]["trigger_file_path"], json!(project.path("api/v1/a.rs")));
     assert_eq!(heard[2]["globs"], json!(["*.rs"]));
 }
+
+#[test]
+fn a_rule_that_did_not_apply_is_read_again_once_it_has_changed_on_disk_or_in_a_buffer() {
+    let (project, rule) = (nested(), ".tandem/rules/one.md");
+    project.write(rule, "---\npaths: [nothing]\n---\nMind the gap.\n");
+    project.write(".tandem/rules/two.md", "---\npaths: [nothing]\n---\nMind the step.\n");
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    assert_eq!(times(&turn(&project, &editor, [Reply::read("a.txt")]), "Mind the"), 0);
+    project.write(rule, "---\npaths: [a.rs]\n---\nMind the gap.\n");
+    editor.open(".tandem/rules/two.md");
+    editor.type_over(".tandem/rules/two.md", "nothing", "a.rs");
+    assert_eq!(times(&turn(&project, &editor, [Reply::read("api/v1/a.rs")]), "Mind the"), 2);
+}

@@ -144,3 +144,17 @@ fn a_broken_skill_gives_one_warning_and_the_rest_load() {
     assert_has(&listed, &["good: Use when: café fails Always.", "slip: Still loads"]);
     assert_lacks(&listed, &["open", "flag", "guard", "Private"]);
 }
+
+#[test]
+fn a_glob_a_subfolder_and_a_written_skill_each_bring_news_within_a_turn() {
+    let project = project_with("one\n");
+    project.write("app.tsx", "app\n");
+    project.write("web/b.txt", "two\n");
+    skill(&project, ".claude", "react", "description: Components\npaths: *.tsx", "Use hooks.");
+    skill(&project, "web/.claude", "deploy", "description: The site", "Ship the site.");
+    let written = Reply::write(".tandem/skills/new/SKILL.md", "---\ndescription: Fresh\n---\nGo.");
+    play(&project, &["Go."], [Reply::read("app.tsx"), Reply::read("web/b.txt"), written]);
+    for (request, news) in [(1, "react: Components"), (2, "deploy: The site"), (3, "new: Fresh")] {
+        assert_has(&project.model.request(request).user_text(), &[news]);
+    }
+}

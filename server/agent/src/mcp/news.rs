@@ -1,10 +1,12 @@
 //! Tells the model which servers there are, in a note whose size does not grow with their tools.
 
-use tandem_model::{Block, Role};
+use std::io;
+
 use tandem_text::shorten;
 
-use crate::conversation::is_note;
+use crate::conversation::Record;
 use crate::ports::mcp::{Server, State};
+use crate::prompt::briefing::{self, Briefing};
 use crate::turn::Turn;
 use crate::{count, lock};
 
@@ -16,20 +18,23 @@ const LONGEST_INSTRUCTIONS: usize = 600;
 const SHORTEST_INSTRUCTIONS: usize = 40;
 const BETWEEN_LINES: usize = r#"\n"#.len();
 
-/// `None` if the history has said this already. Looking there keeps the note right after a
-/// resume, a rewind or a compaction.
-pub fn note(turn: &Turn) -> Option<String> {
+/// Unless the history has said this already.
+pub fn keep_informed(turn: &Turn) -> io::Result<()> {
     let servers = super::offered_to(turn);
     if servers.is_empty() {
-        return None;
+        return Ok(());
     }
-    let list = format!("{OPEN}\n{}\n{CLOSE}", lines(&servers).join("\n"));
-    let conversation = lock(&turn.session.conversation);
-    let sent = conversation.history.messages.iter().filter(|message| message.role == Role::User);
-    let mut texts = sent.flat_map(|message| &message.blocks).filter_map(Block::text);
-    let last = texts.rfind(|text| is_note(text) && text["<note>\n".len()..].starts_with(OPEN));
-    let is_known = last.is_some_and(|text| text.contains(&list));
-    (!is_known).then(|| format!("{list}\n{}", turn.services.texts().mcp_servers))
+    let list = lines(&servers).join("\n");
+    let is_known = briefing::all(&lock(&turn.session.conversation).history)
+        .filter_map(|said| said.servers.as_ref())
+        .last()
+        == Some(&list);
+    if is_known {
+        return Ok(());
+    }
+    let text = format!("{OPEN}\n{list}\n{CLOSE}\n{}", turn.services.texts().mcp_servers);
+    let briefing = Briefing { servers: Some(list), ..Briefing::default() };
+    turn.record(Record::Briefed { text, briefing })
 }
 
 fn lines(servers: &[Server]) -> Vec<String> {

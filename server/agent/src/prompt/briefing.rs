@@ -18,6 +18,9 @@ pub struct Briefing {
     pub manner: Option<Manner>,
     pub files: Vec<Known>,
     pub skills: crate::skills::listing::Listed,
+    /// The list of MCP servers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub servers: Option<String>,
 }
 
 /// The choices that no note can change. If they do, it takes a new prefix.

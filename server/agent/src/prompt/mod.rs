@@ -27,8 +27,9 @@ pub use settings::{GivenText, PromptLanguage, PromptProfile, PromptSettings};
 /// Appends what the prefix does not say and now matters.
 pub(crate) async fn keep_informed(turn: &Turn) -> io::Result<()> {
     manner::tell_change(turn).await?;
-    instructions::tell_relevant(turn).await?;
-    crate::skills::listing::keep_informed(turn).await
+    let newcomers = turn.session.seen.take_newcomers();
+    instructions::tell_relevant(turn, newcomers.clone()).await?;
+    crate::skills::listing::keep_informed(turn, newcomers).await
 }
 
 /// `/init`.

@@ -70,7 +70,7 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
         system,
         tools,
         basis,
-        briefing: Briefing { manner: Some(manner.manner), files, skills },
+        briefing: Briefing { manner: Some(manner.manner), files, skills, servers: None },
     })
 }
 

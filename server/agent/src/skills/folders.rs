@@ -11,6 +11,8 @@ use super::Plugin;
 use crate::prompt::instructions::{Reach, markdown_files};
 use crate::services::Services;
 
+const HOLDERS: [&str; 2] = [".tandem", ".claude"];
+
 #[derive(Clone)]
 pub struct Place {
     pub name: String,
@@ -100,6 +102,17 @@ pub async fn all(services: &Services, touched: &BTreeSet<PathBuf>) -> Vec<Place>
     places
 }
 
+/// Whether one of `files` may be a skill, or lies in a subfolder that may have some.
+pub fn are_near(services: &Services, files: &[PathBuf]) -> bool {
+    let may_be_one =
+        |file: &PathBuf| file.iter().any(|name| name == "skills" || name == "commands");
+    let has_some = |folder: &PathBuf| {
+        HOLDERS.iter().any(|name| services.ports.disk.stamp(&folder.join(name)).is_some())
+    };
+    files.iter().any(may_be_one)
+        || subfolders(&services.workspace.roots(), files).iter().any(has_some)
+}
+
 /// The folders whose `.tandem` and `.claude` count from the start.
 pub fn of_projects(services: &Services) -> Vec<PathBuf> {
     let roots = services.workspace.roots();
@@ -117,9 +130,12 @@ fn up_to_repository(services: &Services, root: &Path) -> Vec<PathBuf> {
     root.ancestors().take(parents + 1).map(Path::to_owned).collect()
 }
 
-fn subfolders(roots: &[PathBuf], files: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf> {
+fn subfolders<'a>(
+    roots: &[PathBuf],
+    files: impl IntoIterator<Item = &'a PathBuf>,
+) -> BTreeSet<PathBuf> {
     let is_below = |path: &&Path| roots.iter().any(|root| path.starts_with(root) && root != path);
-    let above = files.iter().flat_map(|file| file.ancestors().skip(1).take_while(is_below));
+    let above = files.into_iter().flat_map(|file| file.ancestors().skip(1).take_while(is_below));
     // Trust in a project is no trust in what its dependencies ship.
     let is_dependency = |path: &Path| path.iter().any(|name| name == "node_modules");
     above.filter(|folder| !is_dependency(folder)).map(Path::to_owned).collect()
@@ -127,7 +143,7 @@ fn subfolders(roots: &[PathBuf], files: &BTreeSet<PathBuf>) -> BTreeSet<PathBuf>
 
 async fn of_project(services: &Services, folder: &Path) -> Vec<Place> {
     let mut places = Vec::new();
-    for name in [".tandem", ".claude"] {
+    for name in HOLDERS {
         places.extend(inside(services, &folder.join(name), Home::Project(folder.into())).await);
     }
     places

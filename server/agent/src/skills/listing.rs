@@ -1,6 +1,7 @@
 //! Tells the model which skills it can use: in the prefix, and in a note for those found later.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -28,15 +29,15 @@ pub struct Listed {
 
 /// A quarter of the room is kept for later finds.
 pub async fn at_start(turn: &Turn, is_lean: bool) -> (String, Listed) {
-    turn.session.skills.look_around(turn);
+    turn.session.skills.look_around(turn, turn.session.seen.paths());
     present(turn, offered(turn, is_lean).await, room(turn) / 4 * 3).await
 }
 
 /// Appends the instructions of skills that were just called, and lists those that are new.
-pub async fn keep_informed(turn: &Turn) -> io::Result<()> {
+pub async fn keep_informed(turn: &Turn, newcomers: Vec<PathBuf>) -> io::Result<()> {
     let session = &turn.session;
     session.skills.take_called().into_iter().try_for_each(|record| turn.record(record))?;
-    if !session.skills.look_around(turn) {
+    if !session.skills.look_around(turn, newcomers) {
         return Ok(());
     }
     let (told, is_lean) = {
@@ -63,8 +64,10 @@ pub async fn offered(turn: &Turn, is_lean: bool) -> Vec<Arc<Skill>> {
         return Vec::new();
     }
     let (roots, touched) = (services.workspace.roots(), session.skills.touched());
-    let mut skills = library::all(services).await;
-    skills.retain(|skill| skill.is_for_model && skill.is_relevant(&roots, &touched));
+    let for_model = library::all(services).await.into_iter().filter(|skill| skill.is_for_model);
+    let (mut skills, waiting): (Vec<_>, _) =
+        for_model.partition(|skill| skill.is_relevant(&roots, &touched));
+    session.skills.note_waiting(waiting);
     skills.retain(|skill| !(is_lean && matches!(skill.place.home, Home::BuiltIn(_))));
     skills
 }

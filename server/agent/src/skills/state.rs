@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex};
 use tandem_model::{Block, Effort, Model};
 use tandem_policy::{Policy, Rule, Verdict};
 
+use super::definition::Skill;
+use super::folders;
 use super::powers::{Powers, SkillHook};
 use crate::conversation::Record;
 use crate::hooks::Hook;
@@ -32,6 +34,8 @@ struct ForTurn {
     /// Instructions that wait for the results of their reply's calls.
     called: Vec<Record>,
     has_looked: bool,
+    /// Those whose `paths` no touched file has matched.
+    waiting: Vec<Arc<Skill>>,
 }
 
 impl State {
@@ -95,17 +99,21 @@ impl State {
         lock(&self.touched).clone()
     }
 
-    /// Whether there may be new skills: at a turn's start, and when more files have been touched.
-    pub(super) fn look_around(&self, turn: &Turn) -> bool {
+    pub(super) fn note_waiting(&self, skills: Vec<Arc<Skill>>) {
+        lock(&self.turn).waiting = skills;
+    }
+
+    /// Whether there may be new skills: at a turn's start, and when one of `files` leads to some.
+    pub(super) fn look_around(&self, turn: &Turn, mut files: Vec<PathBuf>) -> bool {
         let is_first = !std::mem::replace(&mut lock(&self.turn).has_looked, true);
-        let mut files = turn.session.seen.paths();
         if is_first && matches!(turn.session.origin, Origin::Resume) {
             files.extend(named_in_history(turn));
         }
-        let mut touched = lock(&self.touched);
-        let before = touched.len();
-        touched.extend(files);
-        is_first || touched.len() > before
+        files.retain(|file| lock(&self.touched).insert(file.clone()));
+        let roots = turn.services.workspace.roots();
+        is_first
+            || lock(&self.turn).waiting.iter().any(|skill| skill.is_relevant(&roots, &files))
+            || folders::are_near(&turn.services, &files)
     }
 }
 

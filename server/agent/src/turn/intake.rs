@@ -36,7 +36,7 @@ impl Turn {
             self.tell(session.tasks.news(session))?;
             self.tell(session.checks.news(self).await)?;
             self.tell(session.hooks.take_news())?;
-            self.tell(crate::mcp::news::note(self))?;
+            crate::mcp::news::keep_informed(self)?;
             for prompt in session.inbox(services).take_steering() {
                 self.take(prompt)
                     .await?

@@ -5,8 +5,10 @@ mod folders;
 mod markdown;
 mod reach;
 mod reader;
+mod scopes;
 
 use std::io;
+use std::path::PathBuf;
 
 use serde_json::json;
 use tandem_text::shorten;
@@ -21,6 +23,7 @@ use crate::turn::Turn;
 pub use folders::markdown_files;
 pub use reach::Reach;
 use reader::{Found, Reader};
+pub use scopes::Scopes;
 
 /// In bytes. All that is loaded at one time gets no more than a tool's result.
 const LONGEST_FILE: usize = 64_000;
@@ -34,9 +37,9 @@ pub async fn at_start(turn: &Turn) -> (String, Vec<Known>) {
     present(turn, reader.found, if is_compacted { "compact" } else { "session_start" })
 }
 
-pub async fn tell_relevant(turn: &Turn) -> io::Result<()> {
+/// For `files` that have just come into view.
+pub async fn tell_relevant(turn: &Turn, mut files: Vec<PathBuf>) -> io::Result<()> {
     let Turn { services, session, .. } = turn;
-    let mut files = session.seen.take_newcomers();
     files.retain(|file| services.workspace.is_in_project(file));
     if files.is_empty() {
         return Ok(());

@@ -3,10 +3,12 @@
 use std::collections::{HashSet, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::folders::{Candidate, Folder, Owner};
+use super::scopes::{Globs, Scopes};
 use super::{Reach, markdown};
 use crate::front_matter;
 use crate::prompt::briefing::Known;
@@ -74,24 +76,31 @@ impl<'a> Reader<'a> {
         // The user's globs start at the project.
         let bases = if folder.is_own() { workspace.roots() } else { vec![folder.path.clone()] };
         let label = folder.is_nested.then(|| format!("{}/", workspace.label(&folder.path)));
-        let candidates = folder.candidates(self.services).await;
+        let trigger = |globs: &Globs| {
+            files.iter().find(|file| {
+                let mut inside = bases.iter().filter_map(|base| file.strip_prefix(base).ok());
+                inside.any(|path| globs.as_ref().map_or(folder.is_nested, |all| matches(all, path)))
+            })
+        };
+        let (scopes, candidates) = (&self.services.scopes, folder.candidates(self.services).await);
         for candidate in candidates.into_iter().filter(|one| one.is_rule || folder.is_nested) {
+            let stamp = Scopes::stamp(self.services, &candidate.path);
+            if scopes.get(&candidate.path, stamp).is_some_and(|globs| trigger(&globs).is_none()) {
+                continue;
+            }
             let Some((source, mut cause)) = self.open(folder, candidate).await else { continue };
+            let globs = (!cause.globs.is_empty()).then(|| {
+                Arc::new(matcher(self.services, &workspace.label(&source.path), &cause.globs))
+            });
+            cause.trigger = trigger(&globs).cloned();
+            scopes.put(&source.path, stamp, globs);
             let scope = match (&label, cause.globs.join(", ")) {
-                (None, globs) if globs.is_empty() => continue,
+                _ if cause.trigger.is_none() => continue,
                 (None, globs) => globs,
                 (Some(label), globs) if globs.is_empty() => label.clone(),
                 (Some(label), globs) => format!("{label} ({globs})"),
             };
-            let globs = matcher(self.services, &workspace.label(&source.path), &cause.globs);
-            let fits = |file: &&PathBuf| {
-                let mut inside = bases.iter().filter_map(|base| file.strip_prefix(base).ok());
-                inside.any(|inside| cause.globs.is_empty() || matches(&globs, inside))
-            };
-            if let Some(trigger) = files.iter().find(fits) {
-                cause.trigger = Some(trigger.clone());
-                self.take(source, cause, scope).await;
-            }
+            self.take(source, cause, scope).await;
         }
     }
 
