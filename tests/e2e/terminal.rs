@@ -118,3 +118,12 @@ fn wait_for_prompt(terminal: &Terminal, count: usize) -> String {
             .filter(|screen| screen.to_lowercase().matches("a number, or").count() >= count)
     })
 }
+
+#[test]
+fn a_command_cannot_reach_the_terminal() {
+    let project = project();
+    project.model.script([Reply::bash("echo Intruding. > /dev/tty || echo Kept out."), done()]);
+    let terminal = Terminal::start(&project, project.binary(), &["run", "Go.", "--mode", BYPASS]);
+    assert_eq!(terminal.exit_code(), 0);
+    assert_has(project.model.last_request().result().ok(), &["Kept out."]);
+}

@@ -14,7 +14,7 @@ use super::mounts::{Mount, Mounts};
 use crate::briefly::output_within;
 
 /// Root would keep its capabilities without the last two, and could lift the mounts. There is no
-/// `--new-session`: the command has one already, and must stay in the group that ends it.
+/// `--new-session`: the command has no terminal already, and must stay in the group that ends it.
 const ISOLATION: [&str; 6] =
     ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--cap-drop", "ALL"];
 /// Bubblewrap reads the whole mount table for each mount, so a thousand take seconds. With more

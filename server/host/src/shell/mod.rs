@@ -1,4 +1,4 @@
-//! Runs commands in bash, each in a session of its own.
+//! Runs commands in bash, each in a process group of its own.
 
 mod output;
 mod processes;
@@ -81,7 +81,7 @@ impl Shell for Bash {
         bash.args(["-c", SCRIPT, "bash", command]).current_dir(folder).envs(UNATTENDED);
 
         bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);
-        let (child, group) = self.processes.spawn(bash)?;
+        let (child, group) = self.processes.spawn_shell(bash)?;
         let group = Arc::new(group);
 
         let captured =

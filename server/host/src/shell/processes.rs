@@ -9,6 +9,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 use tandem_agent::lock;
 use tandem_model::key_variables;
@@ -59,7 +61,7 @@ impl Processes {
     ) -> io::Result<Service> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         withhold_keys(&mut command).envs(passed);
-        let (mut child, group) = self.spawn_as_given(command)?;
+        let (mut child, group) = self.spawn(command)?;
         let (input, output, errors) = take_pipes(&mut *child)?;
         let unwanted = CancellationToken::new();
         let guard = unwanted.clone().drop_guard();
@@ -78,6 +80,7 @@ impl Processes {
         mut command: tokio::process::Command,
     ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, Exited)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        withhold_keys(&mut command);
         let (mut child, group) = self.spawn(command)?;
         let (input, output, errors) = take_pipes(&mut *child)?;
         let (mut sender, exited) = oneshot::channel();
@@ -96,17 +99,23 @@ impl Processes {
         lock(&self.0).cleanups.push(Box::new(cleanup));
     }
 
-    /// Without the providers' keys.
-    pub(super) fn spawn(
+    /// Without the providers' keys. A new session takes a `fork`, whose cost grows with Tandem's
+    /// memory, so a group has to do where there is no terminal to keep the shell from.
+    pub(super) fn spawn_shell(
         self: &Arc<Self>,
         mut command: tokio::process::Command,
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
         withhold_keys(&mut command);
-        self.spawn_as_given(command)
+        if may_have_terminal() {
+            return self.spawn(command);
+        }
+        let child = command.process_group(0).spawn()?;
+        let group = self.adopt(child.id())?;
+        Ok((Box::new(child), group))
     }
 
     /// In a session, not just a group, so that it cannot reach the person's terminal.
-    fn spawn_as_given(
+    fn spawn(
         self: &Arc<Self>,
         command: tokio::process::Command,
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
@@ -145,6 +154,11 @@ impl Processes {
         }
         state.cleanups.drain(..).for_each(|cleanup| cleanup());
     }
+}
+
+fn may_have_terminal() -> bool {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    rustix::fs::open("/dev/tty", flags, Mode::empty()).err() != Some(Errno::NXIO)
 }
 
 fn withhold_keys(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
