@@ -65,8 +65,10 @@ impl Glob {
     }
 
     pub fn matches_any_case(&self, text: &str) -> bool {
-        self.matches_by(text, |token, c| {
-            token.takes(c) || c.to_lowercase().chain(c.to_uppercase()).any(|c| token.takes(c))
+        self.matches_by(text, |token, c| match token {
+            // The same, and this runs for every name in a tree.
+            Token::Char(own) if c.is_ascii() => own.eq_ignore_ascii_case(&c),
+            _ => token.takes(c) || c.to_lowercase().chain(c.to_uppercase()).any(|c| token.takes(c)),
         })
     }
 
