@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Request;
-use super::reply::{Block, Encoder, Stop, halves};
+use super::reply::{Block, Encoder, Pieces, Stop};
 
 pub(super) struct Chunks<'r> {
     request: &'r Request,
@@ -32,11 +32,11 @@ impl Encoder for Chunks<'_> {
         self.delta(json!({"role": "assistant", "content": null}), None)
     }
 
-    fn block(&mut self, block: &Block) -> (String, String) {
+    fn block(&mut self, block: &Block, pieces: Pieces) -> (String, String) {
         let deltas: Vec<Value> = match block {
-            Block::Text(text) => halves(text).map(|half| json!({"content": half})).collect(),
+            Block::Text(text) => pieces.of(text).map(|piece| json!({"content": piece})).collect(),
             Block::Thinking(text) => {
-                halves(text).map(|half| json!({"reasoning_content": half})).collect()
+                pieces.of(text).map(|piece| json!({"reasoning_content": piece})).collect()
             }
             Block::RedactedThinking => Vec::new(),
             Block::Call { id, name, arguments } => {
@@ -46,8 +46,9 @@ impl Encoder for Chunks<'_> {
                 let function = json!({"name": name, "arguments": ""});
                 let head =
                     json!({"index": index, "id": id, "type": "function", "function": function});
-                let rest = halves(arguments)
-                    .map(|half| json!({"index": index, "function": {"arguments": half}}));
+                let rest = pieces
+                    .of(arguments)
+                    .map(|piece| json!({"index": index, "function": {"arguments": piece}}));
                 [head].into_iter().chain(rest).map(|call| json!({"tool_calls": [call]})).collect()
             }
         };

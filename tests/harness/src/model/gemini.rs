@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::reply::{Block, Encoder, Stop, halves};
+use super::reply::{Block, Encoder, Pieces, Stop};
 use super::request::{list, string};
 use super::rules::{Verdict, require};
 use super::{Request, signature};
@@ -88,11 +88,11 @@ impl Encoder for Chunks<'_> {
         String::new()
     }
 
-    fn block(&mut self, block: &Block) -> (String, String) {
+    fn block(&mut self, block: &Block, pieces: Pieces) -> (String, String) {
         let parts: Vec<Value> = match block {
-            Block::Text(text) => halves(text).map(|half| json!({"text": half})).collect(),
+            Block::Text(text) => pieces.of(text).map(|piece| json!({"text": piece})).collect(),
             Block::Thinking(text) => {
-                halves(text).map(|half| json!({"text": half, "thought": true})).collect()
+                pieces.of(text).map(|piece| json!({"text": piece, "thought": true})).collect()
             }
             Block::RedactedThinking => Vec::new(),
             Block::Call { id, name, arguments } => {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::reply::{Block, Encoder, Stop, halves};
+use super::reply::{Block, Encoder, Pieces, Stop};
 use super::{Request, signature};
 
 pub(super) struct Events<'r> {
@@ -30,12 +30,12 @@ impl Encoder for Events<'_> {
         event("message_start", json!({"message": message})) + &event("ping", json!({}))
     }
 
-    fn block(&mut self, block: &Block) -> (String, String) {
+    fn block(&mut self, block: &Block, pieces: Pieces) -> (String, String) {
         let index = self.blocks;
         self.blocks += 1;
         let sign = |thought| signature::sign(&self.request.prefix(usize::MAX), thought);
         let deltas = |kind: &str, key: &str, text| -> Vec<Value> {
-            halves(text).map(|half| json!({"type": kind, key: half})).collect()
+            pieces.of(text).map(|piece| json!({"type": kind, key: piece})).collect()
         };
         let (start, deltas) = match block {
             Block::Text(text) => {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Request;
-use super::reply::{Block, Encoder, Stop, halves};
+use super::reply::{Block, Encoder, Pieces, Stop};
 use super::request::list;
 use super::rules::{Verdict, require};
 
@@ -49,10 +49,12 @@ impl Encoder for Lines {
         String::new()
     }
 
-    fn block(&mut self, block: &Block) -> (String, String) {
+    fn block(&mut self, block: &Block, pieces: Pieces) -> (String, String) {
         let messages: Vec<Value> = match block {
-            Block::Text(text) => halves(text).map(|half| json!({"content": half})).collect(),
-            Block::Thinking(text) => halves(text).map(|half| json!({"thinking": half})).collect(),
+            Block::Text(text) => pieces.of(text).map(|piece| json!({"content": piece})).collect(),
+            Block::Thinking(text) => {
+                pieces.of(text).map(|piece| json!({"thinking": piece})).collect()
+            }
             Block::RedactedThinking => Vec::new(),
             Block::Call { id, name, arguments } => {
                 let arguments: Value = serde_json::from_str(arguments).unwrap_or(json!({}));

@@ -17,6 +17,7 @@ pub struct Reply {
     held: Option<Gate>,
     whole: Option<Whole>,
     headers: Vec<String>,
+    pieces: Pieces,
     pub(super) fresh_prefix: bool,
 }
 
@@ -51,6 +52,15 @@ pub(super) enum Block {
     Call { id: Option<String>, name: String, arguments: String },
 }
 
+/// How content is split into deltas.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Pieces {
+    /// So that a client has to join them.
+    #[default]
+    Halves,
+    Tokens,
+}
+
 /// An answer that is not assembled from parts.
 #[derive(Clone)]
 enum Whole {
@@ -62,7 +72,7 @@ enum Whole {
 pub(super) trait Encoder {
     fn start(&mut self, input_tokens: u64) -> String;
     /// The events that open a block and carry its content, then those that close it.
-    fn block(&mut self, block: &Block) -> (String, String);
+    fn block(&mut self, block: &Block, pieces: Pieces) -> (String, String);
     fn error(&mut self, body: &str) -> String;
     fn end(&mut self, stop: Stop, usage: (u64, u64)) -> String;
 }
@@ -178,6 +188,11 @@ impl Reply {
         Self { usage: Some((input, output)), ..self }
     }
 
+    /// Sends each few bytes of content in an event of their own, as a real model does.
+    pub fn in_tokens(self) -> Self {
+        Self { pieces: Pieces::Tokens, ..self }
+    }
+
     /// Adds a header to an HTTP error.
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.push(format!("{name}: {value}"));
@@ -234,7 +249,7 @@ impl Reply {
         for part in &self.parts {
             match part {
                 Part::Block(block) => {
-                    let (content, close) = encoder.block(block);
+                    let (content, close) = encoder.block(block, self.pieces);
                     emit(connection, std::mem::replace(&mut unclosed, close) + &content)?;
                     if !matches!(block, Block::Text(_)) {
                         emit(connection, std::mem::take(&mut unclosed))?;
@@ -265,9 +280,16 @@ pub(super) fn error_body(kind: &str, message: &str) -> String {
     json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
 }
 
-/// Splits content in two deltas, so that a client has to join them.
-pub(super) fn halves(text: &str) -> impl Iterator<Item = &str> {
-    <[&str; 2]>::from(text.split_at(text.floor_char_boundary(text.len() / 2)))
-        .into_iter()
-        .filter(|half| !half.is_empty())
+impl Pieces {
+    pub fn of(self, mut text: &str) -> impl Iterator<Item = &str> {
+        let length = match self {
+            Self::Halves => text.len().div_ceil(2),
+            Self::Tokens => 4,
+        };
+        std::iter::from_fn(move || {
+            let piece;
+            (piece, text) = text.split_at(text.ceil_char_boundary(length));
+            (!piece.is_empty()).then_some(piece)
+        })
+    }
 }

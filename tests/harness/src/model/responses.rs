@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::messages::event;
-use super::reply::{Block, Encoder, Stop, halves};
+use super::reply::{Block, Encoder, Pieces, Stop};
 use super::request::{list, string};
 use super::rules::{Verdict, require};
 use super::{Request, signature};
@@ -82,7 +82,7 @@ impl Encoder for Events<'_> {
         event("response.created", json!({"response": {"status": "in_progress", "error": null}}))
     }
 
-    fn block(&mut self, block: &Block) -> (String, String) {
+    fn block(&mut self, block: &Block, pieces: Pieces) -> (String, String) {
         let index = self.output.len();
         let own_id = |kind: &str| format!("{kind}_{}_{index}", self.request.index);
         let reasoning = |text: &str| {
@@ -122,10 +122,10 @@ impl Encoder for Events<'_> {
         let begun = json!({"type": item["type"], "id": item["id"]});
         let mut content =
             event("response.output_item.added", json!({"output_index": index, "item": begun}));
-        for half in halves(streamed) {
+        for piece in pieces.of(streamed) {
             content += &event(
                 &format!("response.{kind}.delta"),
-                json!({"output_index": index, "delta": half}),
+                json!({"output_index": index, "delta": piece}),
             );
         }
         let done = event("response.output_item.done", json!({"output_index": index, "item": item}));
