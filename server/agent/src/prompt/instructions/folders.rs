@@ -83,10 +83,13 @@ impl Folder {
         if self.is_own() { Reach::Anywhere } else { Reach::Project(Some(self.path.clone())) }
     }
 
-    pub async fn candidates(&self, services: &Services) -> Vec<Candidate> {
+    pub async fn candidates(&self, services: &Services, only_rules: bool) -> Vec<Candidate> {
         let mut found = Vec::new();
         for name in if self.is_own() { &OWN_NAMES[..] } else { &PROJECT_NAMES } {
             let (path, is_rule) = (self.path.join(name), !name.ends_with(".md"));
+            if only_rules && !is_rule {
+                continue;
+            }
             let owner = if name.ends_with(".local.md") { Owner::Local } else { self.owner };
             let paths = match services.ports.disk.stamp(&path) {
                 None => continue,

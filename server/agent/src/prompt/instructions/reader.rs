@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
 
     /// The folder's files that apply whatever the model works on.
     pub async fn take_standing(&mut self, folder: &Folder) {
-        for candidate in folder.candidates(self.services).await {
+        for candidate in folder.candidates(self.services, false).await {
             if let Some((source, cause)) = self.open(folder, candidate).await
                 && cause.globs.is_empty()
             {
@@ -82,8 +82,8 @@ impl<'a> Reader<'a> {
                 inside.any(|path| globs.as_ref().map_or(folder.is_nested, |all| matches(all, path)))
             })
         };
-        let (scopes, candidates) = (&self.services.scopes, folder.candidates(self.services).await);
-        for candidate in candidates.into_iter().filter(|one| one.is_rule || folder.is_nested) {
+        let scopes = &self.services.scopes;
+        for candidate in folder.candidates(self.services, !folder.is_nested).await {
             let stamp = Scopes::stamp(self.services, &candidate.path);
             if scopes.get(&candidate.path, stamp).is_some_and(|globs| trigger(&globs).is_none()) {
                 continue;
