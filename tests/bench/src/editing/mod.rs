@@ -3,7 +3,7 @@
 mod changes;
 mod language;
 mod typing;
-mod usage;
+pub mod usage;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -25,7 +25,11 @@ pub struct Cost {
 
 impl Usage {
     pub fn of(editor: &Editor) -> Self {
-        let threads = fs::read_dir(format!("/proc/{}/task", editor.server_id())).expect("Linux");
+        Self::of_process(editor.server_id())
+    }
+
+    pub fn of_process(id: u32) -> Self {
+        let threads = fs::read_dir(format!("/proc/{id}/task")).expect("Linux");
         let read = |thread: fs::DirEntry| {
             let counts = fs::read_to_string(thread.path().join("schedstat")).ok()?;
             let mut counts = counts.split_whitespace().map(|count| count.parse().expect("a count"));
