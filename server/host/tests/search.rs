@@ -206,6 +206,9 @@ async fn it_finds_what_a_plain_scan_finds_right_after_any_change() {
             if random.u8(..4) == 0 {
                 project.tracker.catch_up(std::slice::from_ref(&project.root)).await;
             }
+            if step % 10 == 9 {
+                project.until_indexed(&["zz"]).await;
+            }
             for word in WORDS {
                 matched += project.compare("", &regex_syntax::escape(word), false, &context).await;
             }
@@ -231,6 +234,7 @@ async fn no_pattern_or_encoding_hides_a_match() {
         project.write("marked", "\u{feff}marked_word\r\n");
         project.write("odd/wide", utf16);
         project.write("odd/cases", "ta\u{17f}\u{212a}_odd\n");
+        project.write(".tandem-config/a", "own_word\n");
         project.write("latin", b"caf\xe9_word\n");
         project.write("binary", format!("early_word\n{}\0", "line\n".repeat(50_000)));
         for before in 0..12 {
@@ -242,6 +246,7 @@ async fn no_pattern_or_encoding_hides_a_match() {
     for (regex, ignore_case, files) in [
         ("^marked_word", false, 1),
         ("wide_word", false, 1),
+        ("own_word", false, 1),
         ("TASK_ODD", true, 1),
         (r"(?-u)caf\xe9_word", false, 1),
         ("early_word", false, 1),
@@ -262,7 +267,7 @@ async fn more_changes_than_the_kernel_queues_are_all_found() {
     let project = Project::new(10_000, |project| project.write("a", format!("{:900}", ""))).await;
     project.until_indexed(&[""]).await;
     let queued = fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap();
-    for n in 0..queued.trim().parse::<usize>().unwrap().min(100_000) / 2 {
+    for n in 0..queued.trim().parse::<usize>().unwrap() {
         project.write(&format!("f{}", n % 2), "flood");
     }
     project.write("a", format!("{:900}", "late_word"));
@@ -270,10 +275,19 @@ async fn more_changes_than_the_kernel_queues_are_all_found() {
 }
 
 #[tokio::test]
-async fn a_search_takes_no_change_away_from_the_checkpoints() {
-    let project = Project::new(10_000, |project| project.write("a", "one")).await;
-    project.write("a", "two_word");
-    assert_eq!(project.compare("", "two_word", false, "").await, 1);
-    let changed = project.tracker.catch_up(std::slice::from_ref(&project.root)).await;
-    assert_eq!(changed, [project.root.join("a")]);
+async fn rules_that_lie_outside_the_tree_are_followed() {
+    let linked_worktree = "git init -q ../main; git -C ../main commit -qm first --allow-empty
+        git -C ../main worktree add -q ../linked; mv ../linked/.git .";
+    for (setup, rules) in
+        [(linked_worktree, "../main/.git/info/exclude"), ("ln -s ../rules .gitignore", "../rules")]
+    {
+        let project = Project::new(10_000, |project| {
+            assert!(project.shell(&format!("{setup}; echo a > {rules}; echo some_word > a")));
+        })
+        .await;
+        project.until_indexed(&["zz"]).await;
+        assert_eq!(project.compare("", "some_word", false, setup).await, 0);
+        project.write(rules, "");
+        assert_eq!(project.compare("", "some_word", false, setup).await, 1);
+    }
 }

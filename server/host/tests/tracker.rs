@@ -9,8 +9,8 @@ use std::time::Duration;
 use std::{fs, io, thread};
 
 use tandem_agent::conversation::Record;
-use tandem_agent::ports::Log;
 use tandem_agent::ports::tracker::{Content, Tracked, Tracker};
+use tandem_agent::ports::{Log, Scope, Search};
 use tandem_host::TreeTracker;
 use tempfile::TempDir;
 
@@ -22,6 +22,9 @@ const REPOSITORY: &str = "
     git init -qb main; mkdir -p src/deep
     echo a > a; echo b > src/b; echo c > src/deep/c; printf '*.log\ntarget/\n' > .gitignore
     sleep 0.05; git add .; git commit -qm first; sleep 0.05";
+
+/// Parts a script where a search is made.
+const SEARCH: &str = "SEARCH";
 
 type Version = Option<(Vec<u8>, u32)>;
 type Files = BTreeMap<PathBuf, (Vec<u8>, u32)>;
@@ -110,7 +113,15 @@ impl Project {
     async fn run(&self, script: &str) -> Tracked {
         self.tracker.prepare(&self.roots);
         self.tracker.catch_up(&self.roots).await;
-        self.shell(script);
+        // A search draws on the same events, and may come at any moment of a command.
+        for part in script.split(SEARCH) {
+            self.shell(part);
+            if script.contains(SEARCH) {
+                let (root, screen) = (self.root.clone(), Default::default());
+                let scope = Scope { root, glob: None, overlay: Vec::new(), screen };
+                self.tracker.search().files(scope).await.unwrap();
+            }
+        }
         self.changes().await
     }
 
@@ -365,13 +376,15 @@ async fn tandems_own_edits_are_marked() {
     project.tracker.catch_up(&project.roots).await;
     for name in ["a", "new", "src/b"] {
         let path = project.root.join(name);
-        let sibling =
-            tempfile::Builder::new().prefix(".tandem-").tempfile_in(path.parent().unwrap());
+        let sibling = tempfile::Builder::new()
+            .prefix(".tandem-")
+            .suffix(".tmp")
+            .tempfile_in(path.parent().unwrap());
         let sibling = sibling.unwrap();
         fs::write(&sibling, "edit").unwrap();
         sibling.persist(path).unwrap();
     }
-    project.shell("echo command >> src/b; echo half > .tandem-Ab12Cd");
+    project.shell("echo command >> src/b; echo half > .tandem-Ab12Cd.tmp");
     let tracked = project.changes().await;
     let marks: Vec<_> = tracked.changes.into_iter().map(|it| (it.path, it.by_tandem)).collect();
     let expected = [("a", true), ("new", true), ("src/b", false)];
@@ -511,4 +524,32 @@ async fn random_commands_match_a_plain_scan() {
         }
     }
     assert!(seen.len() > 5, "the commands changed too little: {seen:?}");
+}
+
+#[tokio::test]
+async fn a_search_in_the_middle_of_a_command_changes_nothing_that_is_told() {
+    let setup = format!("{REPOSITORY}; mkdir src/target; echo t > src/target/t");
+    let (hide, show) = ("echo src > .ignore; echo new >> .ignore", "rm .ignore");
+    for (script, expected) in [
+        ("echo 1 > a SEARCH echo a > a; echo n > n SEARCH rm n; echo 2 > src/b", &["~src/b"][..]),
+        ("mv src/deep held SEARCH echo 1 > held/c SEARCH mv held src/deep", &["~src/deep/c"]),
+        (&format!("{hide} SEARCH rm src/b; echo n > src/n; {show}"), &["-src/b", "+src/n"]),
+        (&format!("{hide} SEARCH echo 1 > src/deep/c SEARCH {show}"), &["~src/deep/c"]),
+        (&format!("{hide}; mkdir -p new/in; echo n > new/in/n SEARCH {show}"), &["+new/in/n"]),
+        (&format!("{hide} SEARCH rm -r src/deep SEARCH {show}"), &["-src/deep/c"]),
+        (&format!("{hide} SEARCH {show}; : > .gitignore"), &["~.gitignore", "src/target: ignored"]),
+        ("mv .gitignore ../rules SEARCH mv ../rules .gitignore", &[]),
+    ] {
+        for project in projects(&setup) {
+            project.reports(script, expected).await;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_tree_that_was_too_deep_for_a_moment_is_tracked_again() {
+    let project = Project::new(10_000, REPOSITORY);
+    let script = format!("mkdir -p {} SEARCH rm -r d", "d/".repeat(300));
+    project.reports(&script, &[": folders nested too deeply"]).await;
+    project.reports("echo 1 > a", &["~a"]).await;
 }

@@ -14,7 +14,9 @@ use std::process::ExitCode;
 
 use tandem_harness::Project;
 
-const GROUPS: [(&str, fn(&Bench)); 4] = [
+type Group = (&'static str, fn(&Bench));
+
+const GROUPS: [Group; 4] = [
     ("search", search::run),
     ("editing", editing::run),
     ("conversation", conversation::run),
@@ -23,7 +25,7 @@ const GROUPS: [(&str, fn(&Bench)); 4] = [
 
 pub struct Bench {
     binary: PathBuf,
-    /// A large source tree, which is only read.
+    /// Linux's source, which is only read.
     pub tree: PathBuf,
 }
 

@@ -143,7 +143,8 @@ fn a_file_that_the_editor_is_writing_for_another_agent_does_not_look_empty() {
     let editor = editing(&project, Setup::plugin().mode(BYPASS));
     editor.hold_saves();
     let (writing, end) = (project.model.gate(), project.model.gate());
-    project.model.agent("Look.", [Reply::read("a.txt").held(&writing), done().held(&end)]);
+    let look = Reply::read("a.txt").and_call("Grep", json!({"pattern": "two"}));
+    project.model.agent("Look.", [look.held(&writing), done().held(&end)]);
     let edit = Reply::edit("a.txt", "one", "two");
     begin(&project, &editor, [in_background("looker", "Look."), Reply::read("a.txt"), edit]);
     editor.next_message("tandem/save");
@@ -153,5 +154,7 @@ fn a_file_that_the_editor_is_writing_for_another_agent_does_not_look_empty() {
     project.write("a.txt", "");
     writing.open();
     end.reached();
-    assert_has(project.model.requests_of("Look.").1.result().ok(), &["two"]);
+    let results = project.model.requests_of("Look.").1.results();
+    assert_has(results[0].ok(), &["two"]);
+    assert_has(results[1].ok(), &["1:two"]);
 }

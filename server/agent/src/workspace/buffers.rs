@@ -74,8 +74,11 @@ impl Buffers {
     }
 
     pub(crate) fn modified(&self) -> Vec<Snapshot> {
-        let documents = lock(&self.documents);
-        documents.values().filter(|d| d.is_modified()).map(|d| d.now.clone()).collect()
+        self.all_that(Document::is_modified)
+    }
+
+    pub(super) fn all_that(&self, holds: impl Fn(&Document) -> bool) -> Vec<Snapshot> {
+        lock(&self.documents).values().filter(|d| holds(d)).map(|d| d.now.clone()).collect()
     }
 
     /// A file's buffer, if it holds the person's unsaved typing.

@@ -183,6 +183,10 @@ impl Document {
         (self.own, self.reported) = (None, None);
     }
 
+    pub fn is_being_saved(&self) -> bool {
+        Arc::strong_count(&self.saving) > 1
+    }
+
     pub fn is_being_edited(&self) -> bool {
         self.sent.as_ref().is_some_and(|sent| !sent.landed.is_closed())
     }
@@ -207,7 +211,7 @@ impl Document {
 
     pub fn compare(&mut self, stored: Option<&Stored>) -> Standing {
         // An editor empties a file before it writes it.
-        let disk_moved = Arc::strong_count(&self.saving) == 1 && self.has_disk_moved(stored);
+        let disk_moved = !self.is_being_saved() && self.has_disk_moved(stored);
         if disk_moved && stored.is_some_and(|stored| stored.loads_as(&self.now.text)) {
             self.saved();
             return Standing::Saved;

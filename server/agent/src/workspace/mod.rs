@@ -32,6 +32,9 @@ pub(crate) use send::Unconfirmed;
 pub(crate) use version::Version;
 pub(crate) use write::{Held, Landed, WriteError};
 
+/// A log that is open in the editor may never hold still.
+const MOST_REREADS: usize = 8;
+
 pub struct Workspace {
     pub buffers: Buffers,
     roots: Mutex<Vec<PathBuf>>,
@@ -191,10 +194,14 @@ impl Workspace {
 
     /// Beside a buffer that was saved meanwhile, the old bytes would look like a change on disk.
     async fn bytes(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
-        let stamp = self.buffers.at(path).map(|_| self.disk.stamp(path));
-        let bytes = self.disk.read(path).await;
-        let has_moved = stamp.is_some_and(|stamp| stamp != self.disk.stamp(path));
-        if has_moved { self.disk.read(path).await } else { bytes }
+        for _ in 0..MOST_REREADS {
+            let stamp = self.buffers.at(path).map(|_| self.disk.stamp(path));
+            let bytes = self.disk.read(path).await;
+            if stamp.is_none_or(|stamp| stamp == self.disk.stamp(path)) {
+                return bytes;
+            }
+        }
+        self.disk.read(path).await
     }
 
     fn file(&self, path: &Path, stored: io::Result<Option<Stored>>) -> io::Result<File> {
@@ -212,9 +219,10 @@ impl Workspace {
         Ok(File { path: path.to_owned(), version, stored: stored.map(Arc::new), buffer })
     }
 
-    /// For searches. Only modified buffers differ from the disk in a way that counts.
+    /// For searches, which can take the other buffers from the disk.
     pub(crate) fn overlay(&self) -> Overlay {
-        self.buffers.modified().into_iter().map(|buffer| (buffer.path, buffer.text)).collect()
+        let ahead = self.buffers.all_that(|buffer| buffer.is_modified() || buffer.is_being_saved());
+        ahead.into_iter().map(|buffer| (buffer.path, buffer.text)).collect()
     }
 
     pub(crate) fn take_news(&self) -> Vec<String> {

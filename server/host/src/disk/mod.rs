@@ -18,6 +18,8 @@ pub(crate) use journal::Journal;
 
 const LARGEST_FILE: u64 = 64 << 20;
 const MOST_LINKS: usize = 40;
+/// How the name of a file that is being written starts and ends.
+pub(crate) const TEMPORARY_NAME: (&str, &str) = (".tandem-", ".tmp");
 
 pub struct RealDisk {
     journal: Journal,
@@ -179,7 +181,8 @@ fn twin(folder: &Path, file: &File, old: &Metadata) -> io::Result<Option<NamedTe
 
 fn sibling(folder: &Path, mode: u32) -> io::Result<NamedTempFile> {
     let permissions = Permissions::from_mode(mode);
-    tempfile::Builder::new().prefix(".tandem-").permissions(permissions).tempfile_in(folder)
+    let (start, end) = TEMPORARY_NAME;
+    tempfile::Builder::new().prefix(start).suffix(end).permissions(permissions).tempfile_in(folder)
 }
 
 fn fill(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {

@@ -37,7 +37,7 @@ impl Repository {
         found
     }
 
-    fn at(top: &Path) -> Option<Self> {
+    pub fn at(top: &Path) -> Option<Self> {
         let marker = top.join(".git");
         let own = match fs::metadata(&marker).ok()?.is_dir() {
             true => resolve(top, &marker).ok()?,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::thread;
 
@@ -14,8 +14,9 @@ use tandem_agent::ports::Scope;
 use tandem_text::Rope;
 use tokio_util::sync::CancellationToken;
 
+use super::index;
 use super::need::Need;
-use crate::tree::{Trees, rules};
+use crate::tree::{Shared, Trees, rules};
 
 /// Fewer are read in less time than a thread takes to start.
 const FILES_PER_THREAD: usize = 32;
@@ -28,8 +29,6 @@ pub struct Files {
     pub scope: Scope,
     pub trees: Arc<Trees>,
     pub stop: CancellationToken,
-    /// A tree named the files, and each had its sketch.
-    pub were_indexed: AtomicBool,
 }
 
 impl Files {
@@ -39,7 +38,7 @@ impl Files {
 
     /// Visits each file in scope that may meet the need, with its unsaved text if it has any. Each
     /// thread gets its own visitor. Links are not followed, so a search never leaves its folder.
-    pub fn visit<V>(&self, need: &Need, visitor: impl Fn() -> V) -> io::Result<()>
+    pub fn visit<V>(&self, need: Option<&Need>, visitor: impl Fn() -> V) -> io::Result<()>
     where
         V: FnMut(&Path, Option<&Rope>) + Send,
     {
@@ -75,27 +74,40 @@ impl Files {
                 }
             }
         };
-        match self.known(need) {
-            Some(paths) => self.share_out(&paths, on_disk),
+        let tree = self.trees.around(root).filter(|_| root.is_dir());
+        let is_early = tree.as_ref().is_some_and(|(tree, _)| !tree.is_learned());
+        let known = tree.as_ref().and_then(|(tree, folder)| self.known(tree, folder, need));
+        match &known {
+            Some((paths, _)) => self.share_out(paths, on_disk),
             None => self.walk(on_disk),
+        }
+        // Afterwards, so that a first search has the machine to itself, and warms its cache.
+        if let Some((tree, _)) = tree.filter(|_| need.is_some())
+            && known.map_or(is_early, |(_, lacks_sketches)| lacks_sketches)
+        {
+            index::catch_up(tree);
         }
         Ok(())
     }
 
-    /// `None` if no tree can vouch for the folder.
-    fn known(&self, need: &Need) -> Option<Vec<PathBuf>> {
-        let (tree, folder) = self.trees.around(&self.scope.root)?;
+    /// The files, and whether any has no sketch. `None` if the tree cannot vouch for the folder.
+    fn known(
+        &self,
+        tree: &Shared,
+        folder: &Path,
+        need: Option<&Need>,
+    ) -> Option<(Vec<PathBuf>, bool)> {
         let mut tree = tree.if_ready()?;
         tree.catch_up_with(folder)?;
-        let (mut paths, mut are_indexed) = (Vec::new(), true);
+        let (mut paths, mut lacks_sketches) = (Vec::new(), false);
         tree.each_file(folder, |path, node| {
-            are_indexed &= node.memo.get().is_some();
-            if node.memo.get().is_none_or(|sketch| need.may_be_met(sketch)) {
+            let sketch = node.memo.get();
+            lacks_sketches |= sketch.is_none();
+            if need.zip(sketch).is_none_or(|(need, sketch)| need.may_be_met(sketch)) {
                 paths.push(self.scope.root.join(path));
             }
         });
-        self.were_indexed.store(are_indexed, Ordering::Relaxed);
-        Some(paths)
+        Some((paths, lacks_sketches))
     }
 
     fn share_out<V: FnMut(&Path) + Send>(&self, paths: &[PathBuf], visitor: impl Fn() -> V) {

@@ -26,7 +26,7 @@ pub fn grep(files: &Files, pattern: &Pattern) -> io::Result<Vec<(PathBuf, FileMa
         .build(&pattern.regex)
         .map_err(io::Error::other)?;
     let found = Mutex::new(Found::default());
-    files.visit(&Need::of(pattern), || {
+    files.visit(Some(&Need::of(pattern)), || {
         let mut searcher = (SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)))
             .heap_limit(Some(LINE_BUFFER_LIMIT))
             .before_context(pattern.context)

@@ -10,6 +10,7 @@ use std::thread;
 use rustix::fs::OFlags;
 
 use super::sketch::Sketcher;
+use crate::tree::stamp::Stamp;
 use crate::tree::{Memo, Shared, Tree};
 
 /// For the sketches of one tree. A larger tree gets coarser ones.
@@ -20,7 +21,7 @@ const BYTES_PER_ROOT: f64 = 4.0;
 
 struct Job {
     path: PathBuf,
-    weight: f64,
+    stamp: Stamp,
     /// Gone once the file has changed, or the tree is.
     memo: Weak<Memo>,
 }
@@ -52,22 +53,31 @@ fn plan(tree: &Tree) -> (Vec<Job>, f64) {
             Some(sketch) => room = room.saturating_sub(sketch.len()),
             None => jobs.push(Job {
                 path: tree.root().join(path),
-                weight: (node.entry.stamp.size as f64).sqrt().max(1.0),
+                stamp: node.entry.stamp,
                 memo: Arc::downgrade(&node.memo),
             }),
         });
     }
-    let weight: f64 = jobs.iter().map(|job| job.weight).sum();
+    let weight: f64 = jobs.iter().map(Job::weight).sum();
     (jobs, BYTES_PER_ROOT.min(room as f64 / weight))
 }
 
 impl Job {
+    fn weight(&self) -> f64 {
+        (self.stamp.size as f64).sqrt().max(1.0)
+    }
+
     fn run(self, sketcher: &mut Sketcher, scale: f64) {
         let Some(memo) = self.memo.upgrade() else { return };
         // It may have been swapped for a pipe or a link.
         let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits().cast_signed();
         let file = OpenOptions::new().read(true).custom_flags(flags).open(&self.path);
-        let sketch = file.and_then(|file| sketcher.sketch(file, (self.weight * scale) as usize));
-        let _ = memo.set(sketch.unwrap_or_default());
+        // Under a folder that has moved, another file can stand here for a while with no event.
+        if let Ok(file) = file
+            && file.metadata().is_ok_and(|found| Stamp::of(&found) == self.stamp)
+            && let Ok(sketch) = sketcher.sketch(file, (self.weight() * scale) as usize)
+        {
+            let _ = memo.set(sketch);
+        }
     }
 }

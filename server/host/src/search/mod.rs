@@ -10,19 +10,18 @@ mod sketch;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use tandem_agent::lock;
 use tandem_agent::ports::{FileMatches, Pattern, Scope, Search};
 use tandem_text::Rope;
+use tokio_util::sync::CancellationToken;
 
 use crate::blocking;
 use crate::tree::Trees;
 use files::Files;
 use names::Names;
-use need::Need;
 
 /// The default one knows no tree.
 #[derive(Default)]
@@ -41,8 +40,7 @@ impl TreeSearch {
         scope: Scope,
         work: impl FnOnce(&Files) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let (stop, were_indexed) = Default::default();
-        let files = Files { scope, trees: self.trees.clone(), stop, were_indexed };
+        let files = Files { scope, trees: self.trees.clone(), stop: CancellationToken::new() };
         let _stop_on_drop = files.stop.clone().drop_guard();
         blocking(move || work(&files)).await
     }
@@ -53,7 +51,7 @@ impl Search for TreeSearch {
     async fn files(&self, scope: Scope) -> io::Result<Vec<PathBuf>> {
         self.with_files(scope, |files| {
             let found = Mutex::new(Vec::new());
-            files.visit(&Need::NOTHING, || {
+            files.visit(None, || {
                 |path: &Path, _: Option<&Rope>| {
                     if files.is_shown(path) {
                         lock(&found).push(path.to_owned());
@@ -77,16 +75,6 @@ impl Search for TreeSearch {
         scope: Scope,
         pattern: Pattern,
     ) -> io::Result<Vec<(PathBuf, FileMatches)>> {
-        self.with_files(scope, move |files| {
-            let found = grep::grep(files, &pattern)?;
-            // Afterwards, so that the first search has the machine to itself and warms its cache.
-            if !files.were_indexed.load(Ordering::Relaxed)
-                && let Some((tree, _)) = files.trees.around(&files.scope.root)
-            {
-                index::catch_up(tree);
-            }
-            Ok(found)
-        })
-        .await
+        self.with_files(scope, move |files| grep::grep(files, &pattern)).await
     }
 }

@@ -13,7 +13,7 @@ pub enum Need {
 }
 
 impl Need {
-    pub const NOTHING: Self = Self::All(Vec::new());
+    const NOTHING: Self = Self::All(Vec::new());
 
     pub fn of(pattern: &Pattern) -> Self {
         let mut parser =

@@ -132,7 +132,8 @@ impl Roots {
 
     /// Says whether the root is new. One with too many files is not counted again.
     fn learn(&mut self, path: &PathBuf) -> bool {
-        let is_new = !matches!(self.known.get(path), Some(Ok(_) | Err(Gap::TooManyFiles)));
+        let is_new =
+            !matches!(self.known.get(path), Some(Ok(_) | Err(Gap::TooManyFiles | Gap::TooDeep)));
         if is_new {
             let root = Root::learn(path, &self.trees, self.most_watches, &self.stop);
             self.known.insert(path.clone(), root);
@@ -161,7 +162,8 @@ impl Roots {
                         continue;
                     }
                     Err(gap) => {
-                        *known = Err(gap);
+                        // It may have been so only for a moment.
+                        *known = Err(Gap::NotTracked);
                         gap
                     }
                 },

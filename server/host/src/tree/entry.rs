@@ -52,6 +52,7 @@ pub enum Gap {
     NotStored,
     MovedIn,
     TooManyFiles,
+    TooDeep,
     NotTracked,
 }
 
@@ -68,6 +69,7 @@ impl Gap {
             Self::NotStored => "could not be stored",
             Self::MovedIn => "moved or linked from elsewhere",
             Self::TooManyFiles => "too many files",
+            Self::TooDeep => "folders nested too deeply",
             Self::NotTracked => "not tracked beforehand",
         }
     }

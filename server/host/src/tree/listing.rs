@@ -9,8 +9,10 @@ use super::{Node, Tree};
 impl Tree {
     /// `None` if it cannot say what is in `folder` now, as for an ignored one.
     pub fn catch_up_with(&mut self, folder: &Path) -> Option<()> {
+        // With no watcher that takes a walk of all, which a part is not worth.
+        let is_worth_it = self.watcher.is_some() || folder.as_os_str().is_empty();
         let knows = |tree: &Self| tree.is_local && tree.folders.contains_key(folder);
-        (knows(self) && self.refresh().is_ok() && knows(self)).then_some(())
+        (is_worth_it && knows(self) && self.refresh().is_ok() && knows(self)).then_some(())
     }
 
     /// Visits the folders and regular files below `folder` that are not ignored, in path order and

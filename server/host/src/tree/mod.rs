@@ -36,6 +36,8 @@ pub struct Tree {
     repositories: BTreeSet<PathBuf>,
     /// Hard links. A write by another name sends no event for these.
     shared: BTreeSet<PathBuf>,
+    /// Ignore files that are, or may be, links.
+    linked_rules: BTreeSet<PathBuf>,
     unwatched_rules: Vec<Option<Stamp>>,
     /// With none, each refresh is a walk.
     watcher: Option<Watcher>,
@@ -73,6 +75,7 @@ impl Tree {
             entry_count: 0,
             repositories: BTreeSet::new(),
             shared: BTreeSet::new(),
+            linked_rules: BTreeSet::new(),
             unwatched_rules: Vec::new(),
             watcher: Watcher::new(most_watches),
             is_local: true,
@@ -80,8 +83,11 @@ impl Tree {
             failure: None,
             stop,
         };
+        let start = stamp::now();
         Pass::first(&mut tree, give_way).walk()?;
         tree.unwatched_rules = tree.stamp_unwatched_rules();
+        // The walk may have read such a one too early, so it must not count as seen.
+        tree.unwatched_rules.retain(|stamp| stamp.is_none_or(|stamp| stamp.changed < start));
         Ok(tree)
     }
 
@@ -153,7 +159,7 @@ impl Tree {
     }
 
     fn stamp_unwatched_rules(&self) -> Vec<Option<Stamp>> {
-        let files = rules::unwatched_files(&self.root, self.repositories.iter());
+        let files = rules::unwatched_files(&self.root, &self.repositories, &self.linked_rules);
         files.iter().map(|file| Stamp::at(file)).collect()
     }
 
@@ -174,6 +180,11 @@ impl Tree {
             Some(entry) if old == Some(entry) && !entry.was_fresh => {}
             Some(entry) => drop(entries.insert(name.into(), Node { entry, memo: Arc::default() })),
             None => drop(entries.remove(name)),
+        }
+        if entry.is_some_and(|entry| entry.gap.is_some()) && rules::holds_rules(name) {
+            self.linked_rules.insert(path.to_owned());
+        } else if old.is_some_and(|old| old.gap.is_some()) {
+            self.linked_rules.remove(path);
         }
         self.entry_count += usize::from(entry.is_some());
         self.entry_count -= usize::from(old.is_some());

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
+use std::ops::Bound::{Excluded, Unbounded};
 use std::path::Path;
 
 use super::Tree;
@@ -13,6 +14,8 @@ use crate::tree::stamp::{self, Stamp, Time};
 use crate::tree::watch::{self, Events};
 
 const MOST_ENTRIES: usize = 250_000;
+/// Each level takes room on the stack.
+const DEEPEST: usize = 256;
 /// A walk of fewer entries is over before it can hold a search up.
 const LARGE: usize = 10_000;
 
@@ -87,7 +90,7 @@ impl<'a> Pass<'a> {
             Err(error) if is_absence(&error) => {}
             listing => {
                 let listing = listing?;
-                self.tree.is_local &= watch::is_local(&self.tree.root.join(folder));
+                self.tree.is_local &= !watch::is_foreign(&self.tree.root.join(folder));
                 for found in listing {
                     let found = found?;
                     names.insert(found.file_name(), found.metadata());
@@ -127,6 +130,8 @@ impl<'a> Pass<'a> {
     ) -> Result<(), Gap> {
         if self.tree.entry_count > MOST_ENTRIES {
             return Err(Gap::TooManyFiles);
+        } else if path.iter().count() > DEEPEST {
+            return Err(Gap::TooDeep);
         } else if self.tree.stop.is_cancelled() {
             return Err(Gap::NotTracked);
         }
@@ -156,8 +161,15 @@ impl<'a> Pass<'a> {
             self.report(path, old, new);
         }
         let gap_of_folder = |entry: Option<Entry>| entry.filter(|entry| entry.is_folder)?.gap;
+        if gap_of_folder(old).is_some() && gap_of_folder(new).is_none() {
+            self.doubt_touches(path);
+        }
+        // A search may have seen it hidden for a while, but the tracker counts from its own look.
+        let earlier = (self.tree.touched.get(path))
+            .filter(|_| !old.is_some_and(|old| old.is_followed_folder()))
+            .map_or(old, |touch| touch.before);
         match names {
-            Some(names) => self.visit_all(path, names, hidden_by.or(gap_of_folder(old)))?,
+            Some(names) => self.visit_all(path, names, hidden_by.or(gap_of_folder(earlier)))?,
             None if old.is_some_and(|old| old.is_folder) || gap_of_folder(new).is_some() => {
                 self.forget(path, gap_of_folder(new));
             }
@@ -188,6 +200,14 @@ impl<'a> Pass<'a> {
         self.tree.repositories.remove(folder);
         let watch = self.tree.folders.remove(folder).and_then(|known| known.watch);
         self.tree.unwatch(watch, folder);
+    }
+
+    /// What a hidden folder held counts as gone, unless it is seen again.
+    fn doubt_touches(&mut self, folder: &Path) {
+        let later = self.tree.touched.range_mut::<Path, _>((Excluded(folder), Unbounded));
+        for (_, touch) in later.take_while(|(path, _)| path.starts_with(folder)) {
+            touch.after = None;
+        }
     }
 
     fn report(&mut self, path: &Path, before: Option<Entry>, after: Option<Entry>) {

@@ -1,13 +1,16 @@
 //! Which paths are left out, and which files decide that.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::gitconfig_excludes_path;
 use ignore::{IncrementalIgnore, WalkBuilder};
 
+use crate::disk::TEMPORARY_NAME;
+use crate::git::Repository;
+
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
-const EXCLUDE_FILE: &str = ".git/info/exclude";
 
 /// What counts as ignored, for searches and checkpoints alike.
 pub fn walker(root: &Path) -> WalkBuilder {
@@ -34,20 +37,23 @@ pub fn holds_rules(name: &OsStr) -> bool {
     name == ".git" || IGNORE_FILES.iter().any(|file| name == *file)
 }
 
-/// The files with rules for `root` that lie in none of its watched folders.
-pub fn unwatched_files<'a>(
+/// The files with rules for `root` that lie in none of its watched folders. `links` are the ignore
+/// files in it that lead elsewhere.
+pub fn unwatched_files(
     root: &Path,
-    repositories: impl Iterator<Item = &'a PathBuf>,
+    repositories: &BTreeSet<PathBuf>,
+    links: &BTreeSet<PathBuf>,
 ) -> Vec<PathBuf> {
-    let above = root.ancestors().skip(1).flat_map(|folder| {
-        IGNORE_FILES.iter().chain([&EXCLUDE_FILE]).map(move |name| folder.join(name))
-    });
-    let inside = repositories.map(|repository| root.join(repository).join(EXCLUDE_FILE));
-    above.chain(inside).chain(gitconfig_excludes_path()).collect()
+    let above = || root.ancestors().skip(1);
+    let tops = above().map(Path::to_owned).chain(repositories.iter().map(|top| root.join(top)));
+    let excludes = tops.filter_map(|top| Some(Repository::at(&top)?.common.join("info/exclude")));
+    let ignores = above().flat_map(|folder| IGNORE_FILES.map(|name| folder.join(name)));
+    let links = links.iter().map(|link| root.join(link));
+    excludes.chain(ignores).chain(links).chain(gitconfig_excludes_path()).collect()
 }
 
 /// The sibling that Tandem writes and then renames over the file it edits.
 pub fn is_temporary(name: &OsStr) -> bool {
-    (name.as_encoded_bytes().strip_prefix(b".tandem-"))
-        .is_some_and(|rest| rest.len() == 6 && rest.iter().all(u8::is_ascii_alphanumeric))
+    let (name, (start, end)) = (name.as_encoded_bytes(), TEMPORARY_NAME);
+    name.starts_with(start.as_bytes()) && name.ends_with(end.as_bytes())
 }

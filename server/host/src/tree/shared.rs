@@ -62,6 +62,10 @@ impl Trees {
 }
 
 impl Shared {
+    pub fn is_learned(&self) -> bool {
+        self.tree.get().is_some()
+    }
+
     /// Waits for the first walk.
     pub fn wait(&self) -> Result<MutexGuard<'_, Tree>, Gap> {
         self.tree.wait().as_ref().map(lock).map_err(|gap| *gap)

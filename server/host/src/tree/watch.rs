@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub use system::{Watcher, is_local};
+pub use system::{Watcher, is_foreign};
 
 pub type WatchId = i32;
 
@@ -54,9 +54,9 @@ mod system {
         0x794c_7630,
     ];
 
-    /// Elsewhere another machine may write, and neither events nor cached stamps show it.
-    pub fn is_local(folder: &Path) -> bool {
-        rustix::fs::statfs(folder).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+    /// Whether another machine may write there, which neither events nor cached stamps show.
+    pub fn is_foreign(folder: &Path) -> bool {
+        rustix::fs::statfs(folder).is_ok_and(|system| !LOCAL.contains(&(system.f_type as u32)))
     }
 
     pub struct Watcher {
@@ -147,8 +147,8 @@ mod system {
 
     use super::{Events, WatchId};
 
-    pub fn is_local(_: &Path) -> bool {
-        false
+    pub fn is_foreign(_: &Path) -> bool {
+        true
     }
 
     /// There is never one, so trees are walked.
