@@ -1,4 +1,4 @@
-//! `Grep`, `Glob` and `@` completion in a large tree, against ripgrep and fzf.
+//! `Grep`, `Glob` and `@` completion in the Linux tree, against ripgrep and fzf.
 
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -74,6 +74,12 @@ pub fn run(bench: &Bench) {
         time
     });
     row("`Glob`; rg --files", median(globs), listing, None);
+    let misreads = (0..RUNS).map(|_| {
+        let (time, told) = model.call("Read", json!({"file_path": "kernel/workqeue.c"}));
+        assert!(told.contains("Near names: kernel/workqueue.c"), "{told}");
+        time
+    });
+    row("`Read` of a misspelt name, with near names; rg --files", median(misreads), listing, None);
 
     let names = project.path("../names");
     fs::write(&names, rg(&["--files"]).1.join("\n")).expect("a scratch file");

@@ -133,10 +133,7 @@ pub async fn missing(cx: &Context, path: &Path) -> String {
         |name: Option<&std::ffi::OsStr>| name.unwrap_or_default().to_string_lossy().to_lowercase();
     let (name, stem) = (lower(path.file_name()), lower(path.file_stem()));
     let score = |file: &Path| {
-        // One measure forgives a typo, the other words in another order.
-        let other = lower(file.file_name());
-        let by_name = strsim::normalized_damerau_levenshtein(&name, &other)
-            .max(strsim::sorensen_dice(&name, &other));
+        let by_name = similarity(&name, &lower(file.file_name()));
         let by_name = if stem == lower(file.file_stem()) { by_name.max(0.9) } else { by_name };
         (by_name >= LEAST_SIMILARITY).then(|| {
             let other = workspace.label(file);
@@ -150,4 +147,17 @@ pub async fn missing(cx: &Context, path: &Path) -> String {
         true => format!("{label} does not exist."),
         false => format!("{label} does not exist. Near names: {}", near.join(", ")),
     }
+}
+
+/// One measure forgives a typo, the other words in another order.
+fn similarity(name: &str, other: &str) -> f64 {
+    // Neither passes the share of letters in common, which is far quicker to rule a name out by.
+    let mut unused: Vec<_> = name.chars().collect();
+    let length = unused.len() + other.chars().count();
+    let take = |letter| Some(unused.swap_remove(unused.iter().position(|one| *one == letter)?));
+    let common = other.chars().filter_map(take).count();
+    if ((2 * common) as f64) < LEAST_SIMILARITY * length as f64 {
+        return 0.0;
+    }
+    strsim::normalized_damerau_levenshtein(name, other).max(strsim::sorensen_dice(name, other))
 }
