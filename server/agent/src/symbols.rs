@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
+use futures::future::join_all;
 use tandem_text::shorten;
 
 use tandem_policy::Screen;
@@ -16,6 +17,7 @@ const LONGEST_OUTLINE: usize = 12_000;
 const LONGEST_SIGNATURE: usize = 100;
 /// Files that mention a name are parsed to find its definition, up to this many.
 pub const MOST_FILES_PARSED: usize = 200;
+const PARSED_AT_ONCE: usize = 8;
 
 /// A line for each symbol: its lines, and the line that declares it. Inner symbols are left out
 /// until it fits.
@@ -73,9 +75,12 @@ pub async fn in_project(services: &Services, screen: Screen, name: &str) -> Vec<
 
 pub async fn in_files(services: &Services, paths: &[PathBuf], name: &str) -> Vec<(File, Symbol)> {
     let mut found = Vec::new();
-    for path in paths.iter().take(MOST_FILES_PARSED) {
-        if let Ok(file) = services.workspace.read(path).await {
-            let symbols = in_file(services, &file, name).await;
+    for some in paths[..paths.len().min(MOST_FILES_PARSED)].chunks(PARSED_AT_ONCE) {
+        let of_each = some.iter().map(|path| async move {
+            let file = services.workspace.read(path).await.ok()?;
+            Some((in_file(services, &file, name).await, file))
+        });
+        for (symbols, file) in join_all(of_each).await.into_iter().flatten() {
             found.extend(symbols.into_iter().map(|symbol| (file.clone(), symbol)));
         }
     }

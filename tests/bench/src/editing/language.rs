@@ -9,6 +9,7 @@ use serde_json::json;
 use tandem_harness::{Editor, Project, Reply, Setup};
 
 use super::turn;
+use super::usage::Usage;
 use crate::Bench;
 use crate::measure::{median, row, timed};
 
@@ -23,6 +24,7 @@ pub fn run(bench: &Bench) {
     parser(bench, "Python", python.trim().as_ref(), "self._sign");
     parser(bench, "TypeScript", &typescript, "): number");
     parser(bench, "C", &bench.tree.join("kernel/fork.c"), "(clone_flags");
+    symbol(bench);
     server(bench, "pyright-langserver --stdio", "py", "def one() -> int:\n    return 1\n");
     server(bench, "ty server", "py", "def one() -> int:\n    return 1\n");
     server(
@@ -77,6 +79,19 @@ fn parser(bench: &Bench, language: &str, source: &Path, word: &str) {
     row(&format!("{what}, against {lines}: its outline"), large[0], small[0], Some(10.0));
     row(&format!("{what}, against {lines}: a checked edit"), large[1], small[1], Some(10.0));
     row(&format!("{what}: a turn of ten checked edits, against one"), large[2], large[1], None);
+}
+
+/// With no file named, each that mentions the symbol is parsed.
+fn symbol(bench: &Bench) {
+    let (project, name) = (bench.project(), "kernel_clone");
+    let editor =
+        Setup::plugin().folders(&[bench.tree.display().to_string().leak()]).start(&project);
+    let time = |calls| checked_turn(&project, &editor, calls, "kernel/fork.c");
+    let grep = Reply::call("Grep", json!({"pattern": name, "output_mode": "files_with_matches"}));
+    time(grep.clone());
+    Usage::at_rest(&editor);
+    let read = time(Reply::call("LSP", json!({"operation": "read", "symbol": name})));
+    row("A symbol's source from the whole tree, against a `Grep` for it", read, time(grep), None);
 }
 
 /// With a server that Tandem starts itself, as it does when there is no plugin.
