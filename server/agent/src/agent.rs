@@ -178,7 +178,7 @@ impl Agent {
         self.cancel();
     }
 
-    /// Lets hooks and MCP servers know that Tandem is about to exit.
+    /// Lets hooks and servers know that Tandem is about to exit.
     pub fn close(&self) -> impl Future<Output = ()> + use<> {
         let services = self.services.clone();
         async move {
@@ -190,6 +190,7 @@ impl Agent {
                 }
                 lifecycle::end(&services, &session, "other").await;
             }
+            services.ports.language_servers.close();
             services.ports.mcp.close().await;
         }
     }

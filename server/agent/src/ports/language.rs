@@ -118,4 +118,7 @@ pub trait LanguageServers: Send + Sync {
 
     /// `source` has been synced. An error is advice to the model.
     async fn ask(&self, source: &Source, query: Query) -> Result<Found, String>;
+
+    /// Ends those that Tandem started, so that its own end does not look like their failure.
+    fn close(&self) {}
 }

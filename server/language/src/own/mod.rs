@@ -207,10 +207,14 @@ impl LanguageServers for OwnServers {
             None => protocol::found(&query, &results),
         }
     }
+
+    fn close(&self) {
+        lock(&self.servers).1.iter().for_each(|server| server.stop());
+    }
 }
 
 impl Drop for OwnServers {
     fn drop(&mut self) {
-        lock(&self.servers).1.iter().for_each(|server| server.stop());
+        self.close();
     }
 }
