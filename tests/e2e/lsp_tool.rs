@@ -288,3 +288,13 @@ fn a_plugin_is_asked_in_utf16_and_answers_in_its_servers_encoding() {
     );
     assert_eq!(editor.events("approval").len(), 1);
 }
+
+#[test]
+fn a_class_whose_name_only_starts_alike_is_not_the_owner() {
+    let project = project();
+    project.write("cache.py", "class ShapeCache:\n    def area(self):\n        return 1\n");
+    let script = ["Shape.area", "ShapeCache.area"].map(|name| lsp("read", json!({"symbol": name})));
+    let [other, own] = calls(&project, script);
+    assert_lacks(other.error(), &["return 1"]);
+    assert_has(own.ok(), &["return 1"]);
+}

@@ -36,15 +36,15 @@ fn passing_tests_are_folded_and_failures_are_not() {
     let project = project();
     let passing: String = (0..9).map(|n| format!("#[test] fn a{n}() {{}}\n")).collect();
     project.write("t.rs", passing + "#[test] fn b() { panic!(\"the cause\") }");
-    let listing = std::process::Command::new("rustc").args(["--print", "sysroot"]).output();
-    let sysroot = String::from_utf8(listing.unwrap().stdout).unwrap();
-    let build = format!("{}/bin/rustc --test t.rs && ./t --test-threads 1", sysroot.trim());
-    let script = [build.as_str(), "./t --test-threads 1 | cat"].map(Reply::bash);
+    let mut rustc = std::process::Command::new("rustc");
+    rustc.arg("--test").arg(project.path("t.rs")).arg("-o").arg(project.path("t"));
+    assert!(rustc.status().unwrap().success());
+    let script = ["./t --test-threads 1", "./t --test-threads 1 | /bin/cat"].map(Reply::bash);
     let [folded, whole] = calls(&project, script);
-    let run = "[8 lines of progress or passing tests left out; `| cat` keeps them]\n\
+    let run = "[8 lines of progress or passing tests left out]\n\
                test a8 ... ok\ntest b ... FAILED\n";
     assert_has(folded.error(), &[run, "the cause", "9 passed; 1 failed"]);
-    assert_has(whole.ok(), &["test a0 ... ok"]);
+    assert_has(&whole.text, &["test a0 ... ok"]);
 }
 
 #[test]
@@ -52,13 +52,16 @@ fn only_long_runs_of_known_progress_are_folded() {
     for (line, times, is_folded) in [
         ("   Compiling libc v0.2.192", 5, true),
         ("   Compiling libc v0.2.192", 4, false),
-        ("Checking the backups failed", 9, false),
+        ("Checking disk1 verification FAILED", 9, false),
+        ("Checking disk1 v2 FAILED", 9, false),
+        ("ERROR: job 1 failed, retry aborted ... [ 11%]", 9, false),
+        ("test_add (tests.Sums.test_add) ... ok", 9, true),
+        ("deleting the backups ... ok", 9, false),
         ("tests/test_api.py ....x..s.     [  3%]", 9, true),
         ("......                          [100%]", 9, true),
         ("tests/test_api.py ....F....     [ 13%]", 9, false),
         ("Requirement already satisfied: idna in ./lib", 9, true),
-        ("  ✔ adds (0.4ms)", 9, true),
-        ("  ✖ adds (0.4ms)", 9, false),
+        ("✓ deployed to the second host", 9, false),
     ] {
         let command = format!("for n in $(seq {times}); do echo '{line}'; done");
         let [result] = calls(&project(), [Reply::bash(&command)]);
@@ -68,13 +71,23 @@ fn only_long_runs_of_known_progress_are_folded() {
 }
 
 #[test]
+fn ticks_are_folded_under_a_test_runners_totals() {
+    let command =
+        "for n in $(seq 9); do echo \"  ✔ adds $n\"; done; echo '✖ sums'; echo 'ℹ pass 9'";
+    let [result] = calls(&project(), [Reply::bash(command)]);
+    assert_has(result.ok(), &["[8 lines of", "adds 9\n✖ sums"]);
+}
+
+#[test]
 fn places_in_output_are_relative_to_the_project_and_other_paths_stay() {
     let project = project();
     project.write("sub/a.py", "");
-    let print = r#"printf '%s\n' "  $PWD/a.py:3:1 bad" "File \"$PWD/a.py\", line 3" "/x$PWD/a.py:3" "$PWD/a.py""#;
+    let print = r#"printf '%s\n' "  $PWD/a.py:3:1 bad" "File \"$PWD/a.py\", line 3" "/x$PWD/a.py:3" "$PWD/a.py" "$PWD/sub:80""#;
     let [here, below] = calls(&project, [print, &format!("cd sub; {print}")].map(Reply::bash));
     let path = project.path("a.py").display().to_string();
-    assert_eq!(here.ok(), format!("  a.py:3:1 bad\nFile \"a.py\", line 3\n/x{path}:3\n{path}"));
+    let cut = "[project folder cut from paths]\n  a.py:3:1 bad\nFile \"a.py\", line 3";
+    let folder = project.path("sub").display().to_string();
+    assert_eq!(here.ok(), format!("{cut}\n/x{path}:3\n{path}\n{folder}:80"));
     assert_has(below.ok(), &[&format!("  {}:3:1", project.path("sub/a.py").display())]);
 }
 

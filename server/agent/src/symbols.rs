@@ -58,7 +58,7 @@ pub async fn in_file(services: &Services, file: &File, name: &str) -> Vec<Symbol
             |outer: &Symbol| outer.depth < symbol.depth && outer.lines.contains(&symbol.line);
         owner.is_empty()
             || symbol.name == name
-            || symbols.iter().any(|o| owns(o) && o.name.contains(owner))
+            || symbols.iter().any(|o| owns(o) && whole_words(&o.name, owner).next().is_some())
     };
     symbols
         .iter()

@@ -177,9 +177,11 @@ impl Edit<'_> {
             for (Landed { proposal: edit, .. }, diff) in self.landed.iter().zip(&diffs) {
                 let (label, size) = (workspace.label(&edit.file.path), diff.size);
                 let line = line_of(edit.file.text(), edit.changes.span().start) + 1;
+                // It was written as if all would land.
+                let remark = if self.failures.is_empty() { &*edit.remark } else { "" };
                 lines.push(match edit.file.exists() {
                     true if edit.is_whole => format!("Wrote {label} ({size})."),
-                    true => format!("Edited {label}:{line} ({size}).{}", edit.remark),
+                    true => format!("Edited {label}:{line} ({size}).{remark}"),
                     false => format!("Created {label}."),
                 });
             }
