@@ -45,7 +45,7 @@ fn follows_a_paragraph_that_is_taller_than_the_window() {
 
 #[test]
 fn a_very_long_line_goes_on_in_a_new_one_unless_it_is_code() {
-    for (opening, joint) in [("", "\n"), ("```\n", " ")] {
+    for (opening, joint) in [("", "\n"), ("```\n", " "), ("Run `", " "), ("| ", " ")] {
         let project = project(&[]);
         let gate = project.model.gate();
         let long = format!("{opening}{}middle", "word ".repeat(500));

@@ -17,13 +17,25 @@ local stretch
 --- @type tandem.Block[] The blocks of this reply, in case it is taken back.
 local written = {}
 
+--- Whether the last line is long, and plain prose where it ends.
+--- @param lines tandem.Line[]
+--- @return boolean
+local function may_break(lines)
+  local line = lines[#lines][1][1]
+  return #line > LONGEST_LINE_BYTES
+    and not line:find('^[%s>|]')
+    and select(2, line:gsub('`', '')) % 2 == 0
+    and not markdown.open_fence(lines, #lines)
+end
+
 function M.flush()
   if not stretch or #stretch.deltas == 0 then
     return
   end
   local lines, more = stretch.block.lines, stretch.breaks .. table.concat(stretch.deltas)
-  if #lines[#lines][1][1] > LONGEST_LINE_BYTES and not markdown.open_fence(lines, #lines) then
-    more = more:gsub('^(%S*) ', '%1\n')
+  if may_break(lines) then
+    -- Only before a word, since a sign at the start of a line is markup.
+    more = more:gsub('^([^%s`]*) ([%a\128-\255])', '%1\n%2')
   end
   -- Line breaks at the end wait for more text, so that a stretch never ends in empty lines.
   local last = #more
