@@ -1,6 +1,7 @@
 //! Finds the lines that match a pattern, on ripgrep's crates.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,6 +14,7 @@ use tandem_text::{Rope, shorten};
 
 use super::files::Files;
 use super::need::Need;
+use super::yielding::Yielding;
 
 const LONGEST_LINE: usize = 400;
 /// A file with a longer line than this is data.
@@ -40,7 +42,8 @@ pub fn grep(files: &Files, pattern: &Pattern) -> io::Result<Vec<(PathBuf, FileMa
                 Some(text) => {
                     searcher.search_slice(&matcher, String::from(text).as_bytes(), &mut sink)
                 }
-                None => searcher.search_path(&matcher, path, &mut sink),
+                None => File::open(path)
+                    .and_then(|file| searcher.search_reader(&matcher, Yielding(file), &mut sink)),
             };
             if sink.matches.count > 0 && files.is_shown(path) {
                 lock(found).add(path, sink.matches, pattern.line_limit);

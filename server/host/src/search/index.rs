@@ -10,6 +10,7 @@ use std::thread;
 use rustix::fs::OFlags;
 
 use super::sketch::Sketcher;
+use super::yielding::Yielding;
 use crate::tree::stamp::Stamp;
 use crate::tree::{Memo, Shared, Tree};
 
@@ -75,7 +76,7 @@ impl Job {
         // Under a folder that has moved, another file can stand here for a while with no event.
         if let Ok(file) = file
             && file.metadata().is_ok_and(|found| Stamp::of(&found) == self.stamp)
-            && let Ok(sketch) = sketcher.sketch(file, (self.weight() * scale) as usize)
+            && let Ok(sketch) = sketcher.sketch(Yielding(file), (self.weight() * scale) as usize)
         {
             let _ = memo.set(sketch);
         }
