@@ -112,6 +112,21 @@ fn hard_links_stay_one_file() {
 }
 
 #[test]
+fn edits_through_two_names_of_one_file_are_both_taken_back() {
+    for command in ["/undo", "/revert"] {
+        let project = project_with(numbered(&[]));
+        fs::hard_link(project.path("a.txt"), project.path("twin.txt")).unwrap();
+        let editor = Setup::plugin().mode(BYPASS).start(&project);
+        let steps = [("a.txt", "line 2\n"), ("twin.txt", "line 29\n")]
+            .map(|(name, line)| [Reply::read(name), Reply::edit(name, line, "changed\n")]);
+        turn(&project, &editor, steps.into_iter().flatten());
+        assert_eq!(project.read("a.txt").matches("changed").count(), 2);
+        slash(&editor, command);
+        assert_eq!(project.read("a.txt"), numbered(&[]), "{command}");
+    }
+}
+
+#[test]
 fn spaces_accents_and_uri_syntax_in_a_path() {
     let name = "mes données/été #1 100%.txt";
     let closed = project();

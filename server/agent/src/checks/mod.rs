@@ -176,7 +176,6 @@ impl Checks {
     /// As a turn ends, waits a little for reports that are still out. Returns them, and whether they
     /// hold new errors.
     pub async fn last_word(&self, turn: &Turn) -> Option<(String, bool)> {
-        turn.services.ports.syntax.rest();
         lock(&self.0).late.as_ref()?;
         let findings = self.late_findings(turn, LAST_WAIT).await;
         if findings.is_none() && !turn.cancel.is_cancelled() {

@@ -155,6 +155,10 @@ impl History {
             }
             _ => {}
         });
+        if keep > 0 {
+            let cut = self.briefings.iter_mut().filter(|(at, _)| (1..before).contains(at));
+            cut.for_each(|(_, briefing)| briefing.servers = None);
+        }
     }
 
     fn compact(&mut self, Boundary { opening, tail_from, notes, files, tools }: Boundary) {

@@ -183,6 +183,9 @@ impl Turn {
             let _ = self.tell([CANCELLED.to_owned()]);
         }
         self.services.workspace.save_own_edits(&self.cancel).await;
+        if self.session.helper().is_none() {
+            self.services.ports.syntax.rest();
+        }
         self.services.review.store(&self.services);
         if !self.session.tasks.list().is_empty() {
             pipeline::note_background_changes(&self.services, &self.session).await;

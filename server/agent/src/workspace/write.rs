@@ -1,5 +1,6 @@
 //! The one write path: rebase over what has changed, then edit the buffer or the disk.
 
+use std::collections::HashSet;
 use std::io;
 use std::ops::Range;
 use std::path::Path;
@@ -89,14 +90,20 @@ impl Workspace {
     /// Does jobs that each write one file, and returns their outcomes in order. Those on closed files
     /// overlap, as most of their time is the wait for the disk. The editor gets one at a time.
     pub(crate) async fn side_by_side<F: Future>(&self, jobs: Vec<(&Path, F)>) -> Vec<F::Output> {
-        let (mut outcomes, mut running) = (Vec::new(), Vec::new());
-        for (path, job) in jobs {
-            running.push(job);
-            if running.len() == WRITTEN_AT_ONCE || self.buffers.at(path).is_some() {
-                outcomes.extend(join_all(std::mem::take(&mut running)).await);
+        let (mut outcomes, mut jobs) = (Vec::new(), jobs.into_iter().peekable());
+        while jobs.peek().is_some() {
+            let (mut running, mut stamps) = (Vec::new(), HashSet::new());
+            // Hard links share a stamp, and have a lock each.
+            let mut is_apart =
+                |path| self.disk.stamp(path).is_none_or(|stamp| stamps.insert(stamp));
+            while let Some((path, job)) = jobs.next_if(|(path, _)| is_apart(*path)) {
+                running.push(job);
+                if running.len() == WRITTEN_AT_ONCE || self.buffers.at(path).is_some() {
+                    break;
+                }
             }
+            outcomes.extend(join_all(running).await);
         }
-        outcomes.extend(join_all(running).await);
         outcomes
     }
 

@@ -9,10 +9,12 @@ mod outline;
 mod parsed;
 mod recent;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::thread::available_parallelism;
 
 use async_trait::async_trait;
 use tandem_agent::ports::language::{Problem, Source, Symbol, Syntax};
+use tokio::sync::Semaphore;
 use tree_sitter::{Node, Tree};
 
 use grammar::Grammar;
@@ -21,6 +23,10 @@ use recent::Recent;
 
 /// A tree takes some thirty times the memory of its text.
 const LARGEST_TEXT: usize = 8 << 20;
+
+/// A parse has a time limit, which must not run while it waits for other parses.
+static CORES: LazyLock<Semaphore> =
+    LazyLock::new(|| Semaphore::new(available_parallelism().map_or(1, usize::from)));
 
 /// A file that is too large or too slow to parse is treated like one with no grammar.
 #[derive(Default)]
@@ -51,7 +57,11 @@ impl TreeSitter {
             return None;
         }
         let (recent, source) = (self.0.clone(), source.clone());
-        let work = move || Some(read(&*best_parse(&recent, grammars, &source)?));
+        let core = CORES.acquire().await.ok()?;
+        let work = move || {
+            let _core = core;
+            Some(read(&*best_parse(&recent, grammars, &source)?))
+        };
         tokio::task::spawn_blocking(work).await.ok()?
     }
 }

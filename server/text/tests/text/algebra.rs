@@ -159,6 +159,8 @@ proptest! {
 
     #[test]
     fn marks_follow_a_rope_as_they_do_a_string(old in text(), edit in recipe(), typing in recipe()) {
+        // Long enough for a rope to be in pieces.
+        let old = old.repeat(60);
         let (mut marks, edit) = (Marks::default(), changes_to(&old, &edit));
         marks.record(&old, &edit, 1);
         let (mut on_rope, text) = (marks.clone(), edit.apply(&old));
