@@ -65,6 +65,24 @@ fn the_git_snapshot_has_the_branch_commits_and_changes_and_is_capped() {
 }
 
 #[test]
+fn the_git_snapshot_runs_no_filter_that_the_repository_names() {
+    for file in [".git/config", ".git/more"] {
+        let project = project_with("one\n");
+        project.git(&["init", "-q"]);
+        project.git(&["add", "."]);
+        project.git(&["config", "include.path", "more"]);
+        project.git(&["config", "--file", file, "filter.f.clean", "touch ../ran; cat"]);
+        project.write(".gitattributes", "a.txt filter=f\n");
+        // Of the same size, so that git must read it.
+        project.write("a.txt", "two\n");
+        assert_has(&briefing(&project), &["AM a.txt"]);
+        assert!(!project.exists("../ran"), "{file}");
+        project.git(&["status"]);
+        assert!(project.exists("../ran"), "{file}");
+    }
+}
+
+#[test]
 fn project_instructions_are_included() {
     for name in ["AGENTS.md", "CLAUDE.md"] {
         let project = project();

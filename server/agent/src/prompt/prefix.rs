@@ -23,9 +23,23 @@ const LEAN: Room = Room { listing: 150, git: 150 };
 
 /// Fails if a system prompt's file cannot be read.
 pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
+    // Git takes longer than all the rest, which is done meanwhile.
+    let room = if basis.is_lean { LEAN } else { FULL };
+    let (project, rest) =
+        tokio::join!(biased; project(turn, room), all_but_the_project(turn, basis));
+    let (mut prefix, mut particular) = rest?;
+    particular.insert(0, project);
+    particular.retain(|part| !part.is_empty());
+    prefix.system.push(particular.join("\n\n"));
+    // Providers refuse an empty block.
+    prefix.system.retain(|block| !block.is_empty());
+    Ok(prefix)
+}
+
+/// What every project shares, and the parts that follow the description of this one.
+async fn all_but_the_project(turn: &Turn, basis: Basis) -> Result<(Prefix, Vec<String>), String> {
     let (services, texts) = (&turn.services, turn.services.texts());
-    let (project, (instructions, files), manner, memory) = tokio::join!(
-        project(turn, if basis.is_lean { LEAN } else { FULL }),
+    let ((instructions, files), manner, memory) = tokio::join!(
         instructions::at_start(turn),
         manner::at_start(turn),
         memory::briefing(turn, basis.is_lean)
@@ -48,12 +62,7 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     if let Some(given) = &basis.addition {
         system = format!("{system}\n\n{}", read(services, given).await?);
     }
-    let particular =
-        [project, listing, agents, memory.unwrap_or_default(), instructions, manner.text];
-    let particular: Vec<_> = particular.into_iter().filter(|part| !part.is_empty()).collect();
-    let mut system = vec![system.trim().to_owned(), particular.join("\n\n")];
-    // Providers refuse an empty block.
-    system.retain(|block| !block.is_empty());
+    let particular = vec![listing, agents, memory.unwrap_or_default(), instructions, manner.text];
     let policy = services.policy_for(&turn.session);
     let is_offered = |tool: &str| {
         policy.offers(tool)
@@ -66,12 +75,8 @@ pub async fn prefix(turn: &Turn, basis: Basis) -> Result<Prefix, String> {
     tools::declare_also(&mut tools, texts, |tool| {
         turn.session.wants_declared(tool) && is_offered(tool)
     });
-    Ok(Prefix {
-        system,
-        tools,
-        basis,
-        briefing: Briefing { manner: Some(manner.manner), files, skills, servers: None },
-    })
+    let briefing = Briefing { manner: Some(manner.manner), files, skills, servers: None };
+    Ok((Prefix { system: vec![system.trim().to_owned()], tools, basis, briefing }, particular))
 }
 
 async fn read(services: &Services, given: &GivenText) -> Result<String, String> {
@@ -91,7 +96,9 @@ async fn project(Turn { services, session, .. }: &Turn, room: Room) -> String {
     let Services { workspace, ports, .. } = &**services;
     let (root, texts, screen) =
         (session.home(services), services.texts(), services.policy_for(session).screen());
-    let (git, names) = tokio::join!(ports.machine.git_snapshot(&root), ports.disk.list(&root));
+    let today = async { ports.machine.now().date().to_string() };
+    let (git, names, today) =
+        tokio::join!(biased; ports.machine.git_snapshot(&root), ports.disk.list(&root), today);
     // Saves the round in which a model looks around.
     let mut names = names.unwrap_or_default();
     names.retain(|name| !name.starts_with('.') && !screen.hides(&root.join(name)));
@@ -102,7 +109,7 @@ async fn project(Turn { services, session, .. }: &Turn, room: Room) -> String {
             ("root", &root.to_string_lossy()),
             ("names", &shorten(&names.join(" "), room.listing)),
             ("platform", &ports.machine.platform()),
-            ("date", &ports.machine.now().date().to_string()),
+            ("date", &today),
         ],
     )];
     for other in workspace.roots().iter().skip(1) {

@@ -56,6 +56,14 @@ async fn status(folder: &Path) -> Option<String> {
 
 /// For subcommands that read or write working files, which runs content filters.
 async fn without_own_filters(folder: &Path, limit: Duration) -> Option<Command> {
+    // Most repositories plainly name none, which saves asking git.
+    let may_name_one = |(key, _): &(String, String)| {
+        ["filter", "include", "unreadable"].iter().any(|start| key.starts_with(start))
+    };
+    let repositories = Repository::around(&crate::resolve(folder, folder).ok()?);
+    if !repositories.iter().any(|repository| repository.config().values.iter().any(may_name_one)) {
+        return Some(git(folder));
+    }
     let mut list = git(folder);
     list.args(["config", "--list", "--name-only", "--show-scope", "--null"]);
     let list = output_in(list, limit).await.ok()?;
