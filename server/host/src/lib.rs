@@ -21,6 +21,7 @@ mod surroundings;
 mod tracker;
 mod tree;
 mod trust;
+mod yielding;
 
 use std::io;
 use std::path::Path;
@@ -36,9 +37,9 @@ pub use disk::resolve;
 pub use places::Places;
 #[cfg(target_os = "linux")]
 pub use sandbox::masks::confine;
+pub use search::TreeSearch;
 use settings::SettingsFiles;
 pub use shell::Processes;
-pub use search::TreeSearch;
 pub use tracker::TreeTracker;
 pub use trust::Stance;
 

@@ -15,7 +15,7 @@ const MICROSECONDS_USED: &str = "(function(used)
 end)(vim.uv.getrusage())";
 
 /// For ten times the job. A cost that grew with its square would give 100.
-const IN_PROPORTION: Option<f64> = Some(12.0);
+const IN_PROPORTION: Option<f64> = Some(10.0);
 
 /// Between two pieces of a reply.
 const PAUSE: Duration = Duration::from_millis(10);

@@ -26,7 +26,8 @@ pub fn run(bench: &Bench) {
         let project = bench.project();
         let model = Player::new(&project);
         let mut command = project.tandem();
-        let running = project.start(command.current_dir(&bench.tree).args(["run", "Look."]), "");
+        let running = project
+            .start(command.current_dir(&bench.tree).args(["run", "--output", "json", "Look."]), "");
         model.wait();
         let (time, _) = model.grep(json!({"pattern": IDENTIFIERS[0]}));
         drop(model);
@@ -36,17 +37,18 @@ pub fn run(bench: &Bench) {
     let first = median(firsts);
     row("First `Grep` of a `run`, asked at once; rg", first, count(IDENTIFIERS[0]).0, Some(1.2));
 
-    let project = bench.project();
-    std::os::unix::fs::symlink(&bench.tree, project.path("../tree")).expect("a scratch link");
-    let editor = Setup::plugin().folders(&["../tree"]).start(&project);
-    let unused = Amount::Bytes(editor.server_peak_bytes());
-    let model = Player::new(&project);
-    editor.prompt("Look.");
-    model.wait();
-    settle(&editor);
-    let first = model.grep(json!({"pattern": IDENTIFIERS[0]})).0;
-    settle(&editor);
+    let first = median((0..RUNS).map(|_| {
+        let project = bench.project();
+        let (_editor, model) = prompted(bench, &project);
+        model.grep(json!({"pattern": IDENTIFIERS[0]})).0
+    }));
     row("First `Grep`, after the model thought; rg", first, count(IDENTIFIERS[0]).0, Some(1.2));
+
+    let project = bench.project();
+    let (editor, model) = prompted(bench, &project);
+    let unindexed = Amount::Bytes(editor.server_peak_bytes());
+    model.grep(json!({"pattern": IDENTIFIERS[0]}));
+    settle(&editor);
 
     let against_rg = |what: &str, input: Value, arguments: &[&str], most| {
         let (expected_time, expected) = rg(&[&["--count"], arguments].concat());
@@ -99,9 +101,20 @@ pub fn run(bench: &Bench) {
         row(&format!("Completing `@{query}`; fzf --filter"), median(ours), median(fzf), Some(1.0));
     }
     let peak = Amount::Bytes(editor.server_peak_bytes());
-    row("Peak memory after all this; before the first prompt", peak, unused, None);
+    row("Peak memory after all this; before the first search", peak, unindexed, None);
     model.replies.send(Reply::text("Done.")).expect("the model is waiting");
     editor.finish_turn();
+}
+
+/// A server on the tree that has had time to list it, and waits for the model.
+fn prompted<'p>(bench: &Bench, project: &'p Project) -> (Editor<'p>, Player) {
+    std::os::unix::fs::symlink(&bench.tree, project.path("../tree")).expect("a scratch link");
+    let (editor, model) =
+        (Setup::plugin().folders(&["../tree"]).start(project), Player::new(project));
+    editor.prompt("Look.");
+    model.wait();
+    settle(&editor);
+    (editor, model)
 }
 
 /// The median time, and the sorted lines of output.

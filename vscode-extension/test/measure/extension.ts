@@ -9,7 +9,7 @@ import type { Workbench } from '../workbench';
 import { cost, row } from './measure';
 
 /** For ten times the job. A cost that grew with its square would give 100. */
-const IN_PROPORTION = 12;
+const IN_PROPORTION = 10;
 
 const PROSE = 'The **total** is rounded in `cart.ts:12`, and again by the caller. ';
 const CODE = 'net += lines.reduce((sum, { price }) => sum + price, 0); // Cents.\n';

@@ -14,7 +14,7 @@ use tandem_text::{Rope, shorten};
 
 use super::files::Files;
 use super::need::Need;
-use super::yielding::Yielding;
+use crate::yielding::Yielding;
 
 const LONGEST_LINE: usize = 400;
 /// A file with a longer line than this is data.

@@ -10,9 +10,9 @@ use std::thread;
 use rustix::fs::OFlags;
 
 use super::sketch::Sketcher;
-use super::yielding::Yielding;
 use crate::tree::stamp::Stamp;
 use crate::tree::{Memo, Shared, Tree};
+use crate::yielding::Yielding;
 
 /// For the sketches of one tree. A larger tree gets coarser ones.
 const MOST_BYTES: usize = 32 << 20;

@@ -7,7 +7,6 @@ mod index;
 mod names;
 mod need;
 mod sketch;
-mod yielding;
 
 use std::io;
 use std::path::{Path, PathBuf};

@@ -34,12 +34,15 @@ impl Names {
 }
 
 fn known(root: &Path, trees: &Trees) -> Option<Arc<str>> {
-    let (tree, folder) = trees.around(root)?;
+    let (tree, folder) = trees.around(root).filter(|(_, folder)| folder.as_os_str().is_empty())?;
     let mut tree = tree.if_ready().filter(|tree| tree.is_watched())?;
     tree.catch_up_with(folder)?;
-    let mut names = String::new();
-    tree.each(folder, |path, node| add(&mut names, path, node.entry.is_folder));
-    Some(names.into())
+    if tree.names.is_none() {
+        let mut names = String::new();
+        tree.each(folder, |path, node| add(&mut names, path, node.entry.is_folder));
+        tree.names = Some(names.into());
+    }
+    tree.names.clone()
 }
 
 fn walk(root: &Path) -> Arc<str> {

@@ -42,6 +42,8 @@ pub struct Tree {
     /// With none, each refresh is a walk.
     watcher: Option<Watcher>,
     is_local: bool,
+    /// For what a reader makes of all names. Dropped when any entry changes.
+    pub names: Option<Arc<str>>,
     /// What the tracker has not taken yet.
     touched: Touched,
     /// After one, the tree is of no more use.
@@ -79,6 +81,7 @@ impl Tree {
             unwatched_rules: Vec::new(),
             watcher: Watcher::new(most_watches),
             is_local: true,
+            names: None,
             touched: Touched::new(),
             failure: None,
             stop,
@@ -181,6 +184,7 @@ impl Tree {
             Some(entry) => drop(entries.insert(name.into(), Node { entry, memo: Arc::default() })),
             None => drop(entries.remove(name)),
         }
+        self.names.take_if(|_| old != entry);
         if entry.is_some_and(|entry| entry.gap.is_some()) && rules::holds_rules(name) {
             self.linked_rules.insert(path.to_owned());
         } else if old.is_some_and(|old| old.gap.is_some()) {

@@ -1,6 +1,6 @@
 //! One look at the disk, which brings the tree up to date.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
@@ -12,6 +12,7 @@ use crate::tree::entry::{Entry, Gap, Touch, note};
 use crate::tree::rules::{self, Rules};
 use crate::tree::stamp::{self, Stamp, Time};
 use crate::tree::watch::{self, Events};
+use crate::yielding::offer_core;
 
 const MOST_ENTRIES: usize = 250_000;
 /// Each level takes room on the stack.
@@ -80,18 +81,19 @@ impl<'a> Pass<'a> {
     }
 
     /// The watch comes first, so that what the listing misses sends an event.
-    fn list(&mut self, folder: &Path) -> io::Result<HashMap<OsString, io::Result<Metadata>>> {
+    fn list(&mut self, folder: &Path) -> io::Result<BTreeMap<OsString, io::Result<Metadata>>> {
         if let Some(give_way) = self.give_way.filter(|_| self.tree.entry_count > LARGE) {
             give_way();
         }
         self.tree.watch(folder);
-        let mut names = HashMap::new();
+        let mut names = BTreeMap::new();
         match fs::read_dir(self.tree.root.join(folder)) {
             Err(error) if is_absence(&error) => {}
             listing => {
                 let listing = listing?;
                 self.tree.is_local &= !watch::is_foreign(&self.tree.root.join(folder));
                 for found in listing {
+                    offer_core();
                     let found = found?;
                     names.insert(found.file_name(), found.metadata());
                 }
@@ -108,7 +110,7 @@ impl<'a> Pass<'a> {
     fn visit_all(
         &mut self,
         folder: &Path,
-        mut names: HashMap<OsString, io::Result<Metadata>>,
+        mut names: BTreeMap<OsString, io::Result<Metadata>>,
         hidden_by: Option<Gap>,
     ) -> Result<(), Gap> {
         for name in self.tree.names(folder) {
@@ -135,6 +137,7 @@ impl<'a> Pass<'a> {
         } else if self.tree.stop.is_cancelled() {
             return Err(Gap::NotTracked);
         }
+        offer_core();
         let mut new = match metadata {
             Ok(found) => {
                 Some(Entry::new(&found, self.rules.ignore(path, found.is_dir()), self.now))

@@ -10,8 +10,8 @@ use std::fs;
 
 use crate::Bench;
 
-/// For ten times the job. The rest is for noise.
-const LINEAR: Option<f64> = Some(12.0);
+/// For ten times the job.
+const LINEAR: Option<f64> = Some(10.0);
 
 pub fn run(bench: &Bench) {
     rounds::run(bench);
