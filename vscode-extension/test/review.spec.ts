@@ -141,6 +141,9 @@ test('the context menus attach a file, ask and revert a hunk, and Keep All keeps
   await code.finishes('By menu.');
   expect(model.heard[0]).toContain('Shout it.');
 
+  // The marks follow the turn's end, and the menu has no such entry before them.
+  const lenses = code.editor.locator('.codelens-decoration a:visible', { hasText: 'Revert' });
+  await expect(lenses).toHaveCount(2);
   await code.menu(code.editor.getByText('OMEGA'), 'Agent', 'Revert Change at Cursor');
   await code.shows(BEFORE.replace('alpha', 'ALPHA'));
   await expect(page.getByRole('treeitem', { name: /menu\.txt/ })).toContainText('+1 −1');
