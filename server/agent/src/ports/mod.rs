@@ -108,6 +108,11 @@ pub struct FoundLine {
     pub is_match: bool,
 }
 
+impl FoundLine {
+    /// A longer line's text is shortened to this.
+    pub const LONGEST: usize = 400;
+}
+
 /// Results are in path order. Dropping a future stops its search.
 #[async_trait]
 pub trait Search: Send + Sync {

@@ -56,7 +56,7 @@ impl Buffers {
     }
 
     pub fn all(&self) -> Vec<Snapshot> {
-        lock(&self.documents).values().map(|document| document.now.clone()).collect()
+        self.all_that(|_| true)
     }
 
     pub(super) fn open(&self, document: Document) {

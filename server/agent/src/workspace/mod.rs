@@ -178,7 +178,7 @@ impl Workspace {
     }
 
     pub(crate) async fn read(&self, path: &Path) -> io::Result<File> {
-        self.file(path, self.bytes(path).await.and_then(decode))
+        self.file(path, self.stored(path).await)
     }
 
     pub(crate) async fn content(&self, path: &Path) -> io::Result<Content> {

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::thread;
 
+use ignore::WalkState;
 use ignore::overrides::{Override, OverrideBuilder};
-use ignore::{WalkBuilder, WalkState};
 use tandem_agent::ports::Scope;
 use tandem_text::Rope;
 use tokio_util::sync::CancellationToken;
@@ -130,7 +130,7 @@ impl Files {
     }
 
     fn walk<V: FnMut(&Path) + Send>(&self, visitor: impl Fn() -> V) {
-        walker(&self.scope.root).build_parallel().run(|| {
+        rules::walker(&self.scope.root).build_parallel().run(|| {
             let mut visit = visitor();
             Box::new(move |entry| {
                 if let Ok(entry) = entry
@@ -142,15 +142,6 @@ impl Files {
             })
         });
     }
-}
-
-/// Finds what a tree would hold.
-pub fn walker(root: &Path) -> WalkBuilder {
-    let mut builder = rules::walker(root);
-    builder.filter_entry(|entry| {
-        entry.file_name() != ".git" && !rules::is_temporary(entry.file_name())
-    });
-    builder
 }
 
 /// Used as a filter, not handed to the walker, where it would overrule the ignore files.

@@ -16,7 +16,6 @@ use super::files::Files;
 use super::need::Need;
 use crate::yielding::Yielding;
 
-const LONGEST_LINE: usize = 400;
 /// A file with a longer line than this is data.
 const LINE_BUFFER_LIMIT: usize = 32 << 20;
 
@@ -91,8 +90,8 @@ impl Collector {
     fn add(&mut self, number: Option<u64>, line: &[u8], is_match: bool) -> io::Result<bool> {
         self.matches.count += usize::from(is_match);
         if self.matches.lines.len() < self.limit {
-            let start = String::from_utf8_lossy(&line[..line.len().min(2 * LONGEST_LINE)]);
-            let text = shorten(start.trim_end_matches(['\r', '\n']), LONGEST_LINE);
+            let start = String::from_utf8_lossy(&line[..line.len().min(2 * FoundLine::LONGEST)]);
+            let text = shorten(start.trim_end_matches(['\r', '\n']), FoundLine::LONGEST);
             self.matches.lines.push(FoundLine {
                 number: number.unwrap_or_default(),
                 text,

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use tandem_agent::lock;
 
-use super::files::walker;
 use crate::tree::Trees;
+use crate::tree::rules::walker;
 
 /// Where it takes a walk, the names are gathered once for a burst of keystrokes.
 const FRESH_FOR: Duration = Duration::from_secs(3);

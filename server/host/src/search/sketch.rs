@@ -1,6 +1,7 @@
 //! A file's sketch: a Bloom filter of the runs of four bytes within its words, without case. It may
 //! claim a run that the file lacks, and never denies one that it has.
 
+use std::hint::select_unpredictable;
 use std::io::{self, Read};
 
 use memchr::memmem;
@@ -66,9 +67,8 @@ impl Sketcher {
                 is_end = true;
             }
             for window in windows(text) {
-                marks
-                    [std::hint::select_unpredictable(is_gram(window), place(window, bits), bits)] =
-                    1;
+                let mark = select_unpredictable(is_gram(window), place(window, bits), bits);
+                marks[mark] = 1;
             }
             is_start = false;
         }

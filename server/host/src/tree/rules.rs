@@ -16,6 +16,7 @@ const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 pub fn walker(root: &Path) -> WalkBuilder {
     let mut builder = WalkBuilder::new(root);
     builder.hidden(false).require_git(false);
+    builder.filter_entry(|entry| entry.file_name() != ".git" && !is_temporary(entry.file_name()));
     builder
 }
 

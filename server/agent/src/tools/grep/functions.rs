@@ -14,7 +14,6 @@ use crate::tools::Context;
 const MOST_FILES: usize = 30;
 /// Of a longer definition, only the line that names it is added.
 const LONGEST_DEFINITION: usize = 150;
-const LONGEST_LINE: usize = 400;
 /// For a line's number and its end.
 const MARGIN: usize = 8;
 
@@ -53,7 +52,7 @@ fn innermost<'a>(symbols: &'a [Symbol], line: &FoundLine) -> Option<&'a Symbol> 
 }
 
 fn context_line(text: &[&str], index: usize) -> Option<FoundLine> {
-    let text = shorten(text.get(index)?, LONGEST_LINE);
+    let text = shorten(text.get(index)?, FoundLine::LONGEST);
     Some(FoundLine { number: index as u64 + 1, text, is_match: false })
 }
 
