@@ -176,12 +176,12 @@ impl Inbox {
         state.is_called || state.waiting.iter().any(steers)
     }
 
-    /// Waits until the person sends one more prompt for the running turn.
-    pub async fn new_steering(&self) {
+    /// Completes at the person's first prompt for the running turn after this call.
+    pub fn new_steering(&self) -> impl Future<Output = ()> {
         let count =
             |state: &State| state.waiting.iter().filter(|p| steers(p) && !p.is_wake_up).count();
         let before = count(&self.state.borrow());
-        let _ = self.state.subscribe().wait_for(|state| count(state) > before).await;
+        async move { _ = self.state.subscribe().wait_for(|state| count(state) > before).await }
     }
 
     pub fn is_idle(&self) -> bool {

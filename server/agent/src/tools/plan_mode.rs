@@ -130,11 +130,12 @@ async fn decide(cx: &Context, file: &File, rules: &Rules) -> Answer {
     if earlier != Mode::AcceptEdits {
         approval.offer("edits", "Allow: Approve the plan, and go on in acceptEdits");
     }
+    // What the person writes from now on, such as comments on its lines, is about the plan.
+    let steered = turn.services.inbox.new_steering();
     turn.services.events.send(Event::Open { path: path.into(), focus: false });
     let mut ticket = turn.open(approval);
     tokio::select! {
         answer = ticket.answer() => answer,
-        // What the person writes now, such as comments on its lines, is about the plan.
-        () = turn.services.inbox.new_steering() => Answer::Denied(None),
+        () = steered => Answer::Denied(None),
     }
 }
