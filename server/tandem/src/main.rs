@@ -9,7 +9,7 @@ mod wiring;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
@@ -44,6 +44,8 @@ enum Command {
     /// Install plugins: bundles of skills, hooks and servers
     #[command(subcommand)]
     Plugin(cli::plugin::Command),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Print the JSON Schema of what plugins send and receive
     Protocol,
     /// Print the JSON Schema of the settings files
@@ -82,6 +84,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
         Command::Mcp(command) => block_on(Builder::new_current_thread(), cli::mcp::run(command)),
         Command::Plugin(command) => cli::plugin::run(command),
+        Command::Completions { shell } => print_completions(shell),
         Command::Protocol => print(&lsp::schema()),
         Command::Pdf { arguments } => Ok(tandem_host::pdf::serve(&arguments)),
         Command::Schema => print(&tandem_host::settings::schema()),
@@ -102,6 +105,18 @@ fn block_on(
     // Dropping it would wait for a read of standard input that may never return.
     runtime.shutdown_background();
     outcome
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    // The generators would offer the hidden subcommands too.
+    let all = Arguments::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let top = clap::Command::new("tandem").version(env!("CARGO_PKG_VERSION"));
+    let mut shown = top.subcommands(shown);
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut shown, "tandem", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn print(schema: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
