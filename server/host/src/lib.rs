@@ -40,6 +40,7 @@ pub use sandbox::masks::confine;
 pub use search::TreeSearch;
 use settings::SettingsFiles;
 pub use shell::Processes;
+pub use store::FileStore;
 pub use tracker::TreeTracker;
 pub use trust::Stance;
 

@@ -19,7 +19,7 @@ use async_trait::async_trait;
 pub use config::{Config, ModelConfig, ProviderConfig};
 pub use effort::{Effort, Efforts};
 pub use error::{ErrorKind, ModelError};
-pub use http::{Credentials, Events, Headers, HttpModel, Server, lines};
+pub use http::{Credentials, Events, Headers, HttpModel, Server, lines, read_reply};
 pub use keys::{key_variables, withhold_keys};
 pub use message::{
     Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,

@@ -15,12 +15,14 @@ use std::path::PathBuf;
 use tandem_model::Block;
 use tandem_text::{printable, shorten};
 
-pub(crate) use history::{History, is_note};
+pub use history::History;
+pub(crate) use history::is_note;
 pub(crate) use meter::{weight, weight_of_block};
 pub use record::{Boundary, FORMAT, FileChange, Notes, Prefix, Record};
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
 pub(crate) use totals::{Spent, Totals};
+pub use view::live_records;
 
 use crate::crew::Badge;
 use crate::crew::board::Board;
@@ -33,7 +35,7 @@ const LONGEST_TITLE: usize = 80;
 
 /// Nothing here but `history` holds messages, so a long log takes little memory.
 #[derive(Default)]
-pub(crate) struct Conversation {
+pub struct Conversation {
     /// After a rewind it must be read from the log again.
     pub history: History,
     pub timeline: Timeline,

@@ -79,22 +79,32 @@ impl HttpModel {
         &self,
         body: Bytes,
         on: OnDelta<'_>,
-        mut on_event: impl FnMut(&str),
+        on_event: impl FnMut(&str),
     ) -> Result<Reply, ModelError> {
         let Self { target, server, .. } = self;
         let response = server.stream(target.url(&server.base), body).await?;
-        let mut events = match target.protocol {
-            Protocol::Ollama => lines(response),
-            _ => events::server_sent(response),
-        };
-        let mut assembler = target.protocol.assembler();
-        while let Some(data) = events.next().await.transpose()? {
-            on_event(&data);
-            if !data.trim().is_empty() && assembler.feed(&data, on)?.is_break() {
-                let _ = tokio::time::timeout(DRAIN_LIMIT, events.count()).await;
-                break;
-            }
-        }
-        assembler.finish()
+        read_reply(target.protocol, response, on, on_event).await
     }
+}
+
+/// Assembles the reply that `response` streams. `on_event` sees the data of each event.
+pub async fn read_reply(
+    protocol: Protocol,
+    response: reqwest::Response,
+    on: OnDelta<'_>,
+    mut on_event: impl FnMut(&str),
+) -> Result<Reply, ModelError> {
+    let mut events = match protocol {
+        Protocol::Ollama => lines(response),
+        _ => events::server_sent(response),
+    };
+    let mut assembler = protocol.assembler();
+    while let Some(data) = events.next().await.transpose()? {
+        on_event(&data);
+        if !data.trim().is_empty() && assembler.feed(&data, on)?.is_break() {
+            let _ = tokio::time::timeout(DRAIN_LIMIT, events.count()).await;
+            break;
+        }
+    }
+    assembler.finish()
 }
