@@ -79,10 +79,20 @@ impl Document {
         let offset = ends.rev().chain([0]).find_map(|end| self.offsets.get(&key[..end]));
         let line = offset.map(|&at| format!(":{}", self.text[..at].matches('\n').count() + 1));
         let key = if matches!(key, "" | ".") { String::new() } else { format!("{key}: ") };
+        let cause = without_value(cause.to_string());
         format!("{}{}: {key}{cause}", self.name, line.unwrap_or_default())
     }
 
     pub fn value(&self, key: &str) -> &Value {
         key.split('.').fold(&self.values, |value, name| &value[name])
+    }
+}
+
+/// serde quotes a string that stands where none belongs, and under `headers` that is a key.
+fn without_value(cause: String) -> String {
+    let rest = cause.strip_prefix("invalid type: string \"");
+    match rest.and_then(|rest| rest.rsplit_once("\", expected ")) {
+        Some((_, expected)) => format!("invalid type: string, expected {expected}"),
+        None => cause,
     }
 }
