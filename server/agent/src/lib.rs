@@ -59,6 +59,7 @@ pub use prompt::{
 pub use proposal::{ProposalView, ProposedFile, ProposedHunk};
 pub use review::{FileChanges, Selector, StoredReview, Unreviewed, Verdict, WhichTurn};
 pub use settings::{Limits, Sandbox, SaveBeforeCommands, ServerConfig, Settings, Trust};
+pub use tools::bare_specs as builtin_tools;
 
 /// A tool that panics while it holds a lock costs that call, not every later one.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

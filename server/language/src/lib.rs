@@ -13,7 +13,7 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use editor::EditorServers;
-pub use own::OwnServers;
+pub use own::{OwnServers, Trial};
 pub use plugin::Plugin;
 pub use syntax::TreeSitter;
 

@@ -3,22 +3,30 @@
 mod acp;
 mod cli;
 mod lsp;
-mod models;
+mod platform;
 mod wiring;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
-use tokio::signal::unix::{SignalKind, signal};
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-/// A coding agent that lives in a language server.
+use crate::platform::stop_signal;
+
+const WHERE_TO_BEGIN: &str = "\
+To begin, set a key such as ANTHROPIC_API_KEY, go to your project, and run:
+  tandem doctor                        checks the set-up, and says what is missing
+  tandem run \"fix the failing test\"    works on one prompt in the terminal
+
+Tandem is at home in an editor, which starts `tandem lsp` for you. In Neovim, with its plugin, type
+:Agent and a prompt. In VS Code, with its extension, run \"Agent: Ask\".";
+
+/// A coding agent that lives in a language server
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = WHERE_TO_BEGIN)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -26,30 +34,36 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Serve an editor over standard input and output
-    Lsp {
-        /// Accepted because some clients always pass it
-        #[arg(long, hide = true)]
-        stdio: bool,
-    },
-    /// Serve the Agent Client Protocol over standard input and output
-    Acp,
     /// Work on one prompt, with no editor
     Run(Box<cli::Options>),
+    /// Check the settings, the model, the sandbox and the servers, and say what to fix
+    Doctor(cli::doctor::Options),
     /// List models with their limits and prices
-    Models(models::Options),
-    /// Set up MCP servers
+    Models(cli::models::Options),
+    /// Set up MCP servers, which give the model more tools
     #[command(subcommand)]
     Mcp(cli::mcp::Command),
     /// Install plugins: bundles of skills, hooks and servers
     #[command(subcommand)]
     Plugin(cli::plugin::Command),
+    /// Serve an editor as a language server, over standard input and output
+    Lsp {
+        /// Accepted because some clients always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Serve an editor by the Agent Client Protocol, over standard input and output
+    Acp,
     /// Print the script that completes these commands in a shell
-    Completions { shell: clap_complete::Shell },
-    /// Print the JSON Schema of what plugins send and receive
-    Protocol,
+    #[command(after_help = cli::completions::WHERE_TO_PUT_IT)]
+    Completions {
+        /// The shell that you use
+        shell: clap_complete::Shell,
+    },
     /// Print the JSON Schema of the settings files
     Schema,
+    /// Print the JSON Schema of what an editor's plugin sends and receives
+    Protocol,
     /// Reads a PDF in a process of its own, which a malformed one may crash
     #[command(hide = true)]
     Pdf { arguments: Vec<String> },
@@ -68,7 +82,10 @@ fn main() -> ExitCode {
         .with_default(LevelFilter::TRACE)
         .with_target("rmcp", level.unwrap_or(LevelFilter::OFF))
         .with_target("agent_client_protocol", level.unwrap_or(LevelFilter::OFF));
-    log.with_max_level(level.unwrap_or(LevelFilter::WARN)).finish().with(quiet).init();
+    // The doctor's report says all that a warning would.
+    let usual =
+        if matches!(command, Command::Doctor(_)) { LevelFilter::OFF } else { LevelFilter::WARN };
+    log.with_max_level(level.unwrap_or(usual)).finish().with(quiet).init();
     run(command).unwrap_or_else(|error| {
         anstream::eprintln!("tandem: {}", tandem_text::printable(&format!("{error:#}")));
         ExitCode::FAILURE
@@ -81,10 +98,15 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Lsp { .. } => block_on(Builder::new_multi_thread(), lsp::serve()),
         Command::Acp => block_on(Builder::new_multi_thread(), acp::serve()),
         Command::Run(options) => block_on(Builder::new_current_thread(), cli::run(*options)),
-        Command::Models(options) => block_on(Builder::new_current_thread(), models::run(options)),
+        Command::Doctor(options) => {
+            block_on(Builder::new_current_thread(), cli::doctor::run(options))
+        }
+        Command::Models(options) => {
+            block_on(Builder::new_current_thread(), cli::models::run(options))
+        }
         Command::Mcp(command) => block_on(Builder::new_current_thread(), cli::mcp::run(command)),
         Command::Plugin(command) => cli::plugin::run(command),
-        Command::Completions { shell } => print_completions(shell),
+        Command::Completions { shell } => cli::completions::run(shell, &Arguments::command()),
         Command::Protocol => print(&lsp::schema()),
         Command::Pdf { arguments } => Ok(tandem_host::pdf::serve(&arguments)),
         Command::Schema => print(&tandem_host::settings::schema()),
@@ -107,33 +129,7 @@ fn block_on(
     outcome
 }
 
-fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
-    // The generators would offer the hidden subcommands too.
-    let all = Arguments::command();
-    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-    let top = clap::Command::new("tandem").version(env!("CARGO_PKG_VERSION"));
-    let mut shown = top.subcommands(shown);
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut shown, "tandem", &mut script);
-    std::io::stdout().write_all(&script)?;
-    Ok(ExitCode::SUCCESS)
-}
-
 fn print(schema: &impl serde::Serialize) -> anyhow::Result<ExitCode> {
-    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(schema)?)?;
+    cli::print_line(&serde_json::to_string_pretty(schema)?)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Starts listening at once, and completes when the program is asked to stop.
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut hangup = signal(SignalKind::hangup())?;
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
-        }
-    })
 }

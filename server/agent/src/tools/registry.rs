@@ -136,7 +136,7 @@ pub(super) fn is_everyday(name: &str) -> bool {
 }
 
 /// Without their words.
-pub(super) fn bare_specs() -> impl Iterator<Item = &'static ToolSpec> {
+pub fn bare_specs() -> impl Iterator<Item = &'static ToolSpec> {
     TOOLS.iter().map(|entry| &entry.spec)
 }
 

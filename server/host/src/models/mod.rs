@@ -96,6 +96,11 @@ impl Models {
         Provider::all(config).filter(Provider::is_set_up).flat_map(|it| it.models()).collect()
     }
 
+    /// Where the person sets this model's address. `None` if Tandem serves the model itself.
+    pub fn address_source(config: &Config, name: &str) -> Option<String> {
+        Some(Provider::named(config, name.split_once('/')?.0)?.address_source())
+    }
+
     /// The aliases that stand for a model, each with that model.
     pub fn aliases(config: &Config, main: Option<&str>) -> Vec<(String, String)> {
         aliases::all(config, main)

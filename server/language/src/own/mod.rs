@@ -10,6 +10,7 @@ mod questions;
 mod reports;
 mod server;
 mod supervisor;
+mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -27,6 +28,7 @@ use tandem_text::Unit;
 use crate::{TIME_LIMIT, protocol};
 use launch::Launcher;
 use server::Server;
+pub use trial::Trial;
 
 /// Dropping it ends the servers.
 pub struct OwnServers {

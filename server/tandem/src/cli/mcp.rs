@@ -8,44 +8,57 @@ use clap::{Args, Subcommand, ValueEnum};
 use serde_json::{Map, Value, json};
 use tandem_agent::ports::mcp::{Mcp, State};
 use tandem_agent::{Settings, mcp_overview};
-use tandem_host::settings::{Chosen, SettingsFiles};
-use tandem_host::{Places, Processes, Stance};
+use tandem_host::settings::SettingsFiles;
 use tandem_mcp::Client;
 use tandem_policy::Rank;
 use tandem_text::printable;
 
+use crate::wiring::Parts;
+
+const EXAMPLES: &str = "\
+Examples:
+  tandem mcp add db -e DSN=app.sqlite -- ./tools/db-server --read-only
+  tandem mcp add tracker https://mcp.example.com/mcp";
+
 #[derive(Subcommand)]
 pub enum Command {
-    /// Add a server: `add NAME -- PROGRAM ARGUMENTS` or `add NAME URL`
+    /// Add a server: a program or an address
+    #[command(after_help = EXAMPLES)]
     Add(Add),
     /// Connect to each server, and show its state
     List,
     /// Remove a server from Tandem's own settings
     Remove {
+        /// As `tandem mcp list` shows it
         name: String,
-        /// By default, the first of these that has it
+        /// Whose settings. By default, the first of these that has the server
         #[arg(short, long, value_enum)]
         scope: Option<Scope>,
     },
     /// Sign in to a remote server, in the browser
-    Login { name: String },
+    Login {
+        /// As `tandem mcp list` shows it
+        name: String,
+    },
 }
 
 #[derive(Args)]
 pub struct Add {
+    /// Your name for it. Its tools are called mcp__NAME__TOOL
     name: String,
-    /// An address, or a program and its arguments
+    /// An address, or after `--` a program and its arguments
     #[arg(required = true)]
     target: Vec<String>,
+    /// Whose settings it goes into
     #[arg(short, long, value_enum, default_value = "local")]
     scope: Scope,
-    /// By default http or ws for an address, and else stdio
+    /// How to reach it. By default http or ws for an address, and else stdio
     #[arg(short, long, value_parser = ["stdio", "http", "sse", "ws"])]
     transport: Option<String>,
-    /// For a program. Can be repeated
+    /// An environment variable for a program. Can be repeated
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = |text: &str| pair(text, '='))]
     env: Vec<(String, String)>,
-    /// For an address. Can be repeated
+    /// An HTTP header for an address. Can be repeated
     #[arg(short = 'H', long, value_name = "NAME: VALUE", value_parser = |text: &str| pair(text, ':'))]
     header: Vec<(String, String)>,
 }
@@ -61,10 +74,8 @@ pub enum Scope {
 }
 
 pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
-    let (places, root) =
-        (Places::find()?, std::env::current_dir().context("the working directory")?);
-    let chosen = Chosen { source: "command line", values: json!({}) };
-    let (files, loaded) = SettingsFiles::load(&places, &root, chosen, Stance::Neutral);
+    let Parts { places, roots, chosen, stance, processes, .. } = super::parts(json!({}), false)?;
+    let (files, loaded) = SettingsFiles::load(&places, &roots[0], chosen, stance);
     loaded.problems.iter().for_each(|(_, text)| anstream::eprintln!("{}", printable(text)));
     let (report, code) = match command {
         Command::Add(add) => {
@@ -76,8 +87,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
             (remove(&files, &loaded.settings, &name, scope)?, ExitCode::SUCCESS)
         }
         Command::List | Command::Login { .. } => {
-            let processes = Arc::new(Processes::default());
-            let client = Client::new(&places, root, processes.clone());
+            let client = Client::new(&places, roots[0].clone(), processes.clone());
             let outcome = tokio::select! {
                 outcome = connect(&client, loaded.settings, &command) => outcome,
                 () = crate::stop_signal()? => Ok(("Interrupted.".to_owned(), super::INTERRUPTED.into())),
@@ -87,7 +97,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
             outcome.map_err(|cause| anyhow!(cause))?
         }
     };
-    anstream::println!("{}", printable(&report));
+    super::print_line(&printable(&report))?;
     Ok(code)
 }
 

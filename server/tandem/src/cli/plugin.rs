@@ -14,6 +14,7 @@ pub enum Command {
     /// Show what a plugin runs, and enable it if you agree
     Install {
         /// A folder or a git URL
+        #[arg(value_hint = clap::ValueHint::DirPath)]
         source: String,
         /// Where the plugin lies inside the source
         #[arg(long, default_value = ".")]
@@ -25,12 +26,16 @@ pub enum Command {
     List,
     /// Fetch a plugin again, or all of them. A change in what it runs is shown first
     Update {
+        /// As `tandem plugin list` shows it
         name: Option<String>,
         #[command(flatten)]
         options: Options,
     },
     /// Remove a plugin and its data
-    Remove { name: String },
+    Remove {
+        /// As `tandem plugin list` shows it
+        name: String,
+    },
 }
 
 #[derive(Args)]

@@ -1,6 +1,7 @@
 //! The options that replace or extend the system prompt.
 
 use clap::Args;
+use clap::ValueHint::FilePath;
 use serde_json::Value;
 use tandem_text::Stored;
 
@@ -9,14 +10,16 @@ pub struct SystemPrompt {
     /// Use this in place of Tandem's system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     system_prompt: Option<String>,
-    /// The same, from a file
-    #[arg(long, value_name = "PATH", value_parser = read, conflicts_with = "system_prompt")]
+    /// Use this file in place of Tandem's system prompt
+    #[arg(long, value_name = "FILE", value_hint = FilePath, value_parser = read)]
+    #[arg(conflicts_with = "system_prompt")]
     system_prompt_file: Option<String>,
     /// Add this to the system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     append_system_prompt: Option<String>,
-    /// The same, from a file
-    #[arg(long, value_name = "PATH", value_parser = read, conflicts_with = "append_system_prompt")]
+    /// Add this file to the system prompt
+    #[arg(long, value_name = "FILE", value_hint = FilePath, value_parser = read)]
+    #[arg(conflicts_with = "append_system_prompt")]
     append_system_prompt_file: Option<String>,
 }
 

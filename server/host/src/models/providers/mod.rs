@@ -118,16 +118,17 @@ impl<'a> Provider<'a> {
         ))
     }
 
+    /// The variable or the setting that gives its address, or would change it.
+    pub fn address_source(&self) -> String {
+        let variable = self.builtin.url_variable.filter(|_| self.config.base_url.is_none());
+        variable.map_or_else(|| format!("providers.{}.baseUrl", self.name), str::to_owned)
+    }
+
     fn url(&self, route: &Route) -> Result<Url, String> {
         let url =
             Url::parse(&route.base).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let mut url = url.ok_or_else(|| {
-            let setting = format!("providers.{}.baseUrl", self.name);
-            let source = self.builtin.url_variable.filter(|_| self.config.base_url.is_none());
-            format!(
-                "{} must be a URL that starts with http:// or https://.",
-                source.unwrap_or(&setting)
-            )
+            format!("{} must be a URL that starts with http:// or https://.", self.address_source())
         })?;
         url.set_path(&format!("{}{}", url.path().trim_end_matches('/'), route.path));
         Ok(url)

@@ -1,22 +1,22 @@
 //! `tandem models`: lists models with their limits and prices, and refreshes the catalogue.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
 use clap::{Args, Subcommand};
 use tandem_host::models::{self, Models};
-use tandem_host::settings::{Chosen, SettingsFiles};
-use tandem_host::{Places, Stance};
+use tandem_host::settings::SettingsFiles;
 use tandem_model::catalog::{self, Catalog};
 use tandem_model::{Config, Profile};
 use tandem_text::printable;
 
+use crate::wiring::Parts;
+
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Options {
-    /// List the catalogue's models whose names contain this, not those that are set up
+    /// Search the whole catalogue for this. Without it, the models that are set up are listed
     search: Option<String>,
     #[command(subcommand)]
     command: Option<Command>,
@@ -27,13 +27,13 @@ enum Command {
     /// Fetch the latest limits and prices
     Refresh {
         /// A URL or a file, in the format of LiteLLM's list
-        #[arg(long, default_value = catalog::SOURCE)]
+        #[arg(long, value_name = "URL|FILE", default_value = catalog::SOURCE)]
         from: String,
     },
 }
 
 pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let places = Places::find()?;
+    let Parts { places, roots, chosen, stance, .. } = super::parts(Default::default(), false)?;
     let text = match options.command {
         Some(Command::Refresh { from }) => {
             let count = models::refresh(&places, &from).await.map_err(|cause| anyhow!(cause));
@@ -46,9 +46,7 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
             )
         }
         None => {
-            let root = std::env::current_dir().context("the working directory")?;
-            let chosen = Chosen { source: "command line", values: Default::default() };
-            let settings = SettingsFiles::load(&places, &root, chosen, Stance::Neutral).1.settings;
+            let settings = SettingsFiles::load(&places, &roots[0], chosen, stance).1.settings;
             if let Some(cause) = settings.broken {
                 anyhow::bail!(cause);
             }
@@ -59,8 +57,7 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
             }
         }
     };
-    // A reader that has seen enough is no failure.
-    let _ = std::io::stdout().write_all(printable(&text).as_bytes());
+    super::print_line(&printable(&text))?;
     Ok(ExitCode::SUCCESS)
 }
 
