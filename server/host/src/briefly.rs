@@ -1,21 +1,20 @@
 //! Runs a program that should soon be done, from code that may block.
 
 use std::io::{self, Read};
-use std::os::unix::process::CommandExt;
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use crate::platform;
 
 const LARGEST_OUTPUT: u64 = 64 << 20;
 
 /// Ends it, with all that it has started, if it takes longer or prints without end.
 pub fn output_within(mut command: Command, limit: Duration) -> io::Result<Output> {
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-    let mut child = command.spawn()?;
-    let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = platform::spawn_whole(command)?;
+    let (stdout, stderr) = (child.stdout().take(), child.stderr().take());
     let (sender, receiver) = mpsc::channel();
     thread::spawn(move || {
         let stderr = thread::spawn(|| drain(stderr));
@@ -23,9 +22,9 @@ pub fn output_within(mut command: Command, limit: Duration) -> io::Result<Output
     });
     let streams = receiver.recv_timeout(limit).ok().flatten();
     if streams.is_none() {
-        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        let _ = child.start_kill();
     }
-    let status = child.wait()?;
+    let status = child.inner_mut().wait()?;
     let (stdout, stderr) = streams.ok_or(io::ErrorKind::TimedOut)?;
     Ok(Output { status, stdout, stderr })
 }

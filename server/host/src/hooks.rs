@@ -15,8 +15,8 @@ use tokio::process::Command;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::Processes;
 use crate::settings::SettingsFiles;
+use crate::{Processes, platform};
 
 const LARGEST_OUTPUT: usize = 1 << 20;
 /// How long to wait for output after the program has exited, if a child still holds the pipe.
@@ -41,7 +41,10 @@ impl HookRunner for RealHooks {
             Some(arguments) => arguments.iter().map(|argument| fill(argument)).collect(),
             None => vec!["-c".to_owned(), command.to_owned()],
         };
-        let mut process = Command::new(arguments.map_or("bash".to_owned(), |_| fill(command)));
+        let mut process = match arguments {
+            Some(_) => Command::new(fill(command)),
+            None => Command::new(platform::bash()?),
+        };
         process
             .envs(&self.settings.current().env)
             .args(words)

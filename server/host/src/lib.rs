@@ -11,7 +11,9 @@ mod machine;
 pub mod models;
 pub mod pdf;
 mod places;
+pub mod platform;
 pub mod plugins;
+#[cfg_attr(windows, path = "sandbox/absent.rs")]
 mod sandbox;
 mod search;
 pub mod settings;

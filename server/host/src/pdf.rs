@@ -5,11 +5,10 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use rustix::process::{Resource, Rlimit, setrlimit};
 use tandem_agent::ports::pdf::{Excerpt, Pdf, Request, extract};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::Processes;
+use crate::{Processes, platform};
 
 /// A few kilobytes can unpack to any size.
 const MOST_MEMORY: u64 = 2 << 30;
@@ -48,10 +47,7 @@ impl Pdf for Reader {
 
 /// The child's side.
 pub fn serve(arguments: &[String]) -> ExitCode {
-    for (resource, most) in [(Resource::Data, MOST_MEMORY), (Resource::Core, 0)] {
-        // Fails where the limit is lower already.
-        let _ = setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
-    }
+    platform::limit_memory(MOST_MEMORY);
     let answer = || {
         let request = serde_json::from_str(&arguments.concat())?;
         let mut bytes = Vec::new();

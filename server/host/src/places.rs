@@ -1,11 +1,13 @@
 //! Where Tandem keeps things, and files that only their owner can read.
 
-use std::fs::{DirBuilder, File, OpenOptions};
+use std::fs::File;
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use etcetera::{BaseStrategy, choose_base_strategy};
+
+pub(crate) use crate::platform::create_private_folder;
+use crate::platform::{self, private_file};
 
 pub(crate) const PLUGIN_INDEX: &str = "plugins/installed.json";
 
@@ -14,7 +16,7 @@ pub struct Places {
     pub home: PathBuf,
     pub config: PathBuf,
     pub data: PathBuf,
-    /// The managed settings lie under it. Nothing in the environment can move it from `/`.
+    /// The managed settings lie under it. Nothing in the environment can move it.
     pub system: PathBuf,
 }
 
@@ -23,7 +25,7 @@ impl Places {
         let base = choose_base_strategy().map_err(io::Error::other)?;
         let data = crate::resolve(Path::new("/"), &base.data_dir().join("tandem"))?;
         let (home, config) = (base.home_dir().to_owned(), base.config_dir().join("tandem"));
-        Ok(Self { home, config, data, system: "/".into() })
+        Ok(Self { home, config, data, system: platform::SYSTEM.into() })
     }
 
     pub(crate) fn project(&self, root: &Path) -> PathBuf {
@@ -79,12 +81,8 @@ fn name_for(root: &Path) -> String {
     format!("{name}-{}", &hash[..12])
 }
 
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
 /// An empty file, in folders that are made as needed.
 pub(crate) fn create_private(path: &Path) -> io::Result<File> {
     path.parent().map(create_private_folder).transpose()?;
-    OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)
+    private_file().write(true).create(true).truncate(true).open(path)
 }

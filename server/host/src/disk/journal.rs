@@ -3,12 +3,12 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, Read, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::places::create_private_folder;
+use crate::platform;
 
 #[derive(Clone)]
 pub struct Journal(pub PathBuf);
@@ -49,7 +49,7 @@ impl Journal {
 }
 
 fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
-    file.write_all_at(bytes, 0)?;
+    platform::write_at(file, bytes, 0)?;
     file.set_len(bytes.len() as u64)?;
     file.sync_data()
 }

@@ -2,10 +2,9 @@
 
 mod journal;
 
-use std::fs::{self, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, OpenOptions};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Component, Path, PathBuf};
 
 use async_trait::async_trait;
@@ -14,6 +13,7 @@ use tempfile::NamedTempFile;
 
 use crate::blocking;
 use crate::places::create_private_folder;
+use crate::platform::{self, FileFacts};
 pub(crate) use journal::Journal;
 
 const LARGEST_FILE: u64 = 64 << 20;
@@ -61,7 +61,7 @@ impl Disk for RealDisk {
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn Write + Send>> {
         path.parent().map(create_private_folder).transpose()?;
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+        let file = platform::private_file().write(true).create_new(true).open(path)?;
         Ok(Box::new(io::BufWriter::new(file)))
     }
 
@@ -76,11 +76,11 @@ impl Disk for RealDisk {
     }
 
     fn mode(&self, path: &Path) -> Option<u32> {
-        Some(fs::metadata(path).ok()?.mode() & 0o7777)
+        Some(fs::metadata(path).ok()?.mode())
     }
 
     fn set_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
-        fs::set_permissions(path, Permissions::from_mode(mode))
+        platform::set_mode(path, mode)
     }
 }
 
@@ -98,6 +98,7 @@ pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
                 resolved.pop();
                 continue;
             }
+            platform::check_name(component)?;
             resolved.push(component);
             if let Ok(target) = fs::read_link(&resolved) {
                 resolved.pop();
@@ -105,14 +106,14 @@ pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
                 continue 'restart;
             }
         }
-        return Ok(resolved);
+        return Ok(platform::respell(resolved));
     }
     Err(io::Error::other("its links lead in a circle"))
 }
 
 pub(crate) fn stamp(path: &Path) -> Option<u64> {
     let file = fs::metadata(path).ok()?;
-    let facts = (file.ino(), file.size(), file.ctime(), file.ctime_nsec());
+    let facts = (file.inode(), file.len(), file.changed_at());
     Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(facts))
 }
 
@@ -124,16 +125,14 @@ pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let kind = metadata.file_type();
     let refusal = if kind.is_dir() {
         "it is a folder; Glob lists its files"
-    } else if kind.is_fifo() || kind.is_socket() {
+    } else if metadata.is_pipe_or_socket() {
         "it is a pipe or socket, not a regular file"
     } else if !kind.is_file() {
         "it is a device, not a regular file"
     } else if metadata.len() > LARGEST_FILE {
         "it is larger than 64 MiB; use Grep or a command"
     } else {
-        // Not blocking, in case it has just been swapped for a pipe.
-        let flags = rustix::fs::OFlags::NONBLOCK.bits().cast_signed();
-        let file = OpenOptions::new().read(true).custom_flags(flags).open(path)?;
+        let file = platform::open_at_once(path)?;
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
         return Ok(Some(bytes));
@@ -146,7 +145,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder)?;
-            let file = fill(sibling(folder, 0o666)?, bytes)?;
+            let file = fill(sibling(folder, platform::ordinary_temporary())?, bytes)?;
             return Ok(file.persist_noclobber(path).map(drop)?);
         }
         metadata => metadata?,
@@ -155,34 +154,15 @@ pub(crate) fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
     }
     let file = OpenOptions::new().read(true).write(true).open(path)?;
-    match twin(folder, &file, &old)? {
+    match platform::twin(&file, &old, || sibling(folder, tempfile::Builder::new()))? {
         Some(twin) => Ok(fill(twin, bytes)?.persist(path).map(drop)?),
         None => journal.write_in_place(path, file, bytes),
     }
 }
 
-/// An empty file that can take the place of `file`. There is none if that would lose its other
-/// names, its attributes or its owner.
-fn twin(folder: &Path, file: &File, old: &Metadata) -> io::Result<Option<NamedTempFile>> {
-    let has_attributes = rustix::fs::flistxattr(file, &mut [0u8; 0]).is_ok_and(|size| size > 0);
-    if old.nlink() > 1 || has_attributes {
-        return Ok(None);
-    }
-    let twin = sibling(folder, 0o600).and_then(|twin| {
-        fchown(twin.as_file(), Some(old.uid()), Some(old.gid()))?;
-        twin.as_file().set_permissions(old.permissions())?;
-        Ok(twin)
-    });
-    match twin {
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
-        twin => twin.map(Some),
-    }
-}
-
-fn sibling(folder: &Path, mode: u32) -> io::Result<NamedTempFile> {
-    let permissions = Permissions::from_mode(mode);
+fn sibling(folder: &Path, mut builder: tempfile::Builder) -> io::Result<NamedTempFile> {
     let (start, end) = TEMPORARY_NAME;
-    tempfile::Builder::new().prefix(start).suffix(end).permissions(permissions).tempfile_in(folder)
+    builder.prefix(start).suffix(end).tempfile_in(folder)
 }
 
 fn fill(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {

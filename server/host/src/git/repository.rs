@@ -1,11 +1,11 @@
 //! Finds the repositories that git would use, and the files that configure them.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::io::BufRead;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
+
+use bstr::ByteSlice;
 
 use super::config::{Config, locate};
 use crate::{disk, resolve};
@@ -96,7 +96,7 @@ impl Repository {
     /// The repositories that `git status` enters, declared or not. May start git.
     pub fn indexed_submodules(&self) -> io::Result<Vec<Self>> {
         let mut names = fs::read_dir(&self.own)?.flatten().map(|entry| entry.file_name());
-        let is_split = names.any(|name| name.as_bytes().starts_with(b"sharedindex."));
+        let is_split = names.any(|name| name.as_encoded_bytes().starts_with(b"sharedindex."));
         let has_mode = |index: Vec<u8>| memchr::memmem::find(&index, &SUBMODULE_MODE).is_some();
         let index = disk::read(&self.own.join("index"));
         if !is_split && index.is_ok_and(|index| !index.is_some_and(has_mode)) {
@@ -108,8 +108,7 @@ impl Repository {
                 let entry = entry?;
                 let path = entry.splitn(2, |byte| *byte == b'\t').nth(1);
                 let path = path.filter(|_| entry.starts_with(b"160000"));
-                found
-                    .extend(path.and_then(|path| self.submodule(OsStr::from_bytes(path).as_ref())));
+                found.extend(path.and_then(|path| self.submodule(&path.to_path_lossy())));
             }
             Ok(found)
         })
@@ -139,5 +138,5 @@ fn follow(file: &Path, prefix: &[u8]) -> Option<PathBuf> {
     let text = disk::read(file).ok()??;
     let end = text.iter().rposition(|byte| !b"\r\n".contains(byte))?;
     let path = text[..=end].strip_prefix(prefix)?.split(|byte| *byte == 0).next()?;
-    resolve(Path::new("/"), &file.parent()?.join(OsStr::from_bytes(path))).ok()
+    resolve(Path::new("/"), &file.parent()?.join(path.to_path_lossy())).ok()
 }

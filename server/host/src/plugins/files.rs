@@ -1,7 +1,6 @@
 //! A plugin's files. Paths are relative to its folder, and nothing may lead out of it.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
@@ -10,6 +9,7 @@ use tandem_text::Stored;
 
 use super::at;
 use crate::disk;
+use crate::platform::{FileFacts, symlink};
 
 /// Without `./`.
 pub fn inside(path: &Path) -> Result<PathBuf, String> {

@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -12,6 +11,7 @@ use tandem_text::first_line;
 
 use super::mounts::{Mount, Mounts};
 use crate::briefly::output_within;
+use crate::platform::FileFacts;
 
 /// Root would keep its capabilities without the last two, and could lift the mounts. There is no
 /// `--new-session`: the command has no terminal already, and must stay in the group that ends it.
@@ -30,14 +30,11 @@ const HELPER: &str = "/dev/tandem/tandem";
 /// The first on `PATH` that no confined command could have put there, if it works.
 pub fn find(writable: &[&PathBuf]) -> Result<PathBuf, String> {
     let is_safe = |path: &Path| !writable.iter().any(|folder| path.starts_with(folder));
-    let is_program = |path: &Path| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
     let folders = env::var_os("PATH").unwrap_or_default();
     let program = (env::split_paths(&folders).filter(|folder| folder.is_absolute()))
         .filter_map(|folder| folder.canonicalize().ok().filter(|folder| is_safe(folder)))
         .filter_map(|folder| folder.join("bwrap").canonicalize().ok())
-        .find(|path| is_safe(path) && is_program(path))
+        .find(|path| is_safe(path) && path.metadata().is_ok_and(|file| file.is_program()))
         .ok_or("bubblewrap (bwrap) is not installed")?;
 
     let mut probe = Command::new(&program);

@@ -1,15 +1,12 @@
 //! Sketches a tree's files in the background, within a fixed amount of memory.
 
-use std::fs::OpenOptions;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 use std::thread;
 
-use rustix::fs::OFlags;
-
 use super::sketch::Sketcher;
+use crate::platform;
 use crate::tree::stamp::Stamp;
 use crate::tree::{Memo, Shared, Tree};
 use crate::yielding::Yielding;
@@ -71,8 +68,7 @@ impl Job {
     fn run(self, sketcher: &mut Sketcher, scale: f64) {
         let Some(memo) = self.memo.upgrade() else { return };
         // It may have been swapped for a pipe or a link.
-        let flags = (OFlags::NONBLOCK | OFlags::NOFOLLOW).bits().cast_signed();
-        let file = OpenOptions::new().read(true).custom_flags(flags).open(&self.path);
+        let file = platform::open_unless_link(&self.path);
         // Under a folder that has moved, another file can stand here for a while with no event.
         if let Ok(file) = file
             && file.metadata().is_ok_and(|found| Stamp::of(&found) == self.stamp)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use tandem_policy::{Rank, Source};
 
+use crate::platform::{CLAUDE_MANAGED, MANAGED};
 use crate::{Places, resolve};
 
 /// What the editor or the command line chose. It outranks all files but the managed ones.
@@ -85,15 +86,12 @@ pub fn all(places: &Places, root: &Path, chosen: Chosen) -> Vec<Origin> {
     all.push(given(Rank::CommandLine, variable("TANDEM_SUBAGENT_MODEL", "subagentModel")));
     let managed = claude_managed(&places.system);
     all.extend(managed.into_iter().map(|file| foreign(Rank::Managed, file, root)));
-    all.push(own(Rank::Managed, places.system.join("etc/tandem/managed-settings.json"), root));
+    all.push(own(Rank::Managed, places.system.join(MANAGED).join("managed-settings.json"), root));
     all
 }
 
 fn claude_managed(system: &Path) -> Vec<PathBuf> {
-    let folder = system.join(match cfg!(target_os = "macos") {
-        true => "Library/Application Support/ClaudeCode",
-        false => "etc/claude-code",
-    });
+    let folder = system.join(CLAUDE_MANAGED);
     let parts = fs::read_dir(folder.join("managed-settings.d")).into_iter().flatten().flatten();
     let is_part = |name: &str| name.ends_with(".json") && !name.starts_with('.');
     let parts = parts.filter(|part| is_part(&part.file_name().to_string_lossy()));

@@ -4,32 +4,27 @@ mod output;
 mod processes;
 
 use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
 use process_wrap::tokio::ChildWrapper;
-use rustix::process::Signal;
 use tandem_agent::lock;
 use tandem_agent::ports::{Exit, ExitStatus, Job, Shell};
 use tandem_policy::Confinement;
 use tokio::io::AsyncReadExt;
-use tokio::net::unix::pipe::Receiver;
+use tokio::process::ChildStdout;
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
+use crate::platform::{self, End, PRINT_FOLDER};
 use crate::sandbox::{Props, Sandbox};
+use bstr::ByteSlice;
 use output::Output;
 use processes::Group;
 pub use processes::Processes;
 
-/// Standard input is really the way back for the working directory. The script moves it aside, so
-/// that the command has no input, and clears its own argument.
-const SCRIPT: &str =
-    r#"exec 219>&0 </dev/null; trap '{ pwd -P >&219; } 2>/dev/null' EXIT; eval "set --;$1""#;
 /// Nothing can answer a prompt or page through output.
 const UNATTENDED: [(&str, &str); 5] = [
     ("TERM", "dumb"),
@@ -70,7 +65,7 @@ impl Shell for Bash {
     ) -> io::Result<Arc<dyn Job>> {
         let ((output, output_end), (report, report_end)) = (io::pipe()?, io::pipe()?);
         let (mut bash, props) = match confinement {
-            None => (tokio::process::Command::new("bash"), None),
+            None => (tokio::process::Command::new(platform::bash()?), None),
             Some(confinement) => {
                 let (mut wrapper, props) = self.sandbox.wrap(confinement, folder)?;
                 wrapper.arg("bash");
@@ -78,7 +73,7 @@ impl Shell for Bash {
             }
         };
         bash.envs(&self.settings.current().env);
-        bash.args(["-c", SCRIPT, "bash", command]).current_dir(folder).envs(UNATTENDED);
+        bash.args(["-c", &script(), "bash", command]).current_dir(folder).envs(UNATTENDED);
 
         bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);
         let (child, group) = self.processes.spawn_shell(bash)?;
@@ -86,8 +81,7 @@ impl Shell for Bash {
 
         let captured =
             Arc::new(Captured { output: Mutex::new(Output::new(overflow)), grew: Notify::new() });
-        let (output, report) =
-            (Receiver::from_owned_fd(output.into())?, Receiver::from_owned_fd(report.into())?);
+        let (output, report) = (platform::read_async(output)?, platform::read_async(report)?);
         let (exited, exit) = watch::channel(None);
         tokio::spawn(supervise(
             child,
@@ -102,12 +96,19 @@ impl Shell for Bash {
     }
 }
 
+/// Standard input is really the way back for the working directory. The script moves it aside, so
+/// that the command has no input, and clears its own argument.
+fn script() -> String {
+    let report = format!("trap '{{ {PRINT_FOLDER} >&219; }} 2>/dev/null' EXIT");
+    format!(r#"exec 219>&0 </dev/null; {report}; eval "set --;$1""#)
+}
+
 /// Lives as long as anything in the group does: what a command leaves running may still write.
 async fn supervise(
     mut child: Box<dyn ChildWrapper>,
     group: Arc<Group>,
-    mut output: Receiver,
-    report: Receiver,
+    mut output: ChildStdout,
+    mut report: ChildStdout,
     captured: Arc<Captured>,
     props: Option<Arc<Props>>,
     exited: watch::Sender<Option<Exit>>,
@@ -128,20 +129,21 @@ async fn supervise(
         // The wrapper's own `wait` is for the whole group.
         let status = child.inner_mut().wait().await.ok();
         let _ = timeout(DRAIN_TIME, drained.notified()).await;
-        let status = match status.and_then(|status| status.signal()) {
+        let status = match status.and_then(platform::fatal_signal) {
             Some(signal) => ExitStatus::Signal(signal),
             None => ExitStatus::Code(status.and_then(|status| status.code()).unwrap_or(-1)),
         };
-        exited.send_replace(Some(Exit { status, folder: reported_folder(&report) }));
-        group.until_empty().await;
+        exited.send_replace(Some(Exit { status, folder: reported_folder(&mut report).await }));
+        group.until_empty(&mut *child).await;
     };
     tokio::join!(capture, wait);
 }
 
-fn reported_folder(report: &Receiver) -> Option<PathBuf> {
+/// A shell that was killed or replaced reports none, and its children may keep the pipe open.
+async fn reported_folder(report: &mut ChildStdout) -> Option<PathBuf> {
     let mut line = [0; 4097];
-    let length = rustix::io::read(report, &mut line).ok()?;
-    Some(std::ffi::OsStr::from_bytes(line[..length].strip_suffix(b"\n")?).into())
+    let length = timeout(DRAIN_TIME, report.read(&mut line)).await.ok()?.ok()?;
+    Some(line[..length].strip_suffix(b"\n")?.to_path_lossy().into())
 }
 
 #[async_trait]
@@ -156,8 +158,8 @@ impl Job for Command {
     }
 
     async fn stop(&self) {
-        for signal in [Signal::TERM, Signal::KILL] {
-            self.group.signal(signal);
+        for how in [End::Ask, End::Kill] {
+            self.group.end(how);
             let _ = timeout(GRACE_TIME, self.wait()).await;
         }
     }
@@ -179,7 +181,7 @@ impl Drop for Command {
     /// What a finished command left running, such as a server, stays until Tandem exits.
     fn drop(&mut self) {
         if self.exit().is_none() {
-            self.group.signal(Signal::KILL);
+            self.group.end(End::Kill);
         }
     }
 }

@@ -1,28 +1,21 @@
 //! Makes sure that no process group outlives Tandem, however Tandem ends.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::io;
+use std::process::{ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
-use rustix::fs::{Mode, OFlags};
-use rustix::io::Errno;
-use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+use process_wrap::tokio::ChildWrapper;
 use tandem_agent::lock;
 use tandem_model::key_variables;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::sync::oneshot;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-/// Keeps the last list of groups that it is sent, and kills them when its input closes. That
-/// happens even if Tandem is killed.
-const UNDERTAKER: &str =
-    r#"while read -r line; do groups=$line; done; [ -z "$groups" ] || kill -s KILL -- $groups"#;
-const POLL_INTERVAL: Duration = Duration::from_secs(1);
+use crate::platform::{End, Family, Undertaker};
+
 const EXIT_GRACE: Duration = Duration::from_millis(300);
 
 type Service = (ChildStdin, ChildStdout, ChildStderr, DropGuard);
@@ -33,13 +26,15 @@ pub struct Processes(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    groups: BTreeSet<i32>,
-    undertaker: Option<Child>,
+    /// By the number of their `Group`.
+    families: BTreeMap<u64, Family>,
+    started: u64,
+    undertaker: Undertaker,
     cleanups: Vec<Box<dyn FnOnce() + Send>>,
 }
 
 pub(super) struct Group {
-    id: Pid,
+    number: u64,
     processes: Arc<Processes>,
 }
 
@@ -61,14 +56,14 @@ impl Processes {
     ) -> io::Result<Service> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         withhold_keys(&mut command).envs(passed);
-        let (mut child, group) = self.spawn(command)?;
+        let (mut child, group) = self.adopt(Family::spawn(command)?);
         let (input, output, errors) = take_pipes(&mut *child)?;
         let unwanted = CancellationToken::new();
         let guard = unwanted.clone().drop_guard();
         tokio::spawn(async move {
             unwanted.run_until_cancelled(child.inner_mut().wait()).await;
-            group.end(&mut *child).await;
-            group.until_empty().await;
+            group.stop(&mut *child).await;
+            group.until_empty(&mut *child).await;
         });
         Ok((input, output, errors, guard))
     }
@@ -81,15 +76,15 @@ impl Processes {
     ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, Exited)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         withhold_keys(&mut command);
-        let (mut child, group) = self.spawn(command)?;
+        let (mut child, group) = self.adopt(Family::spawn(command)?);
         let (input, output, errors) = take_pipes(&mut *child)?;
         let (mut sender, exited) = oneshot::channel();
         tokio::spawn(async move {
             tokio::select! {
                 status = child.inner_mut().wait() => drop(sender.send(status)),
-                () = sender.closed() => group.end(&mut *child).await,
+                () = sender.closed() => group.stop(&mut *child).await,
             }
-            group.until_empty().await;
+            group.until_empty(&mut *child).await;
         });
         Ok((input, output, errors, exited))
     }
@@ -99,66 +94,41 @@ impl Processes {
         lock(&self.0).cleanups.push(Box::new(cleanup));
     }
 
-    /// Without the providers' keys. A new session takes a `fork`, whose cost grows with Tandem's
-    /// memory, so a group has to do where there is no terminal to keep the shell from.
+    /// Without the providers' keys.
     pub(super) fn spawn_shell(
         self: &Arc<Self>,
         mut command: tokio::process::Command,
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
         withhold_keys(&mut command);
-        if may_have_terminal() {
-            return self.spawn(command);
-        }
-        let child = command.process_group(0).spawn()?;
-        let group = self.adopt(child.id())?;
-        Ok((Box::new(child), group))
+        Ok(self.adopt(Family::spawn_quickly(command)?))
     }
 
-    /// In a session, not just a group, so that it cannot reach the person's terminal.
-    fn spawn(
-        self: &Arc<Self>,
-        command: tokio::process::Command,
-    ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
-        let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
-        let group = self.adopt(child.id())?;
-        Ok((child, group))
-    }
-
-    pub(super) fn adopt(self: &Arc<Self>, leader: Option<u32>) -> io::Result<Group> {
-        let id =
-            leader.and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(io::ErrorKind::NotFound)?;
-        let mut state = lock(&self.0);
-        state.groups.insert(id.as_raw_pid());
-        state.announce();
-        Ok(Group { id, processes: self.clone() })
+    fn adopt<Child>(self: &Arc<Self>, (child, family): (Child, Family)) -> (Child, Group) {
+        let State { families, started, undertaker, .. } = &mut *lock(&self.0);
+        *started += 1;
+        families.insert(*started, family);
+        undertaker.tell(families.values());
+        (child, Group { number: *started, processes: self.clone() })
     }
 
     /// Asks every group to end, and kills those that do not.
     pub async fn end_all(&self) {
-        let groups: Vec<_> =
-            lock(&self.0).groups.iter().filter_map(|&id| Pid::from_raw(id)).collect();
-        let signal_all = |signal| groups.iter().for_each(|&id| _ = kill_process_group(id, signal));
-        signal_all(Signal::TERM);
+        let families: Vec<_> = lock(&self.0).families.values().cloned().collect();
+        let end_all = |how| families.iter().for_each(|family| family.end(how));
+        end_all(End::Ask);
         let gone = async {
-            while groups.iter().any(|&id| test_kill_process_group(id).is_ok()) {
+            while families.iter().any(Family::lingers) {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         };
         if tokio::time::timeout(EXIT_GRACE, gone).await.is_err() {
-            signal_all(Signal::KILL);
+            end_all(End::Kill);
         }
         let mut state = lock(&self.0);
-        state.groups.clear();
-        if let Some(mut undertaker) = state.undertaker.take() {
-            let _ = undertaker.kill().and_then(|()| undertaker.wait());
-        }
+        state.families.clear();
+        state.undertaker.dismiss();
         state.cleanups.drain(..).for_each(|cleanup| cleanup());
     }
-}
-
-fn may_have_terminal() -> bool {
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    rustix::fs::open("/dev/tty", flags, Mode::empty()).err() != Some(Errno::NXIO)
 }
 
 fn withhold_keys(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
@@ -172,43 +142,28 @@ fn take_pipes(child: &mut dyn ChildWrapper) -> io::Result<(ChildStdin, ChildStdo
     }
 }
 
-impl State {
-    fn announce(&mut self) {
-        if self.undertaker.is_none() && !self.groups.is_empty() {
-            let mut sh = Command::new("/bin/sh");
-            sh.args(["-c", UNDERTAKER]).env_clear().current_dir("/").process_group(0);
-            sh.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            self.undertaker =
-                sh.spawn().inspect_err(|error| tracing::warn!("no /bin/sh: {error}")).ok();
-        }
-        if let Some(input) = self.undertaker.as_mut().and_then(|child| child.stdin.as_mut()) {
-            let line: String = self.groups.iter().map(|id| format!("-{id} ")).collect();
-            let _ = input.write_all((line + "\n").as_bytes());
-        }
-    }
-}
-
 impl Group {
-    /// Does nothing once the group has been empty, since its id may then be reused.
-    pub fn signal(&self, signal: Signal) {
-        if lock(&self.processes.0).groups.contains(&self.id.as_raw_pid()) {
-            let _ = kill_process_group(self.id, signal);
+    /// Does nothing once the group has been empty, since the system may then reuse its id.
+    pub fn end(&self, how: End) {
+        if let Some(family) = lock(&self.processes.0).families.get(&self.number) {
+            family.end(how);
         }
     }
 
-    async fn end(&self, leader: &mut dyn ChildWrapper) {
-        for signal in [Signal::TERM, Signal::KILL] {
-            self.signal(signal);
+    async fn stop(&self, leader: &mut dyn ChildWrapper) {
+        for how in [End::Ask, End::Kill] {
+            self.end(how);
             let _ = tokio::time::timeout(EXIT_GRACE, leader.inner_mut().wait()).await;
         }
     }
 
-    pub async fn until_empty(&self) {
-        while test_kill_process_group(self.id).is_ok() {
-            tokio::time::sleep(POLL_INTERVAL).await;
-        }
-        let mut state = lock(&self.processes.0);
-        state.groups.remove(&self.id.as_raw_pid());
-        state.announce();
+    pub async fn until_empty(&self, leader: &mut dyn ChildWrapper) {
+        let Some(family) = lock(&self.processes.0).families.get(&self.number).cloned() else {
+            return;
+        };
+        family.until_empty(leader).await;
+        let State { families, undertaker, .. } = &mut *lock(&self.processes.0);
+        families.remove(&self.number);
+        undertaker.tell(families.values());
     }
 }

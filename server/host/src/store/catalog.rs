@@ -1,8 +1,7 @@
 //! Small files beside a log, derived from it, so that listing and searching need not read it.
 
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use tandem_agent::conversation::{Record, title_of};
@@ -11,6 +10,7 @@ use tandem_agent::ports::Listed;
 use super::log::{LOG_NAME, first_prompt};
 use super::modified_ms;
 use crate::places::create_private;
+use crate::platform::private_file;
 
 const TITLE: &str = "title";
 const PROMPTS: &str = "prompts";
@@ -22,9 +22,7 @@ pub fn note(folder: &Path, record: &Record) -> io::Result<()> {
         Record::Title { text } => create_private(&folder.join(TITLE))?.write_all(text.as_bytes()),
         Record::User { text, .. } => {
             let line = text[..text.floor_char_boundary(LONGEST_PROMPT)].replace(['\r', '\n'], " ");
-            let mut options = OpenOptions::new();
-            let mut file =
-                options.append(true).create(true).mode(0o600).open(folder.join(PROMPTS))?;
+            let mut file = private_file().append(true).create(true).open(folder.join(PROMPTS))?;
             file.write_all((line + "\n").as_bytes())
         }
         _ => Ok(()),

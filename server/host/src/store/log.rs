@@ -2,7 +2,6 @@
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use tandem_agent::conversation::{FORMAT, Record};
 use tandem_agent::ports::Log;
 
 use crate::places::{create_private, create_private_folder};
+use crate::platform::private_file;
 
 pub const AGENTS: &str = "agents";
 pub const CHECKPOINTS: &str = "checkpoints";
@@ -24,7 +24,7 @@ pub struct FileLog {
 
 impl FileLog {
     pub fn create(id: String, folder: PathBuf, project: String) -> io::Result<Self> {
-        let log = Self::lock(id, folder, OpenOptions::new().create_new(true).mode(0o600))?;
+        let log = Self::lock(id, folder, private_file().create_new(true))?;
         let created = jiff::Timestamp::now().to_string();
         log.append(&Record::Header { format: FORMAT, created, project })?;
         Ok(log)

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use tandem_agent::ports::MemoryFile;
@@ -10,6 +9,7 @@ use tandem_text::Stored;
 
 use super::modified_ms;
 use crate::git::Repository;
+use crate::platform::FileFacts;
 
 /// In bytes. The rest of a note plays no part in finding it.
 const LONGEST_NOTE: u64 = 32 << 10;
@@ -33,7 +33,7 @@ pub fn files(folder: &Path) -> Vec<MemoryFile> {
     let describe = |entry: fs::DirEntry| {
         let path = Some(entry.path()).filter(|path| path.extension().is_some_and(|e| e == "md"))?;
         let file = entry.metadata().ok().filter(fs::Metadata::is_file)?;
-        let stamp = (file.size(), file.ctime(), file.ctime_nsec());
+        let stamp = (file.len(), file.modified_at(), file.changed_at());
         Some(MemoryFile { path, modified_ms: modified_ms(&file), stamp })
     };
     fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect()

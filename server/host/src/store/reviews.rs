@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -12,6 +11,7 @@ use tandem_agent::conversation::FORMAT;
 use tandem_agent::{StoredReview, lock};
 
 use crate::places::create_private_folder;
+use crate::platform::FileFacts;
 
 pub struct Reviews {
     folder: PathBuf,
@@ -20,7 +20,7 @@ pub struct Reviews {
     known: Mutex<HashMap<PathBuf, Stamp>>,
 }
 
-type Stamp = (u64, u64, i64, i64);
+type Stamp = (u64, u64, i64);
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -83,7 +83,7 @@ impl Reviews {
 }
 
 fn stamp(file: &Metadata) -> Stamp {
-    (file.ino(), file.size(), file.mtime(), file.mtime_nsec())
+    (file.inode(), file.len(), file.modified_at())
 }
 
 fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Option<Versioned<T>> {

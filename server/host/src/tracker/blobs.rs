@@ -1,10 +1,10 @@
 //! Finds the files whose very bytes git already holds, and reads those back.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::io::{self, BufRead};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
 
 use crate::git;
 use crate::tree::stamp::{self, Stamp, Time};
@@ -120,7 +120,7 @@ impl Indexed {
 }
 
 fn rewritten(folder: &Path, files: &[(PathBuf, BlobId)]) -> io::Result<HashSet<PathBuf>> {
-    let paths: Vec<_> = files.iter().map(|(path, _)| path.as_os_str().as_bytes()).collect();
+    let paths: Vec<_> = files.iter().map(|(path, _)| path.as_os_str().as_encoded_bytes()).collect();
     git::pipe(folder, &["check-attr", "-z", "--stdin", "--all"], &paths.join(&0), |output| {
         let mut rewritten = HashSet::new();
         while let (Some(file), Some(attribute), Some(value)) =
@@ -152,5 +152,5 @@ fn field(output: &mut dyn BufRead, end: u8) -> io::Result<Option<Vec<u8>>> {
 }
 
 fn path(bytes: &[u8]) -> PathBuf {
-    OsStr::from_bytes(bytes).into()
+    bytes.to_path_lossy().into()
 }

@@ -2,7 +2,8 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
+
+use crate::platform::{read_at, write_at};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Span {
@@ -27,14 +28,14 @@ impl Copies {
             none => none.insert(tempfile::tempfile()?),
         };
         let span = Span { start: self.length, length: bytes.len() as u64 };
-        file.write_all_at(bytes, span.start)?;
+        write_at(file, bytes, span.start)?;
         self.length += span.length;
         Ok(span)
     }
 
     pub fn read(&self, span: Span) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; span.length as usize];
-        self.file.as_ref().ok_or(io::ErrorKind::NotFound)?.read_exact_at(&mut bytes, span.start)?;
+        read_at(self.file.as_ref().ok_or(io::ErrorKind::NotFound)?, &mut bytes, span.start)?;
         Ok(bytes)
     }
 

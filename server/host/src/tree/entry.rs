@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use super::stamp::{Stamp, Time};
+use crate::platform::FileFacts;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Entry {
@@ -30,7 +30,7 @@ impl Entry {
         let (stamp, is_folder) = (Stamp::of(metadata), metadata.is_dir());
         let is_file = gap.is_none() && !is_folder;
         let (was_fresh, has_other_names) =
-            (is_file && stamp.is_fresh(now), is_file && metadata.nlink() > 1);
+            (is_file && stamp.is_fresh(now), is_file && metadata.has_other_names());
         Self { stamp, is_folder, gap, was_fresh, has_other_names }
     }
 

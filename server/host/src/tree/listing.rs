@@ -1,8 +1,8 @@
 //! Goes through a tree's names, with no allocation for each.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+
+use bstr::ByteSlice;
 
 use super::{Node, Tree};
 
@@ -35,8 +35,8 @@ impl Tree {
             if node.entry.gap.is_some() {
                 continue;
             }
-            path.extend_from_slice(name.as_bytes());
-            visit(Path::new(OsStr::from_bytes(path)), node);
+            path.extend_from_slice(name.as_encoded_bytes());
+            visit(&path.to_path_lossy(), node);
             if node.entry.is_folder {
                 path.push(b'/');
                 self.descend(&folder.join(&**name), path, visit);

@@ -1,9 +1,10 @@
 //! What can be told of a file without reading it.
 
 use std::fs::{self, Metadata};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::platform::FileFacts;
 
 /// Nanoseconds since 1970.
 pub type Time = i64;
@@ -24,14 +25,14 @@ impl Stamp {
     /// A folder's stamp says which folder it is, and nothing of what happens inside.
     pub fn of(metadata: &Metadata) -> Self {
         if metadata.is_dir() {
-            return Self { inode: metadata.ino(), ..Self::default() };
+            return Self { inode: metadata.inode(), ..Self::default() };
         }
         Self {
-            inode: metadata.ino(),
+            inode: metadata.inode(),
             size: metadata.len(),
-            modified: time(metadata.mtime(), metadata.mtime_nsec()),
-            changed: time(metadata.ctime(), metadata.ctime_nsec()),
-            mode: metadata.mode() & 0o7777,
+            modified: metadata.modified_at(),
+            changed: metadata.changed_at(),
+            mode: metadata.mode(),
         }
     }
 

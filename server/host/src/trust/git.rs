@@ -1,10 +1,10 @@
 //! The programs that a repository may make git run.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use super::{Entry, Gate};
 use crate::git::Repository;
+use crate::platform::FileFacts;
 use crate::resolve;
 
 /// For each section, the names that cannot start a program. Git gains new ones that can, so all
@@ -75,9 +75,7 @@ pub fn admit_programs(gate: &mut Gate, repository: &Repository) -> bool {
         hooks.sort();
         for hook in hooks {
             gate.watch(&hook);
-            let is_program =
-                |file: fs::Metadata| file.is_file() && file.permissions().mode() & 0o111 != 0;
-            if fs::metadata(&hook).is_ok_and(is_program) {
+            if fs::metadata(&hook).is_ok_and(|file| file.is_program()) {
                 let script = resolve(&folder, &hook).unwrap_or(hook.clone());
                 entries.push(Entry::new(&hook, "a git hook".to_owned()).running(&[script]));
             }

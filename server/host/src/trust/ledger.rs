@@ -1,14 +1,13 @@
 //! The hashes of all that the person has trusted in one folder, a line for each.
 
 use std::collections::BTreeSet;
-use std::fs::OpenOptions;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, script_hash};
 use crate::disk;
 use crate::places::create_private_folder;
+use crate::platform::private_file;
 
 /// The line that stands for the folder itself. A saved rule is recorded without it.
 const FOLDER: &str = "folder";
@@ -89,7 +88,7 @@ impl Ledger {
         }
         let lines: String = new.iter().flat_map(|hash| [hash, "\n"]).collect();
         let written = self.path.parent().map_or(Ok(()), create_private_folder).and_then(|()| {
-            let file = OpenOptions::new().append(true).create(true).mode(0o600).open(&self.path);
+            let file = private_file().append(true).create(true).open(&self.path);
             file?.write_all(lines.as_bytes())
         });
         // Otherwise deleting the file takes the trust back.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,14 +23,11 @@ pub struct Launcher {
 impl Launcher {
     /// A name with a slash in it is a path from the root.
     pub fn find(&self, program: &str) -> Option<PathBuf> {
-        let is_program = |path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-        };
-        if program.contains('/') {
-            return Some(self.root.join(program)).filter(is_program);
+        let program_in = |folder: &Path| which::which(folder.join(program)).ok();
+        if program.contains(std::path::is_separator) {
+            return program_in(&self.root);
         }
-        self.search_path().map(|folder| folder.join(program)).find(is_program)
+        self.search_path().find_map(|folder| program_in(&folder))
     }
 
     pub fn start(

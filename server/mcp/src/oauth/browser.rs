@@ -1,16 +1,15 @@
 //! Sends the person's browser to a page, and waits on a loopback port for it to come back.
 
-use std::env::var_os;
 use std::io;
 use std::net::Ipv4Addr;
 use std::process::Stdio;
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
+use tandem_host::platform;
 use tandem_model::key_variables;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::process::Command;
 use url::Url;
 
 const LARGEST_REQUEST: u64 = 64 * 1024;
@@ -30,15 +29,10 @@ pub fn open(page: &Url) -> Result<(), &'static str> {
     if !matches!(page.scheme(), "http" | "https") {
         return Err("its sign-in page is not a web address.");
     }
-    let has_screen = var_os("DISPLAY").or(var_os("WAYLAND_DISPLAY")).is_some();
-    let usual =
-        if cfg!(target_os = "macos") { Some("open") } else { has_screen.then_some("xdg-open") };
-    if let Some(program) = var_os("BROWSER").or(usual.map(Into::into)) {
-        let mut command = Command::new(program);
+    if let Some(mut command) = platform::browser() {
         command.arg(page.as_str()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         key_variables().iter().for_each(|key| _ = command.env_remove(key));
-        // The browser is the person's, and outlives Tandem.
-        let _ = command.process_group(0).spawn();
+        let _ = command.spawn();
     }
     Ok(())
 }

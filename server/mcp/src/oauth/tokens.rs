@@ -1,13 +1,13 @@
 //! One server's tokens, in a file that only its owner can read. Every Tandem shares it.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use rmcp::transport::{AuthError, CredentialRefreshGuard, CredentialStore, StoredCredentials};
 use serde::{Deserialize, Serialize};
+use tandem_host::platform::create_private_folder;
 use tempfile::NamedTempFile;
 use url::Url;
 
@@ -46,7 +46,7 @@ impl TokenFile {
     }
 
     fn write(&self, stored: &Stored) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        create_private_folder(&self.folder)?;
         // It is made with mode 600.
         let file = NamedTempFile::new_in(&self.folder)?;
         serde_json::to_writer(&file, stored)?;

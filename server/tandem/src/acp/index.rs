@@ -4,9 +4,8 @@
 //! `/resume`. A conversation that no session is in is listed under an id made from its own.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -17,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tandem_agent::ports::Store;
 use tandem_host::Places;
+use tandem_host::platform::private_file;
 
 use super::client::{Client, Folder};
 use super::{failure, start};
@@ -37,8 +37,7 @@ pub fn note(places: &Places, client: &Client, conversation: &str) -> io::Result<
     let (session, folder) = (client.session.to_string(), client.folders[0].named.clone());
     let line =
         serde_json::to_string(&Entry { session, folder, conversation: conversation.into() })?;
-    let mut options = OpenOptions::new();
-    let mut file = options.append(true).create(true).mode(0o600).open(places.data.join(FILE))?;
+    let mut file = private_file().append(true).create(true).open(places.data.join(FILE))?;
     file.write_all((line + "\n").as_bytes())
 }
 

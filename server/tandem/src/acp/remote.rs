@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::os::fd::AsFd;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -63,11 +62,11 @@ struct Listener {
 
 impl Remotes for Commands {
     fn start(&self, launch: Launch) -> io::Result<Box<dyn Link>> {
-        let mut bash = Command::new("bash");
+        let mut bash = Command::new(tandem_host::platform::bash()?);
         bash.args(["-c", &launch.command]).current_dir(&launch.starts_in);
         let (stdin, stdout, stderr, guard) = self.0.start_service(bash)?;
         // Kept open, so that its last lines meet no broken pipe.
-        let pipe = stdout.as_fd().try_clone_to_owned()?;
+        let pipe = crate::platform::hold_open(&stdout)?;
         let ((orders, inbox), (sender, news)) = (unbounded_channel(), unbounded_channel());
         let listener = Listener { news: sender, calls: Arc::default() };
         let errors = tokio::spawn(async move {

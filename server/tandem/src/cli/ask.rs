@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 
-use rustix::termios::{QueueSelector, tcflush};
 use tandem_agent::{Agent, Answer, Approval};
 use tokio::task::JoinHandle;
 
 use super::display::{BOLD, DIM, YELLOW, paint_diff};
+use crate::platform;
 
 pub struct Terminal {
     input: File,
@@ -19,13 +19,12 @@ impl Terminal {
     /// The terminal that shows the progress, even if the prompt came through a pipe.
     pub fn open() -> Option<Self> {
         io::stderr().is_terminal().then_some(())?;
-        let path = if io::stdin().is_terminal() { "/dev/stdin" } else { "/dev/tty" };
-        Some(Self { input: File::open(path).ok()?, asking: None })
+        Some(Self { input: platform::open_keyboard()?, asking: None })
     }
 
     fn read_line(&self) -> JoinHandle<io::Result<String>> {
         // What was typed before the question must not answer it.
-        let _ = tcflush(&self.input, QueueSelector::IFlush);
+        platform::discard_typing(&self.input);
         let input = self.input.try_clone();
         tokio::task::spawn_blocking(move || {
             let mut line = String::new();

@@ -16,7 +16,6 @@ mod handlers;
 mod input;
 mod marks;
 mod messages;
-mod process;
 mod progress;
 mod server;
 mod start;

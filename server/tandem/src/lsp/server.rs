@@ -2,7 +2,6 @@
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture, Shared};
-use rustix::process::Pid;
 use tandem_agent::workspace::Buffers;
 use tandem_agent::{Agent, ApprovalKind, Event};
 use tandem_host::Places;
@@ -13,6 +12,7 @@ use tower_lsp_server::gen_lsp_types::*;
 
 use super::capabilities::Abilities;
 use super::chat::Chat;
+use super::convert;
 use super::extensions::{AgentEvent, Text};
 use super::handlers::Input;
 use super::marks::{Focus, Marks};
@@ -20,7 +20,7 @@ use super::messages::Messages;
 use super::progress::Progress;
 use super::start::{Connection, start};
 use super::views::HandEdits;
-use super::{convert, process};
+use crate::platform;
 
 const PROMPT_LANGUAGE: &str = "tandem-prompt";
 
@@ -30,7 +30,7 @@ pub struct Server {
     pub client: Client,
     pub abilities: Abilities,
     pub places: Places,
-    pub editor_process: Option<Pid>,
+    pub editor_process: Option<u32>,
     pub agent: Agent,
     pub events: UnboundedReceiver<Event>,
     pub closing: Option<Closing>,
@@ -62,7 +62,7 @@ pub async fn run(
         _ = &mut ending => return,
     };
     // The pipes close when an editor dies, unless a child of its own holds them.
-    let editor_ended = OptionFuture::from(server.editor_process.map(process::ended));
+    let editor_ended = OptionFuture::from(server.editor_process.map(platform::ended));
     tokio::select! {
         () = serve(&mut server, inputs) => {}
         Some(()) = editor_ended => {}

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rustix::process::Pid;
 use tandem_agent::Limits;
 use tandem_host::settings::Chosen;
 use tandem_host::{Places, Processes};
@@ -15,8 +14,8 @@ use super::chat::{self, Chat};
 use super::convert;
 use super::editor::LspEditor;
 use super::handlers::Queue;
-use super::process::is_alive;
 use super::server::Server;
+use crate::platform::is_alive;
 use crate::wiring::{self, Parts, Started};
 
 pub struct Connection {
@@ -54,8 +53,7 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
         // An id that is not there from the start belongs to another machine or container.
         editor_process: params
             .process_id
-            .filter(|id| *id > 0)
-            .and_then(Pid::from_raw)
+            .and_then(|id| id.try_into().ok())
             .filter(|id| is_alive(*id)),
         is_listening: false,
         is_working: false,

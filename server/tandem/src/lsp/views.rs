@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use rustix::process::Pid;
 use serde_json::{Value, json};
 use tandem_agent::{Answer, Approval};
 use tower_lsp_server::gen_lsp_types::{MessageType, Range, ShowDocumentParams, Uri};
 
 use super::extensions::{ApprovalId, ShowDiff};
-use super::process::is_alive;
 use super::server::Server;
+use crate::platform::is_alive;
 
 /// The copies of proposed files that the person may be changing, by approval.
 #[derive(Default)]
@@ -99,7 +98,7 @@ impl Server {
         let views = self.places.view_path(&self.agent.workspace().root(), "");
         for entry in std::fs::read_dir(views).into_iter().flatten().flatten() {
             let id = entry.file_name().to_str().and_then(|name| name.parse().ok());
-            if id.filter(|id| *id > 0).and_then(Pid::from_raw).is_some_and(|id| !is_alive(id)) {
+            if id.is_some_and(|id| !is_alive(id)) {
                 let _ = std::fs::remove_dir_all(entry.path());
             }
         }

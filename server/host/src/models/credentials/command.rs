@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::process::Command;
 
 use super::Failure;
-use crate::Processes;
+use crate::{Processes, platform};
 
 /// Long enough to unlock a password manager.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -18,7 +18,7 @@ const LARGEST_OUTPUT: u64 = 64 * 1024;
 
 pub async fn run(line: &str, processes: &Arc<Processes>) -> Result<String, Failure> {
     let Output { status, stdout, stderr } =
-        output("/bin/sh".as_ref(), &["-c", line].map(OsStr::new), processes).await?;
+        output(platform::sh()?.as_ref(), &["-c", line].map(OsStr::new), processes).await?;
     let (key, complaints) = (String::from_utf8_lossy(&stdout), String::from_utf8_lossy(&stderr));
     let complaint = complaints.trim().lines().last().unwrap_or_default();
     match status.success() {

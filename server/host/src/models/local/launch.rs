@@ -52,9 +52,7 @@ impl Running {
 }
 
 pub fn is_installed(config: &Config) -> bool {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    !config.llama_server.is_empty()
-        || std::env::split_paths(&path).any(|it| it.join(PROGRAM).is_file())
+    !config.llama_server.is_empty() || which::which_global(PROGRAM).is_ok()
 }
 
 impl Launch {
