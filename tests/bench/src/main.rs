@@ -3,11 +3,15 @@
 //!
 //! Each figure is a ratio of two measures from one run, since times alone follow the machine.
 
+mod acp;
 mod conversation;
 mod editing;
 mod measure;
 mod neovim;
+mod player;
 mod search;
+mod tour;
+mod usage;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -16,12 +20,15 @@ use tandem_harness::Project;
 
 type Group = (&'static str, fn(&Bench));
 
-const GROUPS: [Group; 4] = [
+const GROUPS: [Group; 5] = [
     ("search", search::run),
     ("editing", editing::run),
     ("conversation", conversation::run),
     ("neovim", neovim::run),
+    ("tour", tour::run),
 ];
+
+const BYPASS: &str = "bypassPermissions";
 
 pub struct Bench {
     binary: PathBuf,
@@ -33,6 +40,11 @@ impl Bench {
     pub fn project(&self) -> Project {
         Project::new(&self.binary)
     }
+}
+
+/// Something that `tests/bench/run` has found or installed.
+fn tool(variable: &str) -> String {
+    std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: use tests/bench/run"))
 }
 
 fn main() -> ExitCode {
@@ -49,7 +61,6 @@ fn main() -> ExitCode {
     };
     for (name, run) in GROUPS {
         if chosen.is_empty() || chosen.iter().any(|one| one == name) {
-            measure::heading(name);
             run(&bench);
         }
     }

@@ -24,6 +24,7 @@ const PROSE: &str = "The **total** is rounded in `cart.c:12`, and again by the c
 const CODE: &str = "  net += lines[i].price * lines[i].count; /* In cents. */\n";
 
 pub fn run(bench: &Bench) {
+    crate::measure::heading("neovim");
     start(bench, "with no file", &[]);
     start(bench, "with a file", &["cart.c"]);
     streaming(bench);
@@ -44,9 +45,13 @@ pub fn run(bench: &Bench) {
     idle(bench);
 }
 
-fn open<'p>(project: &'p Project, files: &[&str]) -> Nvim<'p> {
+pub fn with_binary<'p>(project: &'p Project, files: &[&str]) -> Nvim<'p> {
     let setup = format!("require('tandem').setup({{ cmd = {{ {:?}, 'lsp' }} }})", project.binary());
-    let nvim = Nvim::configured(project, &setup, files);
+    Nvim::configured(project, &setup, files)
+}
+
+fn open<'p>(project: &'p Project, files: &[&str]) -> Nvim<'p> {
+    let nvim = with_binary(project, files);
     // Loads the modules and the parsers, which would otherwise flatter the ratios.
     project.model.script([Reply::text(&(mixed() + "Ready.")).fresh_prefix()]);
     nvim.command("Agent begin");

@@ -1,15 +1,16 @@
 //! `Grep`, `Glob` and `@` completion in the Linux tree, against ripgrep and fzf.
 
+use std::fs;
 use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tandem_harness::{Editor, Project, Reply, Setup};
 
-use crate::Bench;
 use crate::measure::{Amount, median, row, timed};
+use crate::player::Player;
+use crate::usage::Usage;
+use crate::{Bench, tool};
 
 const RUNS: usize = 5;
 /// From rare to common in Linux.
@@ -18,6 +19,7 @@ const IDENTIFIERS: [&str; 5] =
 const UNHELPED: &str = r"[A-Z]{3}_[0-9]{7}\b";
 
 pub fn run(bench: &Bench) {
+    crate::measure::heading("search");
     let rg = |arguments: &[&str]| ripgrep(bench, arguments);
     let count = |pattern: &str| rg(&["--count", pattern]);
     count(IDENTIFIERS[0]);
@@ -29,7 +31,7 @@ pub fn run(bench: &Bench) {
         let running = project
             .start(command.current_dir(&bench.tree).args(["run", "--output", "json", "Look."]), "");
         model.wait();
-        let (time, _) = model.grep(json!({"pattern": IDENTIFIERS[0]}));
+        let (time, _) = grep(&model, json!({"pattern": IDENTIFIERS[0]}));
         drop(model);
         assert_eq!(running.finish().code, Some(0));
         time
@@ -40,20 +42,20 @@ pub fn run(bench: &Bench) {
     let first = median((0..RUNS).map(|_| {
         let project = bench.project();
         let (_editor, model) = prompted(bench, &project);
-        model.grep(json!({"pattern": IDENTIFIERS[0]})).0
+        grep(&model, json!({"pattern": IDENTIFIERS[0]})).0
     }));
     row("First `Grep`, after the model thought; rg", first, count(IDENTIFIERS[0]).0, Some(1.2));
 
     let project = bench.project();
     let (editor, model) = prompted(bench, &project);
     let unindexed = Amount::Bytes(editor.server_peak_bytes());
-    model.grep(json!({"pattern": IDENTIFIERS[0]}));
-    settle(&editor);
+    grep(&model, json!({"pattern": IDENTIFIERS[0]}));
+    Usage::at_rest(&editor);
 
     let against_rg = |what: &str, input: Value, arguments: &[&str], most| {
         let (expected_time, expected) = rg(&[&["--count"], arguments].concat());
         let ours = (0..RUNS).map(|_| {
-            let (time, found) = model.grep(input.clone());
+            let (time, found) = grep(&model, input.clone());
             let is_cut = found.contains(&format!(" in {} files. ", expected.len()));
             assert!(is_cut || sorted(&found) == expected, "{input}: {found}");
             time
@@ -71,13 +73,13 @@ pub fn run(bench: &Bench) {
 
     let (listing, kconfigs) = rg(&["--files", "--type-add", "k:Kconfig", "--type", "k"]);
     let globs = (0..RUNS).map(|_| {
-        let (time, found) = model.call("Glob", json!({"pattern": "**/Kconfig"}));
+        let (time, found) = model.call(Reply::call("Glob", json!({"pattern": "**/Kconfig"})));
         assert!(found.lines().next().is_some_and(|name| kconfigs.iter().any(|one| one == name)));
         time
     });
     row("`Glob`; rg --files", median(globs), listing, None);
     let misreads = (0..RUNS).map(|_| {
-        let (time, told) = model.call("Read", json!({"file_path": "kernel/workqeue.c"}));
+        let (time, told) = model.call(Reply::read("kernel/workqeue.c"));
         assert!(told.contains("Near names: kernel/workqueue.c"), "{told}");
         time
     });
@@ -102,7 +104,7 @@ pub fn run(bench: &Bench) {
     }
     let peak = Amount::Bytes(editor.server_peak_bytes());
     row("Peak memory after all this; before the first search", peak, unindexed, None);
-    model.replies.send(Reply::text("Done.")).expect("the model is waiting");
+    model.finish();
     editor.finish_turn();
 }
 
@@ -113,7 +115,7 @@ fn prompted<'p>(bench: &Bench, project: &'p Project) -> (Editor<'p>, Player) {
         (Setup::plugin().folders(&["../tree"]).start(project), Player::new(project));
     editor.prompt("Look.");
     model.wait();
-    settle(&editor);
+    Usage::at_rest(&editor);
     (editor, model)
 }
 
@@ -133,52 +135,10 @@ fn sorted(text: &str) -> Vec<String> {
     lines
 }
 
-fn tool(variable: &str) -> String {
-    env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set: use tests/bench/run"))
-}
-
-/// Waits for background work to end, as it would while a model thinks.
-fn settle(editor: &Editor) {
-    let mut before = None;
-    while before.replace(editor.server_cpu_time()) != before {
-        thread::sleep(Duration::from_secs(1));
-    }
-}
-
-/// Lets the benchmark be the model, one call at a time.
-struct Player {
-    replies: Sender<Reply>,
-    /// When each request came, and the result in it.
-    requests: Receiver<(Instant, String)>,
-}
-
-impl Player {
-    fn new(project: &Project) -> Self {
-        let ((replies, next_reply), (arrived, requests)) = (mpsc::channel(), mpsc::channel());
-        project.model.otherwise(move |request| {
-            let result = request.results().pop().map(|result| result.text);
-            let _ = arrived.send((Instant::now(), result.unwrap_or_default()));
-            next_reply.recv().unwrap_or_else(|_| Reply::text("Done."))
-        });
-        Self { replies, requests }
-    }
-
-    fn wait(&self) -> (Instant, String) {
-        self.requests.recv_timeout(tandem_harness::PATIENCE).expect("a request")
-    }
-
-    /// From the reply to the next request.
-    fn call(&self, tool: &str, input: Value) -> (Duration, String) {
-        let start = Instant::now();
-        self.replies.send(Reply::call(tool, input)).expect("the model is waiting");
-        let (end, result) = self.wait();
-        (end - start, result)
-    }
-
-    fn grep(&self, mut input: Value) -> (Duration, String) {
-        input["output_mode"] = "count".into();
-        let (time, found) = self.call("Grep", input);
-        assert!(found.contains(':'), "{found}");
-        (time, found)
-    }
+/// The time of a count, and what it found.
+fn grep(model: &Player, mut input: Value) -> (Duration, String) {
+    input["output_mode"] = "count".into();
+    let (time, found) = model.call(Reply::call("Grep", input));
+    assert!(found.contains(':'), "{found}");
+    (time, found)
 }

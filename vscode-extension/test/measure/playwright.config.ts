@@ -3,7 +3,7 @@ import tests from '../../playwright.config';
 
 export default defineConfig(tests, {
   testDir: '.',
-  testMatch: 'extension.ts',
+  testMatch: ['extension.ts', 'tour.ts'],
   reporter: './reporter.ts',
   timeout: 900_000,
 });

@@ -14,6 +14,7 @@ use crate::Bench;
 const LINEAR: Option<f64> = Some(10.0);
 
 pub fn run(bench: &Bench) {
+    crate::measure::heading("conversation");
     rounds::run(bench);
     streaming::run(bench);
     stored::run(bench);

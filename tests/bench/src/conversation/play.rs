@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 
 use tandem_harness::{Finished, Project, Reply, Request, eventually};
 
-use crate::editing::usage::Usage;
-
-pub const BYPASS: &str = "bypassPermissions";
+use crate::BYPASS;
+use crate::usage::Usage;
 
 /// From one reply to the next request.
 #[derive(Clone, Copy)]

@@ -10,8 +10,8 @@ use tandem_harness::{Project, Protocol, Reply, Setup, eventually};
 use super::play::play;
 use super::{LINEAR, code};
 use crate::Bench;
-use crate::editing::usage::Usage;
 use crate::measure::{Amount, row};
+use crate::usage::Usage;
 
 pub const ROUNDS_A_TURN: usize = 10;
 const BYTES_A_ROUND: usize = 2500;

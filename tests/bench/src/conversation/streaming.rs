@@ -1,17 +1,16 @@
 //! A reply that comes four bytes at a time, through each front end and in each protocol.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tandem_harness::{Project, Protocol, Reply, Setup, eventually};
 
-use super::play::{BYPASS, play};
+use super::play::play;
 use super::{LINEAR, code};
-use crate::Bench;
-use crate::editing::usage::Usage;
+use crate::acp::Acp;
 use crate::measure::row;
+use crate::usage::Usage;
+use crate::{BYPASS, Bench};
 
 /// 3,000 tokens and 30,000.
 const BYTES: [usize; 2] = [12_000, 120_000];
@@ -93,36 +92,13 @@ fn chat_file(project: &Project, reply: Reply) -> (Duration, String) {
     (Usage::of(&editor).since(&before).0, shown)
 }
 
-/// A client with no capabilities, which is asked nothing in this mode.
 fn acp(project: &Project, reply: Reply) -> (Duration, String) {
     script(project, reply);
-    let server = project.tandem().arg("acp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
-    let mut server = server.expect("it starts");
-    let mut input = server.stdin.take().expect("piped");
-    let mut output = BufReader::new(server.stdout.take().expect("piped")).lines();
-    let mut updates = Vec::new();
-    let mut call = |method: &str, params: Value| {
-        let request = json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params});
-        writeln!(input, "{request}").expect("it listens");
-        for line in output.by_ref() {
-            let mut message: Value = serde_json::from_str(&line.expect("text")).expect("JSON");
-            if message["id"] == method {
-                return message["result"].take();
-            }
-            updates.push(message);
-        }
-        panic!("the server ended before it answered {method}");
-    };
-    call("initialize", json!({"protocolVersion": 1, "clientCapabilities": {}}));
-    let id =
-        call("session/new", json!({"cwd": project.root(), "mcpServers": []}))["sessionId"].take();
-    call("session/set_mode", json!({"sessionId": id, "modeId": BYPASS}));
-    let before = Usage::of_process(server.id());
-    let prompt = json!({"sessionId": id, "prompt": [{"type": "text", "text": "Go."}]});
-    assert_eq!(call("session/prompt", prompt)["stopReason"], "end_turn");
-    let time = Usage::of_process(server.id()).since(&before).0;
-    drop(input);
-    server.wait().expect("it is ours");
+    let mut client = Acp::start(project);
+    let before = Usage::of_process(client.server_id());
+    client.prompt("Go.");
+    let updates = client.finish_turn();
+    let time = Usage::of_process(client.server_id()).since(&before).0;
     (time, joined(&updates, "/params/update/content/text"))
 }
 

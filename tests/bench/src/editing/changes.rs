@@ -5,10 +5,10 @@ use std::time::{Duration, UNIX_EPOCH};
 use serde_json::{Value, json};
 use tandem_harness::{Editor, Project, Reply, Setup};
 
-use super::usage::{Usage, cost};
 use super::{Sources, turn};
 use crate::Bench;
 use crate::measure::{Amount, row};
+use crate::usage::{Usage, cost};
 
 const FILE: &str = "a.txt";
 

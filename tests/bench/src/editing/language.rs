@@ -9,9 +9,9 @@ use serde_json::json;
 use tandem_harness::{Editor, Project, Reply, Setup};
 
 use super::turn;
-use super::usage::Usage;
 use crate::Bench;
 use crate::measure::{median, row, timed};
+use crate::usage::Usage;
 
 /// Edits, and files that the model has read before them.
 const ROUNDS: usize = 5;

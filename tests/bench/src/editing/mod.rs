@@ -3,7 +3,6 @@
 mod changes;
 mod language;
 mod typing;
-pub mod usage;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,6 +12,7 @@ use tandem_harness::{Editor, Project, Reply};
 use crate::Bench;
 
 pub fn run(bench: &Bench) {
+    crate::measure::heading("editing");
     let sources = Sources::of(&bench.tree);
     typing::while_idle(bench, || {
         typing::keystrokes(bench, &sources);

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use tandem_harness::{Editor, Habits, Project, Reply, Setup};
 
-use super::usage::{LULL, Usage};
 use super::{Sources, turn};
 use crate::Bench;
 use crate::measure::{median, percentile, row, timed};
+use crate::usage::{LULL, Usage};
 
 const FILE: &str = "a.txt";
 const KEYSTROKES: usize = 15;

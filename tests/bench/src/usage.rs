@@ -40,13 +40,13 @@ impl Usage {
         usage
     }
 
-    /// Waits until a whole lull passes without a wake-up.
+    /// Waits until a whole lull passes in which no thread runs.
     pub fn at_rest(editor: &Editor) -> Self {
         loop {
             let before = Self::of(editor);
             thread::sleep(LULL);
             let after = Self::of(editor);
-            if after.since(&before).1 == 0 {
+            if after.0 == before.0 {
                 return after;
             }
         }
