@@ -15,12 +15,16 @@ import { waitFor, within } from './wait';
 const HIDDEN_MS = 600;
 /** The wait in a language that nothing has reported on yet. */
 const FIRST_REPORT_MS = 2000;
+/** How long a language is taken to have no checker, once that wait was in vain. */
+const SILENCE_MS = 300_000;
 /** For a second checker of the same file, or a second pass of the first. */
 const SETTLE_MS = 150;
 
 type Outcome = lsp.Diagnostic[] | 'unchecked' | 'notReady';
 
 export class Diagnostics {
+  private readonly silentUntil = new Map<string, number>();
+
   constructor(
     private readonly server: Server,
     private readonly reports: Reports,
@@ -52,13 +56,18 @@ export class Diagnostics {
   private async checkFile(uri: vscode.Uri, deadline: number): Promise<Outcome> {
     const document = await load(uri, deadline - Date.now());
     if (!document) return 'notReady';
-    if (document.languageId === 'plaintext' && !this.reports.hasChecker(document))
-      return 'unchecked';
+    if (this.isSilent(document)) return 'unchecked';
     const exact = await typescriptDiagnostics(document);
     if (!exact) return this.awaitReport(document, deadline);
     // A linter's findings, unless they may be about older text.
     const others = this.reports.reportedAt(document) === undefined ? [] : this.listed(uri);
     return [...exact, ...others.filter(({ source }) => source !== TYPESCRIPT_SOURCE)];
+  }
+
+  private isSilent(document: vscode.TextDocument): boolean {
+    const { languageId } = document;
+    if (this.reports.hasChecker(document)) return false;
+    return languageId === 'plaintext' || Date.now() < (this.silentUntil.get(languageId) ?? 0);
   }
 
   private async awaitReport(document: vscode.TextDocument, deadline: number): Promise<Outcome> {
@@ -72,7 +81,11 @@ export class Diagnostics {
       );
     const collect = async () => {
       const hasReport = await wait(FIRST_REPORT_MS - HIDDEN_MS);
-      if (!hasReport && left() > 0 && !reports.hasChecker(document)) return 'unchecked';
+      if (!hasReport && left() > 0 && !reports.hasChecker(document)) {
+        if (!hasExtensionFor(document))
+          this.silentUntil.set(document.languageId, Date.now() + SILENCE_MS);
+        return 'unchecked';
+      }
       if (!(await wait(left()))) return 'notReady';
       const unsettled = (reports.reportedAt(document) ?? 0) + SETTLE_MS - Date.now();
       if (unsettled > 0) await delay(unsettled);
@@ -90,4 +103,20 @@ export class Diagnostics {
   private listed(uri: vscode.Uri): lsp.Diagnostic[] {
     return this.server.converter.asDiagnosticsSync(otherDiagnostics(uri));
   }
+}
+
+/** One that the person installed. Its server may say nothing for as long as all is well. */
+function hasExtensionFor({ languageId }: vscode.TextDocument): boolean {
+  return vscode.extensions.all.some(({ packageJSON }) => {
+    const manifest = packageJSON as {
+      isBuiltin?: boolean;
+      activationEvents?: string[];
+      contributes?: { languages?: { id?: string }[] };
+    };
+    return (
+      !manifest.isBuiltin &&
+      (manifest.activationEvents?.includes(`onLanguage:${languageId}`) === true ||
+        manifest.contributes?.languages?.some(({ id }) => id === languageId) === true)
+    );
+  });
 }
