@@ -6,8 +6,8 @@ mod style;
 
 use std::ops::Range;
 
-use crate::{ChangeSet, Hunk, diff, hunks, line_of, with_line_feeds};
-use style::Indentation;
+use crate::{ChangeSet, Hunk, Text, diff, hunks, line_of, with_line_feeds};
+use style::{Indentation, last_ending, restyle};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replacement {
@@ -31,11 +31,13 @@ pub enum Miss {
 pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacement, Miss> {
     let (old, new) = (with_line_feeds(old), with_line_feeds(new));
     let mut places: Vec<_> =
-        find::exact(text, &old, all).into_iter().map(|at| (at, Indentation::Same)).collect();
+        find::exact(text, &old, all).into_iter().map(|at| (at, &Indentation::Same)).collect();
     let loose = places.is_empty();
+    let styles = if loose { Indentation::candidates(text, &old, &new) } else { Vec::new() };
     if loose {
         let fits = |at: Range<usize>| {
-            let indentation = Indentation::between(text, &text[at.clone()], &old, &new)?;
+            let indentation =
+                styles.iter().find(|style| style.explains(&text[at.clone()], &old))?;
             Some((at, indentation))
         };
         places = find::loose(text, &old).into_iter().filter_map(fits).collect();
@@ -52,8 +54,14 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacemen
         return Err(Miss::Ambiguous { lines: lines.collect() });
     }
     let (mut whole, mut changes) = (ChangeSet::default(), ChangeSet::default());
+    // A minified file is one long line with many places, so each line's end is looked for once.
+    let (mut line_end, mut ending) = (0, "");
     for (at, indentation) in &places {
-        whole.push(at.clone(), &style::restyle(text, at.clone(), &old, &new, indentation));
+        if line_end <= at.end {
+            line_end = text.line_end(at.end);
+            ending = last_ending(&text[..line_end]);
+        }
+        whole.push(at.clone(), &restyle(&text[at.clone()], &old, &new, indentation, ending));
     }
     for Hunk { span, replacement, .. } in hunks(text, &whole) {
         changes.append(span.start, &diff::changes(&text[span.clone()], &replacement));
@@ -73,5 +81,5 @@ pub fn rewrite(text: &str, new: &str) -> ChangeSet {
         return diff::changes(text, &new);
     }
     let old = with_line_feeds(text);
-    diff::changes(text, &style::restyle(text, 0..text.len(), &old, &new, &Indentation::Same))
+    diff::changes(text, &restyle(text, &old, &new, &Indentation::Same, last_ending(text)))
 }

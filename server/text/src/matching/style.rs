@@ -1,7 +1,5 @@
 //! Writes a replacement the way the file is written.
 
-use std::ops::Range;
-
 use similar::DiffTag;
 
 use crate::diff::operations;
@@ -23,8 +21,8 @@ pub enum Indentation {
 }
 
 impl Indentation {
-    /// `None` if the lines differ in depth rather than in style.
-    pub fn between(text: &str, found: &str, old: &str, new: &str) -> Option<Self> {
+    /// The ways in which the model's indentation may differ from that of `text`, likeliest first.
+    pub fn candidates(text: &str, old: &str, new: &str) -> Vec<Self> {
         let spaces = |count| " ".repeat(count);
         let tab = || "\t".to_owned();
         let mut candidates = vec![Self::Same];
@@ -37,12 +35,14 @@ impl Indentation {
         if model > 1 && file > 1 {
             candidates.push(Self::Converted { model: spaces(model), file: spaces(file) });
         }
-        let count = old.split('\n').count();
-        candidates.into_iter().find(|candidate| {
-            old.split('\n').zip(found.split('\n')).enumerate().all(|(index, (ours, theirs))| {
-                let blank_line = ours.trim().is_empty() && index + 1 < count;
-                blank_line || candidate.convert(indent(ours)) == indent(theirs)
-            })
+        candidates
+    }
+
+    /// False if the lines differ in depth, or in another style.
+    pub fn explains(&self, found: &str, old: &str) -> bool {
+        old.split_inclusive('\n').zip(found.split('\n')).all(|(ours, theirs)| {
+            let is_blank_line = ours.ends_with('\n') && ours.trim().is_empty();
+            is_blank_line || self.convert(indent(ours)) == indent(theirs)
         })
     }
 
@@ -66,23 +66,23 @@ fn indent_step<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
     filled.map(|line| line.len() - line.trim_start_matches(' ').len()).fold(0, gcd)
 }
 
-/// `new`, ready to replace `text[at]`, which matched `old` line for line. Lines that the model did
-/// not change keep their bytes, and the others get the line ending of the place they go to.
+/// `new`, ready to replace `found`, which matched `old` line for line. Lines that the model did not
+/// change keep their bytes, and the others get the line ending of the place they go to. `ending`
+/// stands in for that of the last line.
 pub fn restyle(
-    text: &str,
-    at: Range<usize>,
+    found: &str,
     old: &str,
     new: &str,
     indentation: &Indentation,
+    ending: &str,
 ) -> String {
-    let found = &text[at.clone()];
     let (old, new) = with_quotes_of(found, old, new);
     let (old, new): (Vec<_>, Vec<_>) = (old.split('\n').collect(), new.split('\n').collect());
     let mut found: Vec<_> = found.split_inclusive('\n').map(split_ending).collect();
     found.resize(old.len(), ("", ""));
     let ending_of = |line: usize| match found[line.min(found.len() - 1)].1 {
-        "" => ending_near(text, at.end),
-        ending => ending,
+        "" => ending,
+        own => own,
     };
     let mut styled = String::new();
     for (tag, from, to) in operations(&old, &new).iter().map(similar::DiffOp::as_tag_tuple) {
@@ -105,10 +105,9 @@ pub fn split_ending(line: &str) -> (&str, &str) {
     line.split_at(content.len())
 }
 
-/// The ending of the line that holds `offset`, or else of the line before it.
-fn ending_near(text: &str, offset: usize) -> &'static str {
-    let line_feed = text[offset..].find('\n').map(|at| offset + at).or(text.rfind('\n'));
-    if line_feed.is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
+/// The last line ending in `text`, or else LF.
+pub fn last_ending(text: &str) -> &'static str {
+    if text.rfind('\n').is_some_and(|at| text[..at].ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
 /// Gives the quotes that the model copied from `old` to `new` the shape that they have in the

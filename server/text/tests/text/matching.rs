@@ -77,3 +77,15 @@ fn a_near_miss_is_shown_and_not_edited() {
     assert_eq!(miss(text, "return sum(item)"), Miss::Absent { closest: Some(3..4) });
     assert_eq!(miss(text, "zzzz qqqq"), Miss::Absent { closest: None });
 }
+
+/// Reading the whole text again for each place would take many minutes.
+#[test]
+fn many_places_in_a_large_text_are_handled_in_good_time() {
+    let lines = Vec::from_iter(0..50_000);
+    assert_eq!(miss(&"\tgo()\n".repeat(lines.len()), "    go()"), Miss::Ambiguous { lines });
+
+    let statement = "x".repeat(400);
+    let minified = format!("{statement};").repeat(10_000) + "\r\n";
+    let spread = replace(&minified, ";", ";\n", true).unwrap().changes.apply(&minified);
+    assert!(spread == format!("{statement};\r\n").repeat(10_000) + "\r\n");
+}
