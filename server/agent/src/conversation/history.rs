@@ -81,7 +81,8 @@ impl History {
                 images.into_iter().for_each(|image| self.add_user_block(Block::Image(image)));
                 self.add_request(text, attached);
             }
-            Record::Inherited { messages, briefings } => {
+            // Only a start can be inherited. Elsewhere it would part calls from their results.
+            Record::Inherited { messages, briefings } if self.messages.is_empty() => {
                 let role = |is_reply| if is_reply { Role::Assistant } else { Role::User };
                 let message = |(is_reply, blocks)| Message { role: role(is_reply), blocks };
                 self.messages = Arc::new(messages.into_iter().map(message).collect());
@@ -245,4 +246,25 @@ impl History {
 
 fn note(text: &str) -> String {
     format!("{NOTE_START}{text}\n</note>")
+}
+
+#[cfg(test)]
+mod tests {
+    use tandem_model::ToolCall;
+
+    use super::*;
+
+    #[test]
+    fn a_forks_start_that_a_damaged_log_repeats_parts_no_call_from_its_result() {
+        let text = Block::Text { text: "Go".into() };
+        let start = Record::Inherited { messages: vec![(false, vec![text])], briefings: vec![] };
+        let call = Block::Call(ToolCall { id: "a".into(), ..ToolCall::default() });
+        let reply = Record::Reply { blocks: vec![call.clone()] };
+        let mut history = History::default();
+        for record in [start.clone(), reply, start, Record::Woken { text: "Go on".into() }] {
+            history.apply(record);
+        }
+        assert_eq!(history.messages[1].blocks, [call]);
+        assert!(matches!(&history.messages[2].blocks[0], Block::Result(r) if r.id == "a"));
+    }
 }

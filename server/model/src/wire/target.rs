@@ -48,7 +48,8 @@ impl Target {
                 Block::Result(result) => told(format!("[The call's result]\n{}", result.content)),
                 Block::Opaque { protocol, model, block } => {
                     let is_own = model.is_empty() || *model == self.name;
-                    (is_own && *protocol == self.protocol).then_some(())?;
+                    // A damaged log can hold anything here.
+                    (is_own && *protocol == self.protocol && block.is_object()).then_some(())?;
                     pending = &block[ATTACH];
                     pending.is_null().then_some(Part::Own(block))?
                 }

@@ -218,3 +218,14 @@ fn a_memo_changes_no_request() {
         }
     }
 }
+
+#[test]
+fn damaged_reasoning_is_left_out() {
+    for protocol in ALL {
+        for block in [json!("text"), json!([1]), json!(1)] {
+            let blocks = [Block::Opaque { protocol, model: String::new(), block }, call("a")];
+            let target = target(protocol);
+            assert_eq!(replayed(&target, &blocks), replayed(&target, &blocks[1..]));
+        }
+    }
+}
