@@ -34,9 +34,11 @@ fn work_starts_at_once_and_goes_on_past_the_stop_hook_cap_until_the_goal_is_met(
 
 #[test]
 fn a_check_decides_by_its_exit_status_with_no_judge() {
-    let project = project();
-    succeeds(pursue(&project, "--check 'ls 1.txt'", busy(2)));
-    assert_has(&project.model.request(2).user_text(), &["exit code 2", "No such file"]);
+    for goal in ["--check 'ls 1.txt'", "--max-turns=9 a file exists --check='ls 1.txt'"] {
+        let project = project();
+        succeeds(pursue(&project, goal, busy(2)));
+        assert_has(&project.model.request(2).user_text(), &["exit code 2", "No such file"]);
+    }
 }
 
 #[test]
@@ -129,6 +131,8 @@ fn what_cannot_be_a_goal_is_refused_with_the_cause() {
     for (goal, cause) in [
         (&*long, "4000"),
         ("--check", "needs a value"),
+        ("--check 'grep 'a b' c'", "same kind of quote"),
+        (r#"--check "grep \" a\" c""#, "same kind of quote"),
         ("--max-time soon x", "soon"),
         ("--max-turns 3", "needs a condition"),
     ] {

@@ -73,6 +73,10 @@ fn parse(mut rest: &str) -> Result<Goal, String> {
     let (mut check, mut limits, mut condition) = (None, USUAL_LIMITS, String::new());
     while !rest.is_empty() {
         let (word, after) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
+        let (word, after) = match word.split_once('=') {
+            Some((name, _)) if OPTIONS.contains(&name) => (name, &rest[name.len() + 1..]),
+            _ => (word, after),
+        };
         // In prose, as in `cargo fmt --check passes`, the next word is no command to run.
         let is_prose = word == "--check"
             && !condition.is_empty()
@@ -84,7 +88,7 @@ fn parse(mut rest: &str) -> Result<Goal, String> {
             continue;
         }
         let (value, after) =
-            value(after.trim_start()).ok_or(format!("{word} needs a value. {USAGE}"))?;
+            value(after.trim_start()).map_err(|fault| format!("{word} {fault}. {USAGE}"))?;
         let wrong = || format!("{value} is not a value for {word}. {USAGE}");
         match word {
             "--check" => check = Some(value.to_owned()),
@@ -120,12 +124,19 @@ fn parse(mut rest: &str) -> Result<Goal, String> {
 }
 
 /// A word or a quoted text, and what follows it.
-fn value(text: &str) -> Option<(&str, &str)> {
-    let (value, rest) = match text.chars().next()? {
-        quote @ ('\'' | '"') => text[1..].split_once(quote)?,
+fn value(text: &str) -> Result<(&str, &str), &'static str> {
+    let (value, rest) = match text.chars().next() {
+        Some(quote @ ('\'' | '"')) => {
+            // Cut short at an inner quote, it would be another command.
+            let is_whole = |(value, rest): &(&str, &str)| {
+                !value.ends_with('\\') && rest.chars().next().is_none_or(char::is_whitespace)
+            };
+            let fault = "has a quote that is not closed, or the same kind of quote inside";
+            text[1..].split_once(quote).filter(is_whole).ok_or(fault)?
+        }
         _ => text.split_once(char::is_whitespace).unwrap_or((text, "")),
     };
-    (!value.trim().is_empty()).then_some((value, rest))
+    (!value.trim().is_empty()).then_some((value, rest)).ok_or("needs a value")
 }
 
 fn seconds(text: &str) -> Option<f64> {

@@ -11,6 +11,7 @@ use tokio::time::{Instant, timeout};
 use super::Goal;
 use super::command::store;
 use crate::conversation::digest::without_middle;
+use crate::prompt::texts::fill;
 use crate::side_job::Ruling;
 use crate::turn::Turn;
 use crate::{Ending, Level, Reason, hooks, lock, pipeline};
@@ -107,10 +108,13 @@ impl Pursuit {
         }
         let notice = format!("The goal is not met yet: {}", first_line(&reason, 300));
         turn.services.events.notice(Level::Info, notice);
-        let note = turn.services.texts().goal_unmet.replace("{goal}", &goal.condition);
+        let note = fill(
+            turn.services.texts().goal_unmet,
+            [("goal", &goal.condition), ("reason", &reason)],
+        );
         // If the log has failed, storing the note reports it.
         let _ = store(&turn.services, Some(goal));
-        Verdict::GoOn(note.replacen("{reason}", &reason, 1))
+        Verdict::GoOn(note)
     }
 
     /// Stores the time that has been used.
