@@ -32,6 +32,7 @@ fn each_kind_of_reference_attaches_what_it_names_and_no_more() {
         ("See @a.txt.", &["1\tline 1\n", "30\tline 30"][..], &["return"][..]),
         ("See (@a.txt:10-12), please", &["10\tline 10", "12\tline 12"], &["line 9", "line 13"]),
         ("@a.txt:7", &["7\tline 7"], &["line 6", "line 8"]),
+        ("请看@a.txt:7，再改。", &["7\tline 7"], &["line 6", "line 8"]),
         ("In @src", &["src/shapes.py", "src/deep/with space.txt"], &["return", "a.txt"]),
         ("Why @area?", &["src/shapes.py:1-2", "return 3"], &["return 4"]),
         ("@\"src/deep/with space.txt\" too", &["spacious"], &["return"]),

@@ -15,6 +15,7 @@ pub const DIAGNOSTICS: &str = "diagnostics";
 const MOST_MENTIONS: usize = 30;
 const MOST_DEFINITIONS: usize = 3;
 const LONGEST_LISTING: usize = 8000;
+const LONGEST_MENTION: usize = 4096;
 
 pub enum Mention {
     Text(Attachment),
@@ -24,8 +25,7 @@ pub enum Mention {
 
 /// How a prompt refers to `name`, or to some of its lines counted from 0.
 pub fn reference(name: &str, lines: Option<Range<usize>>) -> String {
-    let name =
-        if name.contains(char::is_whitespace) { format!("\"{name}\"") } else { name.to_owned() };
+    let name = if name.contains(is_gap) { format!("\"{name}\"") } else { name.to_owned() };
     match lines {
         Some(lines) if lines.len() > 1 => format!("@{name}:{}-{}", lines.start + 1, lines.end),
         Some(lines) => format!("@{name}:{}", lines.start + 1),
@@ -35,7 +35,7 @@ pub fn reference(name: &str, lines: Option<Range<usize>>) -> String {
 
 pub async fn resolve(turn: &Turn, prompt: &str) -> Vec<Mention> {
     let mut mentions = Vec::new();
-    for (name, lines) in parse(prompt).into_iter().take(MOST_MENTIONS) {
+    for (name, lines) in parse(prompt) {
         mentions.extend(look_up(turn, name, lines).await);
     }
     mentions
@@ -48,15 +48,17 @@ fn parse(prompt: &str) -> Vec<(&str, Option<Range<usize>>)> {
         // Pasted code and logs are not the person's own words.
         is_in_code ^= line.trim_start().starts_with("```");
         for (at, _) in line.match_indices('@').filter(|_| !is_in_code) {
-            if !line[..at].chars().next_back().is_none_or(|c| c.is_whitespace() || c == '(') {
+            // Chinese and Japanese put no space between words.
+            let is_apart = |c: char| c.is_whitespace() || c == '(' || c >= '\u{3000}';
+            if !line[..at].chars().next_back().is_none_or(is_apart) {
                 continue;
             }
-            let (quoted, rest) =
-                match line[at + 1..].strip_prefix('"').and_then(|rest| rest.split_once('"')) {
-                    Some((name, rest)) => (Some(name), rest),
-                    None => (None, &line[at + 1..]),
-                };
-            let word = rest.split(char::is_whitespace).next().unwrap_or_default();
+            let rest = &line[at + 1..line.floor_char_boundary(at + LONGEST_MENTION)];
+            let (quoted, rest) = match rest.strip_prefix('"').and_then(|all| all.split_once('"')) {
+                Some((name, rest)) => (Some(name), rest),
+                None => (None, rest),
+            };
+            let word = rest.split(is_gap).next().unwrap_or_default();
             let word = word.trim_end_matches([',', '.', ';', ':', '!', '?', ')']);
             // A URI may end in a port or an id.
             let ranged = word
@@ -68,9 +70,16 @@ fn parse(prompt: &str) -> Vec<(&str, Option<Range<usize>>)> {
             if !mention.0.is_empty() && !found.contains(&mention) {
                 found.push(mention);
             }
+            if found.len() == MOST_MENTIONS {
+                return found;
+            }
         }
     }
     found
+}
+
+fn is_gap(c: char) -> bool {
+    c.is_whitespace() || "，。；：、！？".contains(c)
 }
 
 fn line_range(text: &str) -> Option<Range<usize>> {
