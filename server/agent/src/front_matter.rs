@@ -85,8 +85,8 @@ impl FrontMatter {
 }
 
 /// `when_to_use`, `when-to-use` and `whenToUse` are one key.
-fn letters(key: &str) -> String {
-    key.replace(['-', '_'], "").to_lowercase()
+pub(crate) fn letters(key: &str) -> String {
+    key.trim_end().replace(['-', '_'], "").to_lowercase()
 }
 
 fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {

@@ -2,6 +2,7 @@
 
 mod attachment;
 pub(crate) mod briefing;
+pub(crate) mod globs;
 pub(crate) mod instructions;
 mod manner;
 pub(crate) mod mentions;

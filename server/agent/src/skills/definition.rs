@@ -3,14 +3,14 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use tandem_policy::{Rank, Source};
 
 use super::Variables;
 use super::folders::{Home, Place};
 use super::powers::Powers;
 use super::template::{self, Piece};
-use crate::front_matter::{self, FrontMatter};
+use crate::front_matter::{self, FrontMatter, letters};
+use crate::prompt::globs::Globs;
 
 const LONGEST_DESCRIPTION: usize = 250;
 
@@ -29,7 +29,7 @@ pub struct Skill {
     pub body: Vec<Piece>,
     /// The first slip that it loads in spite of.
     pub warning: Option<Fault>,
-    paths: Option<Gitignore>,
+    paths: Option<Globs>,
 }
 
 /// Shown as `LINE: CAUSE`.
@@ -112,7 +112,7 @@ impl Skill {
         };
         touched.into_iter().any(|file| {
             let mut inside = bases.iter().filter_map(|base| file.strip_prefix(base).ok());
-            inside.any(|inside| globs.matched_path_or_any_parents(inside, false).is_ignore())
+            inside.any(|inside| globs.matches(inside))
         })
     }
 }
@@ -127,13 +127,13 @@ impl<'a> Fields<'a> {
             && start.next() == Some("---")
             && start.next().is_some_and(is_field)
         {
-            return Err(Fault { line: 1, cause: "the front matter has no closing ---".into() });
+            let cause = "the front matter has no closing ---, or its first key is not a name";
+            return Err(Fault { line: 1, cause: cause.into() });
         }
         Ok((Self { values, file }, body))
     }
 
     pub fn fault(&self, key: &str, cause: impl fmt::Display) -> Fault {
-        let letters = |key: &str| key.trim_end().replace(['-', '_'], "").to_lowercase();
         let is_its =
             |line: &str| line.split_once(':').is_some_and(|(own, _)| letters(own) == letters(key));
         let line = self.file.lines().position(is_its).unwrap_or(0) + 1;
@@ -163,14 +163,13 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn globs(&self, key: &str) -> Result<Option<Gitignore>, Fault> {
-        let (globs, mut builder) = (self.values.list(key), GitignoreBuilder::new("."));
-        for glob in &globs {
-            let glob = glob.strip_prefix("./").map_or(glob.clone(), |rest| format!("/{rest}"));
-            builder.add_line(None, &glob).map_err(|error| self.fault(key, error))?;
+    fn globs(&self, key: &str) -> Result<Option<Globs>, Fault> {
+        let written = self.values.list(key);
+        let (globs, faults) = Globs::new(&written);
+        match faults.first() {
+            Some(fault) => Err(self.fault(key, fault)),
+            None => Ok((!written.is_empty()).then_some(globs)),
         }
-        let built = (!globs.is_empty()).then(|| builder.build());
-        built.transpose().map_err(|error| self.fault(key, error))
     }
 }
 

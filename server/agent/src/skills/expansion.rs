@@ -22,7 +22,7 @@ pub async fn expand(turn: &Turn, body: Vec<Piece>, may_run: bool) -> Option<Stri
             true if may_run => run(turn, number, &piece.text).await,
             true => format!("(`{}` was not run: the folder is not trusted.)", piece.text),
             false => {
-                prose = format!("{prose} {}", piece.text);
+                prose.extend([" ", &piece.text]);
                 piece.text
             }
         };

@@ -40,16 +40,18 @@ fn inline(body: &str, mark: usize) -> Found<'_> {
 
 fn fenced(body: &str, mark: usize) -> Found<'_> {
     let start = body[..mark].strip_suffix("```")?.len();
-    let indent = body[..start].rsplit('\n').next()?;
-    let (rest_of_line, below) = body[mark + 1..].split_once('\n')?;
-    let is_close = |at: &usize| below[..*at].rsplit('\n').next().is_some_and(is_blank);
-    let close = below.match_indices("```").map(|(at, _)| at).find(is_close)?;
-    (is_blank(indent) && is_blank(rest_of_line))
-        .then(|| (start, &below[..close], body.len() - below.len() + close + "```".len()))
+    let below = body[mark + 1..].trim_start_matches(is_blank).strip_prefix('\n')?;
+    starts_line(body, start).then_some(())?;
+    let close = below.match_indices("```").map(|(at, _)| at).find(|at| starts_line(below, *at))?;
+    Some((start, &below[..close], body.len() - below.len() + close + "```".len()))
 }
 
-fn is_blank(text: &str) -> bool {
-    text.trim().is_empty()
+fn starts_line(text: &str, at: usize) -> bool {
+    text[..at].trim_end_matches(is_blank).chars().next_back().is_none_or(|c| c == '\n')
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() && c != '\n'
 }
 
 #[cfg(test)]
@@ -71,6 +73,14 @@ mod tests {
             ["`panic!` and `x`", "!", "!`", "!``", "!`a\nb`", "```!\nopen", "```sh\n!\n```"]
         {
             assert_eq!(show(prose), prose);
+        }
+    }
+
+    /// Every skill of a folder is read before it is trusted.
+    #[test]
+    fn many_false_fences_are_passed_over_in_good_time() {
+        for body in ["a```!\n".repeat(100_000), format!("```!\nx{}", "```".repeat(300_000))] {
+            assert_eq!(pieces(&body).len(), 1);
         }
     }
 }

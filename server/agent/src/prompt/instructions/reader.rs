@@ -5,13 +5,12 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
 use super::folders::{Candidate, Folder, Owner};
-use super::scopes::{Globs, Scopes};
+use super::scopes::{Scope, Scopes};
 use super::{Reach, markdown};
 use crate::front_matter;
 use crate::prompt::briefing::Known;
+use crate::prompt::globs::Globs;
 use crate::prompt::warn;
 use crate::services::Services;
 
@@ -22,7 +21,7 @@ const MOST_IMPORTS: usize = 200;
 pub struct Reader<'a> {
     services: &'a Services,
     known: Vec<Known>,
-    excluded: Gitignore,
+    excluded: Globs,
     pub found: Vec<Found>,
 }
 
@@ -76,10 +75,10 @@ impl<'a> Reader<'a> {
         // The user's globs start at the project.
         let bases = if folder.is_own() { workspace.roots() } else { vec![folder.path.clone()] };
         let label = folder.is_nested.then(|| format!("{}/", workspace.label(&folder.path)));
-        let trigger = |globs: &Globs| {
+        let trigger = |globs: &Scope| {
             files.iter().find(|file| {
                 let mut inside = bases.iter().filter_map(|base| file.strip_prefix(base).ok());
-                inside.any(|path| globs.as_ref().map_or(folder.is_nested, |all| matches(all, path)))
+                inside.any(|path| globs.as_ref().map_or(folder.is_nested, |all| all.matches(path)))
             })
         };
         let scopes = &self.services.scopes;
@@ -106,7 +105,7 @@ impl<'a> Reader<'a> {
 
     async fn open(&self, folder: &Folder, candidate: Candidate) -> Option<(Source, Cause)> {
         let (Candidate { path, owner, is_rule }, reach) = (candidate, folder.reach());
-        if !folder.is_own() && matches(&self.excluded, path.strip_prefix("/").unwrap_or(&path)) {
+        if !folder.is_own() && self.excluded.matches(path.strip_prefix("/").unwrap_or(&path)) {
             return None;
         }
         let read = reach.read(self.services, &path).await;
@@ -196,19 +195,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Globs are read as in `.gitignore`, with `{a,b}` too.
-fn matcher(services: &Services, source: &str, globs: &[String]) -> Gitignore {
-    let mut builder = GitignoreBuilder::new(".");
-    for glob in globs {
-        let anchored = glob.strip_prefix("./").map(|rest| format!("/{rest}"));
-        if let Err(error) = builder.add_line(None, anchored.as_ref().unwrap_or(glob)) {
-            warn(services, format!("{source}: {error}."));
-        }
-    }
-    let built = builder.build().map_err(|error| warn(services, format!("{source}: {error}.")));
-    built.unwrap_or_else(|()| Gitignore::empty())
-}
-
-fn matches(globs: &Gitignore, relative: &Path) -> bool {
-    globs.matched_path_or_any_parents(relative, false).is_ignore()
+fn matcher(services: &Services, source: &str, globs: &[String]) -> Globs {
+    let (globs, faults) = Globs::new(globs);
+    faults.iter().for_each(|fault| warn(services, format!("{source}: {fault}.")));
+    globs
 }

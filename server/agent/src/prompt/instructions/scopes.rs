@@ -5,16 +5,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use ignore::gitignore::Gitignore;
-
 use crate::lock;
+use crate::prompt::globs::Globs;
 use crate::services::Services;
 
 /// `None` for a file that has none.
-pub type Globs = Option<Arc<Gitignore>>;
+pub type Scope = Option<Arc<Globs>>;
 
 #[derive(Default)]
-pub struct Scopes(Mutex<HashMap<PathBuf, (u64, Globs)>>);
+pub struct Scopes(Mutex<HashMap<PathBuf, (u64, Scope)>>);
 
 impl Scopes {
     /// To be taken before the file is read. A buffer has none.
@@ -23,12 +22,12 @@ impl Scopes {
         services.ports.disk.stamp(&real).filter(|_| services.workspace.buffers.at(&real).is_none())
     }
 
-    pub fn get(&self, path: &Path, stamp: Option<u64>) -> Option<Globs> {
+    pub fn get(&self, path: &Path, stamp: Option<u64>) -> Option<Scope> {
         let (then, globs) = lock(&self.0).get(path)?.clone();
         (Some(then) == stamp).then_some(globs)
     }
 
-    pub fn put(&self, path: &Path, stamp: Option<u64>, globs: Globs) {
+    pub fn put(&self, path: &Path, stamp: Option<u64>, globs: Scope) {
         lock(&self.0).extend(stamp.map(|stamp| (path.to_owned(), (stamp, globs))));
     }
 }
