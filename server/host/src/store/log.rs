@@ -4,6 +4,7 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tandem_agent::conversation::{FORMAT, Record};
 use tandem_agent::ports::Log;
@@ -14,6 +15,8 @@ use crate::platform::private_file;
 pub const AGENTS: &str = "agents";
 pub const CHECKPOINTS: &str = "checkpoints";
 pub const LOG_NAME: &str = "log.jsonl";
+/// A child that the last holder was just starting shares its lock, until its own program loads.
+const LOCK_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct FileLog {
     id: String,
@@ -36,7 +39,16 @@ impl FileLog {
 
     fn lock(id: String, folder: PathBuf, options: &mut OpenOptions) -> io::Result<Self> {
         let file = options.append(true).open(folder.join(LOG_NAME))?;
-        match file.try_lock() {
+        let deadline = Instant::now() + LOCK_PATIENCE;
+        let locked = loop {
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(5));
+                }
+                locked => break locked,
+            }
+        };
+        match locked {
             Err(TryLockError::WouldBlock) => {
                 Err(io::Error::other("it is in use by another Tandem process."))
             }
