@@ -136,3 +136,12 @@ fn a_config_change_hook_can_hold_a_change_back() {
     turn(&project, &editor, [Reply::bash("touch ran")]).result().error();
     editor.wait_for_notice("Frozen.");
 }
+
+#[test]
+fn the_first_request_tells_of_git_as_a_start_hook_left_it() {
+    let project = project();
+    project.git(&["init", "-q", "-b", "before"]);
+    // By the end of the sleep, a status that was asked for at the start has its answer.
+    project.settings(json!({"hooks": hook("SessionStart", "", "sleep 0.2; git switch -qc after")}));
+    assert_has(&play(&project, &["Go."], []).system(), &["No commits yet on after"]);
+}

@@ -46,7 +46,7 @@ pub use store::FileStore;
 pub use tracker::TreeTracker;
 pub use trust::Stance;
 
-/// The ports that other crates make.
+/// What other crates make or know.
 pub struct Given {
     pub editor: Option<Arc<dyn Editor>>,
     pub syntax: Arc<dyn Syntax>,
@@ -54,6 +54,8 @@ pub struct Given {
     pub new_mcp: NewClient,
     pub web: Arc<dyn Web>,
     pub remotes: Arc<dyn Remotes>,
+    /// A new conversation's first prompt is at hand.
+    pub starts_at_once: bool,
 }
 
 /// The ports for the project at `root`. End `processes` before the program exits.
@@ -62,9 +64,11 @@ pub fn ports(
     root: &Path,
     settings: Arc<SettingsFiles>,
     processes: Arc<Processes>,
-    Given { editor, syntax, language_servers, new_mcp, web, remotes }: Given,
+    Given { editor, syntax, language_servers, new_mcp, web, remotes, starts_at_once }: Given,
 ) -> Ports {
     let real_root = resolve(root, root).unwrap_or_else(|_| root.to_owned());
+    let early_snapshot =
+        starts_at_once.then(|| git::EarlySnapshot::start(&real_root, processes.clone())).into();
     let sandbox = Arc::new(sandbox::Sandbox::new(&real_root, settings.clone()));
     let used = sandbox.clone();
     processes.at_end(move || used.clear());
@@ -89,7 +93,7 @@ pub fn ports(
             sandbox,
         }),
         store: Arc::new(store::FileStore::new(places, root)),
-        machine: Arc::new(machine::ThisMachine { models, settings }),
+        machine: Arc::new(machine::ThisMachine { models, settings, early_snapshot }),
         tracker: Arc::new(tracker),
         editor,
         syntax,

@@ -1,16 +1,19 @@
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use tandem_agent::lock;
 use tandem_agent::ports::Machine;
 use tandem_model::Model;
 
+use crate::git::EarlySnapshot;
 use crate::models::Models;
 use crate::settings::SettingsFiles;
 
 pub struct ThisMachine {
     pub models: Models,
     pub settings: Arc<SettingsFiles>,
+    pub early_snapshot: Mutex<Option<EarlySnapshot>>,
 }
 
 #[async_trait]
@@ -53,6 +56,12 @@ impl Machine for ThisMachine {
     }
 
     async fn git_snapshot(&self, folder: &Path) -> Option<String> {
+        let early = lock(&self.early_snapshot).take();
+        if let Some(early) = early
+            && let Some(snapshot) = early.of(folder).await
+        {
+            return Some(snapshot);
+        }
         crate::git::snapshot(folder).await
     }
 

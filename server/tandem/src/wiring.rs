@@ -21,6 +21,8 @@ pub struct Parts {
     pub processes: Arc<Processes>,
     pub editor: Option<Arc<dyn Editor>>,
     pub plugin: Option<Arc<dyn Plugin>>,
+    /// A new conversation's first prompt is at hand.
+    pub starts_at_once: bool,
 }
 
 pub struct Started {
@@ -39,7 +41,8 @@ pub fn start(parts: Parts) -> Result<Started, String> {
 
 /// For a front end that puts ports of its own in.
 pub fn setup(parts: Parts) -> Result<Setup, String> {
-    let Parts { places, roots, chosen, limits, stance, processes, editor, plugin } = parts;
+    let Parts { places, roots, chosen, limits, stance, processes, editor, plugin, starts_at_once } =
+        parts;
     let root = roots.first().cloned().ok_or("There is no project folder.")?;
     let (settings, loaded) = SettingsFiles::load(&places, &root, chosen, stance);
     let settings = Arc::new(settings);
@@ -57,7 +60,8 @@ pub fn setup(parts: Parts) -> Result<Setup, String> {
     });
     let (syntax, web) = (Arc::new(TreeSitter::default()), Arc::new(tandem_web::Client::default()));
     let remotes = Arc::new(crate::acp::Commands(processes.clone()));
-    let given = Given { editor, syntax, language_servers: servers, new_mcp, web, remotes };
+    let given =
+        Given { editor, syntax, language_servers: servers, new_mcp, web, remotes, starts_at_once };
     let ports = tandem_host::ports(&places, &root, settings, processes, given);
     Ok(Setup { ports, roots, loaded, limits })
 }

@@ -1,6 +1,7 @@
 //! Asks git about the project, without running any program that the repository names.
 
 mod config;
+mod early;
 mod repository;
 
 use std::io::{self, BufRead, BufReader, Write};
@@ -13,6 +14,7 @@ use std::time::Duration;
 use tandem_model::key_variables;
 
 use crate::briefly::output_within;
+pub use early::EarlySnapshot;
 pub use repository::{Repository, with_submodules};
 
 /// The first request waits for this, and the model can always ask git itself.

@@ -89,6 +89,10 @@ impl Processes {
         Ok((input, output, errors, exited))
     }
 
+    pub(crate) fn has_started_any(&self) -> bool {
+        lock(&self.0).started > 0
+    }
+
     /// For when every process has been ended.
     pub(crate) fn at_end(&self, cleanup: impl FnOnce() + Send + 'static) {
         lock(&self.0).cleanups.push(Box::new(cleanup));

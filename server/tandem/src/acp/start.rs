@@ -98,6 +98,7 @@ pub fn setup(
         processes,
         editor: Some(Arc::new(NoBuffers)),
         plugin: None,
+        starts_at_once: false,
     };
     wiring::setup(parts).map_err(failure)
 }

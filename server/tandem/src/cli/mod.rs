@@ -39,6 +39,7 @@ fn parts(values: Value, is_trusted: bool) -> anyhow::Result<Parts> {
         processes: Arc::default(),
         editor: None,
         plugin: None,
+        starts_at_once: false,
     })
 }
 

@@ -40,6 +40,7 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
         stance: abilities.stance,
         processes: processes.clone(),
         plugin: abilities.has_plugin.then(|| editor.clone() as _),
+        starts_at_once: false,
         editor: Some(editor),
     })?;
     Ok(Server {
