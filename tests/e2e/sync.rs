@@ -103,6 +103,18 @@ fn every_workspace_folder_is_the_project_while_it_is_one() {
     assert_has(string(&approval["title"]), &["b.txt"]);
     editor.reject(&approval, "");
     assert!(finish(&project, &editor).mentions("in the third"));
+
+    #[cfg(target_os = "linux")]
+    tandem_harness::eventually("only the two folders to be watched", || {
+        let watches = std::fs::read_dir(format!("/proc/{}/fdinfo", editor.server_id())).ok()?;
+        let all: String =
+            watches.flatten().flat_map(|fd| std::fs::read_to_string(fd.path())).collect();
+        let is_watched = |name| {
+            let folder = project.path(name).metadata().unwrap();
+            all.contains(&format!(" ino:{:x} ", std::os::unix::fs::MetadataExt::ino(&folder)))
+        };
+        (is_watched("../third") && !is_watched("../second")).then_some(())
+    });
 }
 
 #[test]

@@ -45,6 +45,7 @@ pub struct Tracked {
 #[async_trait]
 pub trait Tracker: Send + Sync {
     /// Starts learning these folders in the background, so that the first command need not wait.
+    /// Forgets any others.
     fn prepare(&self, roots: &[PathBuf]);
 
     /// Takes what has changed as the state to come back to, and returns the paths.

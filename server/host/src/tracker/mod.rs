@@ -87,13 +87,17 @@ impl TreeTracker {
 #[async_trait]
 impl Tracker for TreeTracker {
     fn prepare(&self, paths: &[PathBuf]) {
-        let are_known = |roots: &Roots| paths.iter().all(|path| roots.known.contains_key(path));
+        let are_known = |roots: &Roots| {
+            paths.iter().all(|path| roots.known.contains_key(path))
+                && roots.known.keys().all(|known| paths.contains(known))
+        };
         if self.roots.try_lock().is_ok_and(|roots| are_known(&roots)) {
             return;
         }
         let (roots, paths) = (self.roots.clone(), paths.to_vec());
         spawn(move || {
             let mut roots = roots.blocking_lock();
+            roots.known.retain(|known, _| paths.contains(known));
             for path in &paths {
                 roots.learn(path);
             }
