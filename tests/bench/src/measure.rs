@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Amount {
     Time(Duration),
     Bytes(u64),
@@ -50,12 +50,12 @@ pub fn timed(work: impl FnOnce()) -> Duration {
     start.elapsed()
 }
 
-pub fn median(times: impl IntoIterator<Item = Duration>) -> Duration {
-    percentile(times, 50)
+pub fn median<T: Ord + Copy>(measures: impl IntoIterator<Item = T>) -> T {
+    percentile(measures, 50)
 }
 
-pub fn percentile(times: impl IntoIterator<Item = Duration>, rank: usize) -> Duration {
-    let mut times = Vec::from_iter(times);
-    times.sort_unstable();
-    times[(times.len() - 1) * rank / 100]
+pub fn percentile<T: Ord + Copy>(measures: impl IntoIterator<Item = T>, rank: usize) -> T {
+    let mut measures = Vec::from_iter(measures);
+    measures.sort_unstable();
+    measures[(measures.len() - 1) * rank / 100]
 }

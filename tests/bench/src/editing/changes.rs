@@ -7,7 +7,7 @@ use tandem_harness::{Editor, Project, Reply, Setup};
 
 use super::{Sources, turn};
 use crate::Bench;
-use crate::measure::{Amount, row};
+use crate::measure::{Amount, median, row};
 use crate::usage::{Usage, cost};
 
 const FILE: &str = "a.txt";
@@ -38,7 +38,7 @@ pub fn run(bench: &Bench, sources: &Sources) {
 }
 
 fn compare(bench: &Bench, what: &str, size: usize, job: impl Fn(&mut Run, usize)) {
-    let [large, small] = [10 * size, size].map(|size| {
+    let once = |size| {
         let project = &bench.project();
         let editor = Setup::plugin().mode("bypassPermissions").start(project);
         let mut run = Run { project, editor, figures: Vec::new(), counts_cpu: false };
@@ -47,8 +47,10 @@ fn compare(bench: &Bench, what: &str, size: usize, job: impl Fn(&mut Run, usize)
         job(&mut run, size);
         run.figures.push(("peak memory", Amount::Bytes(run.editor.server_peak_bytes())));
         run.figures
-    });
-    for ((step, large), (_, small)) in large.into_iter().zip(small) {
+    };
+    let runs = [(); 3].map(|()| [10 * size, size].map(once));
+    for (index, (step, _)) in runs[0][0].iter().enumerate() {
+        let [large, small] = [0, 1].map(|side| median(runs.iter().map(|run| run[side][index].1)));
         row(&format!("{what}: {step}"), large, small, Some(10.0));
     }
 }
