@@ -119,40 +119,24 @@ impl Configuration for SettingsFiles {
 
     fn save_rules(&self, rank: Rank, rules: &[String]) -> Result<(), String> {
         let state = &mut *lock(&self.state);
-        let mut origins = state.sources.iter().map(|source| &source.origin);
-        let is_ours = |origin: &&Origin| origin.source.rank == rank && !origin.is_foreign;
-        let origin = origins.find(is_ours).filter(|_| matches!(rank, Rank::Local | Rank::User));
-        let Some((origin, file)) = origin.and_then(|origin| Some((origin, origin.file()?))) else {
-            return Err(format!("Rules cannot be saved in the {rank} settings."));
-        };
-        let (target, failed) = (real(file), |cause| format!("{}: {cause}", file.display()));
+        let origin = state.own_origin(rank).filter(|_| matches!(rank, Rank::Local | Rank::User));
+        let origin = origin.ok_or(format!("Rules cannot be saved in the {rank} settings."))?;
         let entry = |text: &String| {
             let rule = Rule::parse(text, Verdict::Allow, origin.source.clone())?;
             Ok(rules::allow_entry(origin, &rule.to_string()))
         };
         let entries: Vec<_> = rules.iter().map(entry).collect::<Result<_, String>>()?;
-        if rank == Rank::Local && !target.starts_with(&state.root) && !state.ledger.is_granted() {
-            let cause = "it leads out of the project, which is not trusted";
-            return Err(failed(io::Error::other(cause)));
-        }
-        save::add_rules(&target, rules, &self.journal).map_err(failed)?;
+        let file = save::change(state, rank, &self.journal, |all| save::add_rules(all, rules))?;
         if rank == Rank::Local {
             warn_if_lost(state.ledger.record(&entries));
-            save::keep_out_of_git(file).map_err(failed)?;
         }
-        let file = file.to_owned();
-        state.load(|path| path == Some(&file));
+        state.load(|path| path == file.as_deref());
         Ok(())
     }
 
     fn save_model(&self, name: &str) -> Result<(), String> {
-        let state = lock(&self.state);
-        let origins = state.sources.iter().map(|source| &source.origin);
-        let mut users =
-            origins.filter(|origin| origin.source.rank == Rank::User && !origin.is_foreign);
-        let file = users.find_map(Origin::file).ok_or("There is no file for your settings.")?;
-        save::set_model(&real(file), name, &self.journal)
-            .map_err(|cause| format!("{}: {cause}", file.display()))
+        let set = |all| save::set_model(all, name);
+        save::change(&lock(&self.state), Rank::User, &self.journal, set).map(drop)
     }
 
     fn mcp_server(&self, name: &str, entry: &Value, file: &Path) -> Result<Config, String> {

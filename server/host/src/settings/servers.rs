@@ -3,17 +3,12 @@
 use std::io;
 use std::path::PathBuf;
 
-use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::cst::{CstInputValue, CstObject};
 use serde_json::Value;
 use tandem_agent::lock;
 use tandem_policy::Rank;
-use tandem_text::Stored;
 
-use super::document::SYNTAX;
-use super::origin::real;
 use super::{SettingsFiles, mcp, save, warn_if_lost};
-use crate::disk;
-use crate::places::create_private;
 
 impl SettingsFiles {
     /// Returns the file. The person wrote this entry, so it needs no trust from them.
@@ -30,9 +25,6 @@ impl SettingsFiles {
         if !entries.is_empty() {
             warn_if_lost(state.ledger.record(&entries));
         }
-        if rank == Rank::Local {
-            save::keep_out_of_git(&file).map_err(|cause| format!("{}: {cause}", file.display()))?;
-        }
         Ok(file)
     }
 
@@ -47,33 +39,11 @@ impl SettingsFiles {
         rank: Rank,
         change: impl FnOnce(CstObject) -> Option<()>,
     ) -> Result<Option<PathBuf>, String> {
-        let state = lock(&self.state);
-        let mut origins = state.sources.iter().map(|source| &source.origin);
-        let origin = origins.find(|origin| origin.source.rank == rank && !origin.is_foreign);
-        let file = origin.and_then(|origin| origin.file()).ok_or("There is no such file.")?;
-        let (target, failed) = (real(file), |cause| format!("{}: {cause}", file.display()));
-        let rewrite = || {
-            if rank != Rank::User && !target.starts_with(&state.root) && !state.ledger.is_granted()
-            {
-                return Err(io::Error::other("it leads out of the project, which is not trusted"));
-            }
-            let bytes = disk::read(&target)?;
-            let is_new = bytes.is_none();
-            let stored = Stored::decode(bytes.unwrap_or_else(|| b"{}\n".into()))
-                .map_err(io::Error::other)?;
-            let tree = CstRootNode::parse(stored.text(), &SYNTAX).map_err(io::Error::other)?;
-            let servers =
-                tree.object_value_or_create().and_then(|all| all.object_value_or_create(mcp::KEY));
+        save::change(&lock(&self.state), rank, &self.journal, |all| {
+            let servers = all.object_value_or_create(mcp::KEY);
             let servers = servers.ok_or_else(|| io::Error::other("mcpServers is not an object"))?;
-            let Some(()) = change(servers) else { return Ok(None) };
-            // An entry may hold a key.
-            if is_new && rank != Rank::Project {
-                create_private(&target)?;
-            }
-            let bytes = stored.encode(&tree.to_string()).map_err(io::Error::other)?;
-            disk::write(&target, &bytes, &self.journal).map(|()| Some(file.to_owned()))
-        };
-        rewrite().map_err(failed)
+            Ok(change(servers).is_some())
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tandem_agent::ports::configuration::Loaded;
 use tandem_agent::{Level, Settings};
+use tandem_policy::Rank;
 
 use super::merge::{Merged, merge};
 use super::origin::{Origin, real};
@@ -97,6 +98,12 @@ impl State {
             sources.extend(parsed.map(|parsed| (origin, parsed)));
         }
         merge(&sources, &self.root, self.own_files(), gate)
+    }
+
+    /// Tandem's own file of that rank.
+    pub fn own_origin(&self, rank: Rank) -> Option<&Origin> {
+        let mut origins = self.sources.iter().map(|source| &source.origin);
+        origins.find(|origin| origin.source.rank == rank && !origin.is_foreign)
     }
 
     pub fn own_files(&self) -> Vec<PathBuf> {
