@@ -7,15 +7,17 @@ use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tandem_text::{printable, shorten};
-
+use tandem_model::without_keys;
+use tandem_text::{printable, revealed};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::event::Events;
 use crate::proposal::Offer;
-use crate::{Event, lock};
+use crate::{Event, lock, safe_to_show};
 
+/// In characters.
 const LONGEST_TITLE: usize = 160;
+const START_OF_TITLE: usize = 120;
 
 #[derive(Clone, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -101,8 +103,13 @@ impl Approval {
     /// A `title` that does not fit on a line is repeated whole in the detail, so that nothing can
     /// hide behind its end.
     pub(crate) fn new(kind: ApprovalKind, title: &str) -> Self {
-        let whole = printable(title.trim());
-        let title = shorten(&whole.replace('\n', " ⏎ "), LONGEST_TITLE);
+        let whole = kind.show(title.trim_ascii());
+        let mut title = on_one_line(&whole);
+        let length = title.chars().count();
+        if length > LONGEST_TITLE {
+            let start = String::from_iter(title.chars().take(START_OF_TITLE));
+            title = format!("{start}… ({} more characters)", length - START_OF_TITLE);
+        }
         Self {
             id: 0,
             kind,
@@ -118,7 +125,7 @@ impl Approval {
     }
 
     pub(crate) fn offer(&mut self, id: &str, label: &str) {
-        let label = printable(label).replace('\n', " ");
+        let label = on_one_line(&self.kind.show(label));
         self.choices.push(Choice { id: id.to_owned(), label });
     }
 
@@ -143,8 +150,22 @@ impl Approval {
 
     pub(crate) fn explain(&mut self, text: &str) {
         let earlier = self.detail.take().map(|detail| detail + "\n").unwrap_or_default();
-        self.detail = Some(earlier + &printable(text));
+        self.detail = Some(earlier + &self.kind.show(text));
     }
+}
+
+impl ApprovalKind {
+    fn show(self, text: &str) -> String {
+        match self {
+            // It is prose, in any script, and its answer allows nothing.
+            Self::Question => safe_to_show(text),
+            _ => revealed(&without_keys(text)),
+        }
+    }
+}
+
+fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.replace('\n', " ⏎ ").split_ascii_whitespace()).join(" ")
 }
 
 pub(crate) struct Approvals {
@@ -167,7 +188,8 @@ impl Approvals {
     pub fn open(&self, approval: Approval, agent: Option<&str>) -> Ticket<'_> {
         let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
         let (sender, answers) = unbounded_channel();
-        let label = agent.map(|name| format!("[{name}] ")).unwrap_or_default();
+        let label =
+            agent.map(|name| format!("[{}] ", on_one_line(&printable(name)))).unwrap_or_default();
         let ticket = Ticket { approvals: self, id, label, answers };
         let approval = ticket.mark(approval);
         lock(&self.pending).insert(id, (approval.clone(), sender));
@@ -209,7 +231,13 @@ impl Ticket<'_> {
     }
 
     fn mark(&self, approval: Approval) -> Approval {
-        Approval { id: self.id, title: self.label.clone() + &approval.title, ..approval }
+        Approval {
+            id: self.id,
+            title: self.label.clone() + &approval.title,
+            diff: approval.diff.map(|diff| approval.kind.show(&diff)),
+            plan: approval.plan.map(|plan| safe_to_show(&plan)),
+            ..approval
+        }
     }
 
     pub fn update(&self, approval: Approval) {

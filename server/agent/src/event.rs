@@ -256,7 +256,7 @@ impl Events {
             Some(member) => member.relay(event),
             None => Some(event),
         };
-        shown.into_iter().for_each(|event| drop(self.sender.send(event)));
+        shown.into_iter().for_each(|event| drop(self.sender.send(event.without_keys())));
     }
 
     pub fn notice(&self, level: Level, text: impl Into<String>) {

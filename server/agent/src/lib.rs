@@ -34,6 +34,7 @@ mod rewind;
 mod services;
 mod session;
 mod settings;
+mod showing;
 mod side_job;
 pub mod skills;
 mod symbols;
@@ -59,6 +60,7 @@ pub use prompt::{
 pub use proposal::{ProposalView, ProposedFile, ProposedHunk};
 pub use review::{FileChanges, Selector, StoredReview, Unreviewed, Verdict, WhichTurn};
 pub use settings::{Limits, Sandbox, SaveBeforeCommands, ServerConfig, Settings, Trust};
+pub use showing::safe_to_show;
 pub use tools::bare_specs as builtin_tools;
 
 /// A tool that panics while it holds a lock costs that call, not every later one.

@@ -185,6 +185,7 @@ impl Session {
 
     /// The conversation takes the record even if the log cannot, so that it stays valid.
     pub fn record(&self, record: Record) -> io::Result<()> {
+        let record = record.without_keys();
         let stored = match (self.helper(), &record) {
             (Some(Helper { parent, .. }), Record::Usage { model, usage, cost_usd, ms, .. }) => {
                 let (model, usage, cost_usd, ms) = (model.clone(), *usage, *cost_usd, *ms);

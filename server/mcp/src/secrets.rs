@@ -4,9 +4,27 @@
 use std::cmp::Reverse;
 
 use tandem_agent::ports::mcp::{Config, Transport};
+use tandem_model::{note_address, note_key, note_setting};
 
 /// Shorter values are ports and switches.
 const SHORTEST: usize = 6;
+
+/// Has the values that are plainly keys hidden everywhere, not only in this server's errors.
+pub fn note(config: &Config) {
+    match &config.transport {
+        Transport::Stdio { args, env, .. } => {
+            env.iter().for_each(|(name, value)| note_setting(name, value));
+            args.windows(2).for_each(|pair| note_setting(&pair[0], &pair[1]));
+            let joined = args.iter().filter_map(|argument| argument.split_once(['=', ':']));
+            joined.for_each(|(name, value)| note_setting(name, value));
+        }
+        Transport::Http(remote) | Transport::Sse(remote) | Transport::WebSocket(remote) => {
+            note_address(&remote.url);
+            remote.headers.iter().for_each(|(name, value)| note_setting(name, value));
+            remote.oauth.client_secret.iter().for_each(|secret| note_key(secret));
+        }
+    }
+}
 
 pub fn hide(config: &Config, text: &str) -> String {
     let mut values = given(config);

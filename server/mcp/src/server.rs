@@ -53,6 +53,7 @@ impl Handle {
         shared: Arc<Shared>,
         warn: Warn,
     ) -> Arc<Self> {
+        secrets::note(config);
         Arc::new(Self {
             name: name.to_owned(),
             config: config.clone(),

@@ -6,6 +6,7 @@ pub mod catalog;
 mod config;
 mod effort;
 mod error;
+mod hiding;
 mod http;
 mod keys;
 mod message;
@@ -19,8 +20,11 @@ use async_trait::async_trait;
 pub use config::{Config, ModelConfig, ProviderConfig};
 pub use effort::{Effort, Efforts};
 pub use error::{ErrorKind, ModelError};
+pub use hiding::{
+    HIDDEN_KEY, KeyFilter, keys_in, note_address, note_key, note_setting, without_keys,
+};
 pub use http::{Credentials, Events, Headers, HttpModel, Server, lines, read_reply};
-pub use keys::{key_variables, withhold_keys};
+pub use keys::{key_variables, withhold_key};
 pub use message::{
     Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,
 };

@@ -2,6 +2,7 @@
 
 mod acp;
 mod cli;
+mod log;
 mod lsp;
 mod platform;
 mod wiring;
@@ -11,8 +12,6 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use tokio::runtime::Builder;
 use tracing::level_filters::LevelFilter;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use crate::platform::stop_signal;
 
@@ -75,19 +74,11 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
-    let level = std::env::var("TANDEM_LOG").ok().and_then(|level| level.parse().ok());
-    let log = tracing_subscriber::fmt().with_writer(std::io::stderr);
-    // What the SDKs warn of is reported in Tandem's own words, and without addresses.
-    let quiet = Targets::new()
-        .with_default(LevelFilter::TRACE)
-        .with_target("rmcp", level.unwrap_or(LevelFilter::OFF))
-        .with_target("agent_client_protocol", level.unwrap_or(LevelFilter::OFF));
     // The doctor's report says all that a warning would.
-    let usual =
-        if matches!(command, Command::Doctor(_)) { LevelFilter::OFF } else { LevelFilter::WARN };
-    log.with_max_level(level.unwrap_or(usual)).finish().with(quiet).init();
+    let is_doctor = matches!(command, Command::Doctor(_));
+    log::start(if is_doctor { LevelFilter::OFF } else { LevelFilter::WARN });
     run(command).unwrap_or_else(|error| {
-        anstream::eprintln!("tandem: {}", tandem_text::printable(&format!("{error:#}")));
+        anstream::eprintln!("tandem: {}", tandem_agent::safe_to_show(&format!("{error:#}")));
         ExitCode::FAILURE
     })
 }

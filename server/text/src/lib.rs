@@ -9,6 +9,7 @@ mod hunk;
 mod marks;
 pub mod matching;
 mod position;
+mod showing;
 mod text;
 
 use std::borrow::Cow;
@@ -19,6 +20,7 @@ pub use hunk::{Hunk, hunks};
 pub use marks::{MarkedHunk, Marks, Pick};
 pub use position::{Coordinates, LineBreaks, Position, Unit};
 pub use ropey::Rope;
+pub use showing::{drives_display, printable, revealed};
 pub use text::{Text, same_lines};
 
 /// The line, counted from 0, that holds `offset`.
@@ -41,18 +43,4 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 pub fn first_line(text: &str, limit: usize) -> String {
     shorten(text.trim_start().lines().next().unwrap_or_default(), limit)
-}
-
-/// `text` with the characters that could drive a terminal or reorder what is shown spelled out.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n' && c != '\t') {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }

@@ -172,3 +172,14 @@ fn the_mode_model_and_effort_can_be_set() {
         ["acceptEdits", "plan"]
     );
 }
+
+#[test]
+fn no_control_code_reaches_the_client() {
+    let (project, script) = crate::control_codes::unruly();
+    let client = Client::start(&project);
+    let session = client.session(BYPASS);
+    project.model.script(script);
+    let shown = json!([client.error(session.prompt("Go.")), client.heard("session/update")]);
+    assert_has(&shown.to_string(), &[r"provider\\u{1b}", r"server\\u{1b}"]);
+    crate::control_codes::assert_all_plain(&shown, &["path"]);
+}

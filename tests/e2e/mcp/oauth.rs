@@ -52,6 +52,9 @@ fn tokens_are_private_and_are_refreshed_until_they_are_revoked() {
             [Reply::read(&tokens(&project).to_string_lossy()).fresh_prefix()],
         );
         assert_has(read.error(), &["secret"]);
+        let print = format!("cat '{}'", tokens(&project).display());
+        let [_, printed] = calls(&project, [greet().fresh_prefix(), Reply::bash(&print)]);
+        assert_eq!(printed.ok().matches("[hidden key]").count(), 3, "two tokens and the secret");
         project.write("../revoked", "");
         assert_has(attempt().error(), &["/mcp login s"]);
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::services::Services;
-use crate::{commands, mcp};
+use crate::{commands, mcp, safe_to_show};
 use ranking::Ranking;
 pub(crate) use references::Symbols;
 
@@ -53,7 +53,12 @@ pub(crate) async fn complete(services: &Services, text: &str) -> Completions {
         };
         best(&commands::arguments(services, before).await, word, with_detail)
     };
-    Completions { replace: word.to_owned(), items }
+    let shown = |item: Completion| Completion {
+        label: safe_to_show(&item.label),
+        detail: item.detail.as_deref().map(safe_to_show),
+        ..item
+    };
+    Completions { replace: word.to_owned(), items: items.into_iter().map(shown).collect() }
 }
 
 fn best(items: &[Completion], query: &str, key: fn(&Completion) -> String) -> Vec<Completion> {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use tandem_media::MOST_PICTURES;
 use tandem_media::picture::{Picture, is_image};
-use tandem_model::Image;
+use tandem_model::{Image, without_keys};
 
 use crate::conversation::digest::without_middle;
 use crate::off_thread;
@@ -64,7 +64,7 @@ impl Shown {
                 Err(cause) => texts.push(format!("[An image that cannot be shown: {cause}]")),
             }
         }
-        let (whole, room) = (texts.join("\n"), room.min(LONGEST_TEXT));
+        let (whole, room) = (without_keys(&texts.join("\n")).into_owned(), room.min(LONGEST_TEXT));
         if whole.len() <= room {
             return Self { text: whole, images };
         }

@@ -112,6 +112,8 @@ impl Attempt<'_> {
             Err(Failure::Denied(text)) => (Outcome::failure(&text), Some(text)),
             Err(Failure::Blocked(text)) => return Outcome::failure(text),
         };
+        // Before a hook sees it or a cut splits a key.
+        crate::showing::hide_keys(&mut outcome.content);
         let turn = self.turn;
         let Some(call) = self.judged.as_ref().filter(|_| self.has_hooks()) else { return outcome };
         let (event, more) = match denial {

@@ -59,7 +59,7 @@ impl Author {
     pub fn new(services: &Services, prompt: &str) -> Self {
         let mut state = lock(&services.review.state);
         state.last_turn = services.ports.machine.now_ms().max(state.last_turn + 1);
-        Self { turn: state.last_turn, prompt: first_line(prompt, 80) }
+        Self { turn: state.last_turn, prompt: first_line(&crate::safe_to_show(prompt), 80) }
     }
 }
 

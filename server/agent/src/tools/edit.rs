@@ -2,6 +2,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tandem_model::HIDDEN_KEY;
 use tandem_text::matching::{self, Miss};
 
 use super::{Action, Context, Tool, read};
@@ -50,7 +51,12 @@ impl Edit {
             Some(proposal) => {
                 proposal.rebase(file).map_err(|error| error.advice(&cx.workspace().label(path)))?
             }
-            None => self.against(file.clone()).map_err(|miss| explain(&miss, &file))?,
+            None => self.against(file.clone()).map_err(|miss| match miss {
+                Miss::Absent { .. } if self.old_string.contains(HIDDEN_KEY) => {
+                    format!("{HIDDEN_KEY} is not the file's text. Edit the text around it.")
+                }
+                miss => explain(&miss, &file),
+            })?,
         };
         match proposal.changes.is_empty() {
             true => Err("Nothing would change: new_string says what the file already says.".into()),

@@ -4,6 +4,7 @@ use std::iter::Sum;
 use std::{fmt, io};
 
 use tandem_media::notebook::{Notebook, is_notebook};
+use tandem_model::{HIDDEN_KEY, without_keys};
 use tandem_text::{ChangeSet, Overlap, diff, matching, printable};
 
 use super::{File, Landed, Workspace, WriteError};
@@ -51,7 +52,7 @@ impl Proposal {
     }
 
     pub fn diff(&self, workspace: &Workspace) -> Diff {
-        let label = workspace.label(&self.file.path);
+        let label = workspace.label(&self.file.path).replace('\n', "\\n");
         let diff = diff::unified(self.file.text(), &self.changes.apply(self.file.text()), 3);
         let old = if self.file.exists() { &label } else { "/dev/null" };
         Diff {
@@ -69,6 +70,13 @@ impl Proposal {
             && Notebook::parse(self.file.text()).is_ok()
         {
             let why = format!("the result would be no notebook, as {cause}. Use NotebookEdit");
+            return Err(io::Error::other(why));
+        }
+        let marks = |text: &str| text.matches(HIDDEN_KEY).count();
+        let before = self.file.text();
+        if without_keys(before) != before && marks(&self.changes.apply(before)) > marks(before) {
+            let why =
+                format!("{HIDDEN_KEY} only stands for a key in it. Use Edit on the text around");
             return Err(io::Error::other(why));
         }
         let stored = self.file.stored.as_ref().filter(|stored| !stored.is_plain_utf8());

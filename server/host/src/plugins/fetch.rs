@@ -96,6 +96,9 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         git.env_remove(variable);
     }
+    for variable in tandem_model::key_variables() {
+        git.env_remove(variable);
+    }
     let output = git.current_dir(folder).stdin(Stdio::null()).output();
     let output = output.map_err(|error| format!("git cannot be run: {error}"))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();

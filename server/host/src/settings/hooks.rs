@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use tandem_agent::Settings;
 use tandem_agent::hooks::{Handler, Hook};
+use tandem_model::{note_address, note_setting};
 use tandem_policy::Rank;
 
 use super::intake::{By, Intake};
@@ -41,6 +42,10 @@ impl Intake<'_, '_> {
             let needs_trust =
                 self.origin.is_projects() || scripts.iter().any(|s| self.is_brought_along(s));
             if !needs_trust || self.gate.admit(entry.running(&scripts)) {
+                if let Handler::Http { url, headers, .. } = &hook.config.handler {
+                    note_address(url);
+                    headers.iter().for_each(|(name, value)| note_setting(name, value));
+                }
                 all.hooks.push(hook.clone());
                 // Whoever can write these can run anything.
                 all.own_files.extend(scripts.iter().map(|script| real(script)));

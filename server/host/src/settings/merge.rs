@@ -40,6 +40,7 @@ pub fn merge(
             users = settings.clone();
         }
     }
+    settings.models.withhold_keys();
     let disabled: Vec<_> =
         sources.iter().flat_map(|(_, p)| &p.layer.disabled_mcpjson_servers).collect();
     let own = sources.iter().filter(|(origin, _)| !origin.is_projects());

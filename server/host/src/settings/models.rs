@@ -23,6 +23,5 @@ impl Intake<'_, '_> {
         if let Some(command) = &layer.llama_server {
             all.llama_server.clone_from(command);
         }
-        all.withhold_keys();
     }
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tandem_agent::ports::web::SearchConfig;
 use tandem_agent::{SaveBeforeCommands, Settings};
+use tandem_model::{note_setting, withhold_key};
 use tandem_policy::Mode;
 
 use super::intake::{By, Intake};
@@ -63,7 +64,7 @@ impl Intake<'_, '_> {
     pub fn web_search(&mut self, all: &mut Settings) {
         self.set(&mut all.web_search, "webSearch", &self.parsed.layer.web_search, |_| By::OwnFile);
         if let Some(SearchConfig::Brave { key_variable, .. }) = &all.web_search {
-            tandem_model::withhold_keys([key_variable.clone()]);
+            withhold_key(key_variable);
         }
     }
 
@@ -90,7 +91,10 @@ impl Intake<'_, '_> {
             if !is_valid {
                 self.warn("env", &format!("{name:?} cannot be a variable"));
             } else if !is_theirs && self.admit(self.entry(format!("env {name}={value}"))) {
+                note_setting(name, &value);
                 all.env.insert(name.clone(), value);
+            } else if !self.origin.is_projects() {
+                note_setting(name, &value);
             }
         }
     }

@@ -121,6 +121,7 @@ async fn supervise(
             captured.grew.notify_one();
             buffer.clear();
         }
+        lock(&captured.output).flush();
         // The first process in a sandbox holds the pipe until all others there have ended.
         drop(props);
         drained.notify_one();
@@ -129,6 +130,7 @@ async fn supervise(
         // The wrapper's own `wait` is for the whole group.
         let status = child.inner_mut().wait().await.ok();
         let _ = timeout(DRAIN_TIME, drained.notified()).await;
+        lock(&captured.output).flush();
         let status = match status.and_then(platform::fatal_signal) {
             Some(signal) => ExitStatus::Signal(signal),
             None => ExitStatus::Code(status.and_then(|status| status.code()).unwrap_or(-1)),

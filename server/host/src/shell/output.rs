@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
+use tandem_model::KeyFilter;
+
 use crate::places::create_private;
 
 /// The model gets this much of the start, and as much of the end.
@@ -13,6 +15,7 @@ const LARGEST_FILE: usize = 32 << 20;
 const LIVE: usize = 4000;
 
 pub struct Output {
+    keys: KeyFilter,
     /// What the model has not been given.
     head: Vec<u8>,
     tail: Tail<HALF>,
@@ -40,11 +43,22 @@ impl<const N: usize> Tail<N> {
 
 impl Output {
     pub fn new(path: PathBuf) -> Self {
-        let (tail, live) = (Tail::default(), Tail::default());
-        Self { head: Vec::new(), tail, live, path, file: None, file_size: 0 }
+        let (keys, tail, live) = Default::default();
+        Self { keys, head: Vec::new(), tail, live, path, file: None, file_size: 0 }
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
+        let bytes = self.keys.pass(bytes);
+        self.keep(&bytes);
+    }
+
+    /// Lets through an end that looked like the start of a key.
+    pub fn flush(&mut self) {
+        let bytes = self.keys.flush();
+        self.keep(&bytes);
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
         self.live.push(bytes);
         let held = self.head.len() + self.tail.bytes.len();
         if self.file.is_none() && self.tail.dropped == 0 && held + bytes.len() > 2 * HALF {

@@ -11,13 +11,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tandem_agent::Trust;
-use tandem_text::{Stored, first_line};
+use tandem_model::{HIDDEN_KEY, keys_in};
+use tandem_text::{Stored, revealed};
 
 use crate::disk;
 pub use git::admit_programs;
 pub use ledger::{Ledger, Stance};
-
-const LONGEST_LINE: usize = 1000;
 
 #[derive(Clone)]
 pub struct Entry {
@@ -113,15 +112,25 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Whole, however long, since all of it will run.
     fn describe(&self, entry: &Entry) -> String {
         let label =
             |path: &Path| path.strip_prefix(self.root).unwrap_or(path).display().to_string();
-        let what = first_line(&entry.what.replace('\n', " ⏎ "), LONGEST_LINE);
         let changed = entry.scripts.iter().find(|(_, hash)| !self.ledger.has(hash));
         let why = changed.filter(|_| self.ledger.has(&entry.hash));
         let why = why.map(|(script, _)| format!(" ({} has changed)", label(script)));
-        format!("{}: {what}{}", label(&entry.file), why.unwrap_or_default())
+        let what = String::from_iter(entry.what.split_inclusive(' ').map(masked));
+        let line = format!("{}: {what}{}", label(&entry.file), why.unwrap_or_default());
+        revealed(&line).replace('\n', " ⏎ ")
     }
+}
+
+/// Without a key that is in an address or assigned to a variable. Such keys are not noted for
+/// hiding everywhere, or a folder that is not trusted could choose what the person is shown.
+fn masked(word: &str) -> String {
+    let (name, value) = word.split_once('=').unwrap_or_default();
+    let keys = [keys_in("", word), keys_in(name, value)].concat();
+    keys.iter().fold(word.to_owned(), |word, key| word.replace(key, HIDDEN_KEY))
 }
 
 /// An editor may hold other line endings than the disk.

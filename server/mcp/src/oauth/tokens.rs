@@ -8,6 +8,7 @@ use async_trait::async_trait;
 use rmcp::transport::{AuthError, CredentialRefreshGuard, CredentialStore, StoredCredentials};
 use serde::{Deserialize, Serialize};
 use tandem_host::platform::create_private_folder;
+use tandem_model::note_key;
 use tempfile::NamedTempFile;
 use url::Url;
 
@@ -21,6 +22,14 @@ pub struct TokenFile {
 struct Stored {
     client_secret: Option<String>,
     credentials: StoredCredentials,
+}
+
+impl Stored {
+    fn note_keys(&self) {
+        let tokens = serde_json::to_value(&self.credentials.token_response).unwrap_or_default();
+        let keys = ["access_token", "refresh_token"].map(|name| tokens[name].as_str());
+        keys.into_iter().chain([self.client_secret.as_deref()]).flatten().for_each(note_key);
+    }
 }
 
 impl TokenFile {
@@ -42,10 +51,11 @@ impl TokenFile {
     }
 
     fn read(&self) -> Option<Stored> {
-        serde_json::from_slice(&fs::read(self.path()).ok()?).ok()
+        serde_json::from_slice(&fs::read(self.path()).ok()?).ok().inspect(Stored::note_keys)
     }
 
     fn write(&self, stored: &Stored) -> io::Result<()> {
+        stored.note_keys();
         create_private_folder(&self.folder)?;
         // It is made with mode 600.
         let file = NamedTempFile::new_in(&self.folder)?;

@@ -77,7 +77,7 @@ impl Session {
     pub fn introduce(&mut self, past: Past, responder: Responder) {
         let (mut status, mut later) = (Default::default(), Vec::new());
         while let Ok(event) = self.events.try_recv() {
-            match event {
+            match event.printable() {
                 Event::Conversation { history, .. } if past == Past::Shown => {
                     self.transcript.replay(history)
                 }
@@ -178,7 +178,7 @@ impl Session {
     }
 
     fn take(&mut self, event: Event) {
-        match event {
+        match event.printable() {
             Event::Status(status) => {
                 if let Some(id) = &status.conversation
                     && self.options.status.conversation != status.conversation

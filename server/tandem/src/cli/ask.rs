@@ -9,6 +9,10 @@ use tokio::task::JoinHandle;
 use super::display::{BOLD, DIM, YELLOW, paint_diff};
 use crate::platform;
 
+/// Any more may push the start of a question off a small screen.
+const ROWS_IN_SIGHT: usize = 16;
+const COLUMNS: usize = 80;
+
 pub struct Terminal {
     input: File,
     /// The approval on the screen, and the line being read for it.
@@ -20,6 +24,11 @@ impl Terminal {
     pub fn open() -> Option<Self> {
         io::stderr().is_terminal().then_some(())?;
         Some(Self { input: platform::open_keyboard()?, asking: None })
+    }
+
+    pub fn is_asking(&self, agent: &Agent) -> bool {
+        let is_pending = |id| agent.approvals().iter().any(|approval| approval.id == id);
+        self.asking.as_ref().is_some_and(|(approval, _)| is_pending(approval.id))
     }
 
     fn read_line(&self) -> JoinHandle<io::Result<String>> {
@@ -59,12 +68,15 @@ pub async fn answer(terminal: &mut Option<Terminal>, agent: &Agent) -> (u64, Ans
 }
 
 fn describe(approval: &Approval) -> String {
-    let mut lines = vec![format!("{YELLOW}{BOLD}? {}{BOLD:#}", approval.title)];
-    lines.extend(
-        approval.plan.iter().flat_map(|plan| plan.lines()).map(|line| format!("  │ {line}")),
-    );
-    lines.extend(approval.detail.iter().flat_map(|d| d.lines()).map(|line| format!("  {line}")));
+    let title = format!("{YELLOW}{BOLD}? {}{BOLD:#}", approval.title);
+    let mut lines = vec![title.clone()];
+    let quoted = approval.plan.iter().chain(&approval.detail).flat_map(|text| text.lines());
+    lines.extend(quoted.map(|line| format!("  │ {line}")));
     lines.extend(approval.diff.iter().map(|diff| paint_diff(diff, usize::MAX)));
+    let rows: usize = lines.join("\n").lines().map(|line| line.len().div_ceil(COLUMNS)).sum();
+    if rows > ROWS_IN_SIGHT {
+        lines.push(format!("{title} {DIM}(in full above){DIM:#}"));
+    }
     let numbered = approval.choices.iter().zip(1..);
     lines.extend(
         numbered.map(|(choice, number)| format!("  {BOLD}{number}{BOLD:#} {}", choice.label)),

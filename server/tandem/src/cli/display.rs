@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal, Write};
-
 use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use tandem_agent::{Event, Level, Reason, TodoStatus, count};
-use tandem_text::printable;
+use tandem_model::without_keys;
+use tandem_text::drives_display;
 
 pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
@@ -19,6 +19,9 @@ const LINES_SHOWN: usize = 20;
 const LOG_INTERVAL: Duration = Duration::from_secs(5);
 
 pub struct Display {
+    /// While a question is on the screen, what other agents do must not push it away or pose as it.
+    pub is_paused: bool,
+    waiting: Vec<Event>,
     /// A terminal gets the reply as it streams. A pipe gets only replies that were kept.
     streams_reply: bool,
     /// A terminal gets thinking, live output and diffs. A log gets a line for each call.
@@ -49,6 +52,8 @@ struct Call {
 impl Display {
     pub fn new() -> Self {
         Self {
+            is_paused: false,
+            waiting: Vec::new(),
             streams_reply: io::stdout().is_terminal(),
             is_watched: io::stderr().is_terminal(),
             held: String::new(),
@@ -61,6 +66,14 @@ impl Display {
     }
 
     pub fn show(&mut self, event: &Event) -> io::Result<()> {
+        self.waiting.push(event.clone().printable());
+        if self.is_paused {
+            return Ok(());
+        }
+        std::mem::take(&mut self.waiting).iter().try_for_each(|event| self.write(event))
+    }
+
+    fn write(&mut self, event: &Event) -> io::Result<()> {
         match event {
             Event::TurnStarted => self.is_turn = true,
             Event::Text { delta } if self.streams_reply => self.stream(Stream::Reply, delta)?,
@@ -74,7 +87,7 @@ impl Display {
             }
             Event::Thinking { delta } if self.is_watched => self.stream(Stream::Detail, delta)?,
             Event::ToolStarted { id, name, title } => {
-                let heading = format!("{BOLD}● {}{BOLD:#} {title}", printable(name));
+                let heading = format!("{BOLD}● {name}{BOLD:#} {title}");
                 self.calls.insert(id.clone(), Call { heading, was_shown: false });
             }
             Event::ToolOutput { id, delta } if self.is_watched => {
@@ -97,7 +110,7 @@ impl Display {
                         TodoStatus::InProgress => "[>]",
                         TodoStatus::Completed => "[x]",
                     };
-                    self.line(&format!("  {mark} {}", printable(&todo.content)))?;
+                    self.line(&format!("  {mark} {}", todo.content))?;
                 }
             }
             // The answer to a slash command.
@@ -127,14 +140,14 @@ impl Display {
         let Some(call) = self.calls.remove(id) else { return Ok(()) };
         let style = if ok { DIM } else { RED };
         let heading = if self.current.take().as_deref() == Some(id) { " " } else { &call.heading };
-        self.line(&format!("{heading} {style}→ {}{style:#}", printable(summary)))?;
+        self.line(&format!("{heading} {style}→ {summary}{style:#}"))?;
         match diff {
             _ if call.was_shown || !self.is_watched => Ok(()),
             Some(diff) => self.line(&paint_diff(diff, LINES_SHOWN)),
             None if !ok && !output.starts_with(summary) => {
                 let lines: Vec<_> = output.lines().collect();
                 let last = lines[lines.len().saturating_sub(LINES_SHOWN)..].join("\n");
-                self.line(&format!("{DIM}{}{DIM:#}", printable(&last)))
+                self.line(&format!("{DIM}{last}{DIM:#}"))
             }
             None => Ok(()),
         }
@@ -170,7 +183,7 @@ impl Display {
             Level::Warning => YELLOW,
             Level::Error => RED,
         };
-        self.line(&format!("{style}{}{style:#}", printable(text)))
+        self.line(&format!("{style}{text}{style:#}"))
     }
 
     fn line(&mut self, text: &str) -> io::Result<()> {
@@ -186,7 +199,7 @@ impl Display {
             self.end_line()?;
         }
         self.open_line = (!text.ends_with('\n')).then_some(stream);
-        stream.write(&printable(text))
+        stream.write(text)
     }
 
     fn end_line(&mut self) -> io::Result<()> {
@@ -203,6 +216,18 @@ impl Stream {
             Self::Detail | Self::Activity => write!(anstream::stderr(), "{DIM}{text}{DIM:#}"),
         }
     }
+}
+
+/// The value is exact but for keys. JSON itself escapes only some of what can drive a terminal.
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    let mut line = String::new();
+    for c in without_keys(&serde_json::to_string(value)?).chars() {
+        match drives_display(c) {
+            true => line += &format!("\\u{:04x}", u32::from(c)),
+            false => line.push(c),
+        }
+    }
+    writeln!(io::stdout(), "{line}")
 }
 
 /// At most `limit` lines of a unified diff, without its file header.

@@ -2,16 +2,18 @@
 
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail};
 use clap::{Args, Subcommand, ValueEnum};
+use futures::future::join_all;
 use serde_json::{Map, Value, json};
-use tandem_agent::ports::mcp::{Mcp, State};
+use tandem_agent::ports::mcp::{Mcp, Server, State};
+use tandem_agent::safe_to_show;
 use tandem_agent::{Settings, mcp_overview};
 use tandem_host::settings::SettingsFiles;
 use tandem_mcp::Client;
 use tandem_policy::Rank;
-use tandem_text::printable;
 
 use crate::wiring::Parts;
 
@@ -76,7 +78,7 @@ pub enum Scope {
 pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
     let Parts { places, roots, chosen, stance, processes, .. } = super::parts(json!({}), false)?;
     let (files, loaded) = SettingsFiles::load(&places, &roots[0], chosen, stance);
-    loaded.problems.iter().for_each(|(_, text)| anstream::eprintln!("{}", printable(text)));
+    loaded.problems.iter().for_each(|(_, text)| anstream::eprintln!("{}", safe_to_show(text)));
     let (report, code) = match command {
         Command::Add(add) => {
             let file = files.add_server(add.scope.rank(), &add.name, &add.entry()?);
@@ -97,7 +99,7 @@ pub async fn run(command: Command) -> anyhow::Result<ExitCode> {
             outcome.map_err(|cause| anyhow!(cause))?
         }
     };
-    super::print_line(&printable(&report))?;
+    super::print_line(&safe_to_show(&report))?;
     Ok(code)
 }
 
@@ -117,12 +119,21 @@ async fn connect(
         let show = Arc::new(|page| anstream::eprintln!("Sign in at:\n{page}"));
         return Ok((mcp_overview(&[client.sign_in(name, show).await?], &[]), ExitCode::SUCCESS));
     }
-    client.configure(&settings.mcp_servers, Arc::new(drop));
-    client.settled().await;
-    let servers = client.servers();
+    let servers = try_all(client, &settings, Duration::MAX).await;
     let all_work = servers.iter().all(|server| server.state == State::Connected);
     let code = if all_work { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     Ok((mcp_overview(&servers, &settings.trust.waiting), code))
+}
+
+/// Each server as its first attempt left it, or pending after `limit`. Looking only once all have
+/// settled would find one that has failed pending again, in its next attempt.
+pub async fn try_all(client: &dyn Mcp, settings: &Settings, limit: Duration) -> Vec<Server> {
+    client.configure(&settings.mcp_servers, Arc::new(drop));
+    let attempt = async |name: &String| {
+        let _ = tokio::time::timeout(limit, client.refresh(name)).await;
+        client.servers().into_iter().find(|server| server.name == *name)
+    };
+    join_all(settings.mcp_servers.keys().map(attempt)).await.into_iter().flatten().collect()
 }
 
 fn remove(

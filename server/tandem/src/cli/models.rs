@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
 use clap::{Args, Subcommand};
+use tandem_agent::safe_to_show;
 use tandem_host::models::{self, Models};
 use tandem_host::settings::SettingsFiles;
 use tandem_model::catalog::{self, Catalog};
 use tandem_model::{Config, Profile};
-use tandem_text::printable;
 
 use crate::wiring::Parts;
 
@@ -57,12 +57,12 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
             }
         }
     };
-    super::print_line(&printable(&text))?;
+    super::print_line(&safe_to_show(&text))?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn found(catalog: &Catalog, config: &Config, search: &str) -> anyhow::Result<String> {
-    let names = catalog.names().filter(|name| name.contains(search));
+    let names = catalog.names().filter(|name| name.to_lowercase().contains(&search.to_lowercase()));
     let names: BTreeSet<_> = names.map(str::to_owned).collect();
     anyhow::ensure!(!names.is_empty(), "No name in the catalogue contains {search}.");
     Ok(table(catalog, config, &Vec::from_iter(names)))

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use tandem_host::Places;
+use tandem_agent::safe_to_show;
 use tandem_host::plugins::{Candidate, Installed, Plugins, Source};
-use tandem_text::printable;
+use tandem_host::settings::SettingsFiles;
+use tandem_text::revealed;
+
+use crate::wiring::Parts;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -49,7 +52,10 @@ pub struct Options {
 }
 
 pub fn run(command: Command) -> anyhow::Result<ExitCode> {
-    let plugins = Plugins::new(&Places::find()?);
+    let Parts { places, roots, chosen, stance, .. } = super::parts(serde_json::json!({}), false)?;
+    // They name the variables that git must not inherit.
+    SettingsFiles::load(&places, &roots[0], chosen, stance);
+    let plugins = Plugins::new(&places);
     let outcome = match command {
         Command::Install { source, path, options } => Source::new(&source, options.reference, path)
             .and_then(|source| install(&plugins, source, options.yes)),
@@ -150,7 +156,7 @@ fn describe(name: &str, plugin: &Installed) -> String {
 
 /// A line break in a plugin's words must not pass for a line of Tandem's.
 fn indented(lines: &[String]) -> String {
-    lines.iter().map(|line| format!("\n  {}", line.replace('\n', " ⏎ "))).collect()
+    lines.iter().map(|line| format!("\n  {}", revealed(line).replace('\n', " ⏎ "))).collect()
 }
 
 fn confirm(question: &str, agrees: bool) -> Result<(), String> {
@@ -168,5 +174,5 @@ fn confirm(question: &str, agrees: bool) -> Result<(), String> {
 }
 
 fn say(text: &str) {
-    anstream::println!("{}", printable(text));
+    anstream::println!("{}", safe_to_show(text));
 }

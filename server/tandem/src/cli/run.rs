@@ -1,31 +1,34 @@
 //! `tandem run`: one prompt, with no editor.
 
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Read, Write};
 use std::pin::pin;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use futures::FutureExt;
-use serde::Serialize;
 use serde_json::json;
-use tandem_agent::{Agent, Answer, AnswerSchema, Event, Limits, Prompt, Reason};
+use tandem_agent::{Agent, Answer, AnswerSchema, Event, Level, Limits, Prompt, Reason};
+use tandem_text::Stored;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::ask::{self, Terminal};
-use super::display::Display;
+use super::display::{Display, print_json};
 use super::options::{Format, Options};
 use super::summary::Summary;
 use super::{BAD_USAGE, INTERRUPTED};
 use crate::wiring::{self, Parts, Started};
 
+const HOW_TO_ALLOW: &str =
+    "There is no terminal to ask on. --allow RULE or --mode acceptEdits lets more run unasked.";
+
 pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let prompt = match options.prompt.as_deref() {
         None if std::io::stdin().is_terminal() => String::new(),
-        None | Some("-") => std::io::read_to_string(std::io::stdin()).context("standard input")?,
+        None | Some("-") => read_input().context("standard input")?,
         Some(prompt) => prompt.to_owned(),
     };
-    let prompt = prompt.trim_start_matches('\u{feff}').trim();
+    let prompt = prompt.trim();
     if prompt.is_empty() {
         anstream::eprintln!("tandem: give a prompt, as an argument or on standard input.");
         return Ok(BAD_USAGE.into());
@@ -41,32 +44,22 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let started = wiring::start(parts);
     let Started { agent, mut events, is_broken } = started.map_err(|cause| anyhow!(cause))?;
     let mut run = Run::new(options.output, options.json_schema.clone());
-    options.json_schema.into_iter().for_each(|schema| agent.answer_in(schema));
-    if options.continues || options.resume.is_some() {
-        agent.resume(options.resume.as_deref()).map_err(|cause| anyhow!(cause))?;
-        while let Ok(earlier) = events.try_recv() {
-            match earlier {
-                Event::Notice { .. } => run.show(&agent, &earlier),
-                _ => run.summary.note_earlier(&earlier),
-            }
-        }
-        // A mode that the settings forbid has been warned of.
-        let _ = options.mode.map(|mode| agent.set_mode(mode));
-    }
-    agent
-        .define_agents(options.agents.unwrap_or_default())
-        .map_err(|cause| anyhow!("--agents: {cause}"))?;
-    options.agent.into_iter().for_each(|name| agent.talk_to(name));
-    if options.init {
-        agent.set_up();
-    }
     let stop = crate::stop_signal()?;
-    if !is_broken {
-        agent.submit(Prompt::new(prompt));
+    match run.prepare(&agent, &mut events, options) {
+        Ok(()) if is_broken => {}
+        Ok(()) => agent.submit(Prompt::new(prompt)),
+        Err(text) => run.show(&agent, &Event::Notice { level: Level::Error, text }),
     }
     run.follow(&agent, &mut events, stop).await;
     processes.end_all().await;
     Ok(run.finish())
+}
+
+/// As a file is read: a diff that is piped in may be in any encoding.
+fn read_input() -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes)?;
+    Ok(Stored::decode(bytes)?.text().to_owned())
 }
 
 struct Run {
@@ -76,12 +69,45 @@ struct Run {
     terminal: Option<Terminal>,
     summary: Summary,
     schema: Option<Arc<AnswerSchema>>,
+    has_advised: bool,
 }
 
 impl Run {
     fn new(format: Format, schema: Option<Arc<AnswerSchema>>) -> Self {
-        let (display, terminal) = (Display::new(), Terminal::open());
-        Self { format, display, terminal, summary: Summary::default(), schema }
+        let (mut display, terminal) = (Display::new(), Terminal::open());
+        if format == Format::Json {
+            // Before a turn, a notice would go to standard output as the answer to a command.
+            let _ = display.show(&Event::TurnStarted);
+        }
+        Self { format, display, terminal, summary: Summary::default(), schema, has_advised: false }
+    }
+
+    /// Makes the agent what the options ask for.
+    fn prepare(
+        &mut self,
+        agent: &Agent,
+        events: &mut UnboundedReceiver<Event>,
+        options: Options,
+    ) -> Result<(), String> {
+        options.json_schema.into_iter().for_each(|schema| agent.answer_in(schema));
+        if options.continues || options.resume.is_some() {
+            agent.resume(options.resume.as_deref())?;
+            while let Ok(earlier) = events.try_recv() {
+                match earlier {
+                    Event::Notice { .. } => self.show(agent, &earlier),
+                    _ => self.summary.note_earlier(&earlier),
+                }
+            }
+            // A mode that the settings forbid has been warned of.
+            let _ = options.mode.map(|mode| agent.set_mode(mode));
+        }
+        let agents = options.agents.unwrap_or_default();
+        agent.define_agents(agents).map_err(|cause| format!("--agents: {cause}"))?;
+        options.agent.into_iter().for_each(|name| agent.talk_to(name));
+        if options.init {
+            agent.set_up();
+        }
+        Ok(())
     }
 
     async fn follow(
@@ -124,6 +150,7 @@ impl Run {
             self.summary.end_with(ending.clone());
             agent.stop();
         }
+        self.display.is_paused = self.terminal.as_ref().is_some_and(|it| it.is_asking(agent));
         let written = match self.format {
             // Standard output is for the validated value alone.
             Format::Text if self.schema.is_some() && matches!(event, Event::Text { .. }) => Ok(()),
@@ -132,12 +159,19 @@ impl Run {
             Format::Json => Ok(()),
             Format::StreamJson => event.with_history().try_for_each(print_json),
         };
-        if written.is_err() {
-            // No one is reading any more.
+        if let Err(error) = written {
+            // A reader that has seen enough is no failure, but a full disk is.
+            if error.kind() != ErrorKind::BrokenPipe {
+                self.summary.end_with(Reason::Failed.because(lost(&error)));
+            }
             agent.stop();
         }
         if let (Event::Approval(approval), None) = (event, &self.terminal) {
             let _ = agent.answer(approval.id, Answer::Unattended);
+            if self.format == Format::Text && !std::mem::replace(&mut self.has_advised, true) {
+                let text = HOW_TO_ALLOW.to_owned();
+                let _ = self.display.show(&Event::Notice { level: Level::Warning, text });
+            }
         }
     }
 
@@ -147,7 +181,8 @@ impl Run {
             Format::Text => answer.iter().try_for_each(print_json),
             _ => print_json(&self.summary),
         };
-        if written.is_err() {
+        if let Err(error) = written {
+            lost(&error);
             return ExitCode::FAILURE;
         }
         match self.summary.reason() {
@@ -158,6 +193,9 @@ impl Run {
     }
 }
 
-fn print_json(value: &impl Serialize) -> std::io::Result<()> {
-    writeln!(std::io::stdout(), "{}", serde_json::to_string(value)?)
+/// Says so where that is still possible, and returns the words.
+fn lost(error: &std::io::Error) -> String {
+    let text = format!("The output cannot be written: {error}");
+    let _ = writeln!(std::io::stderr(), "tandem: {text}");
+    text
 }

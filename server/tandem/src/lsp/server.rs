@@ -172,6 +172,7 @@ impl Server {
             }
             Input::Command(params, reply) => {
                 let outcome = self.execute(params).await;
+                let outcome = outcome.map_err(|cause| tandem_agent::safe_to_show(&cause));
                 // Helix only logs an error that comes as an answer.
                 if let (Err(cause), false) = (&outcome, self.abilities.has_plugin) {
                     self.client.show_message(MessageType::Error, format!("Agent: {cause}")).await;
@@ -204,6 +205,7 @@ impl Server {
     }
 
     pub async fn relay(&mut self, event: Event) {
+        let event = event.printable();
         match &event {
             Event::TurnStarted => {
                 (self.turns, self.is_working) = (self.turns + 1, true);

@@ -9,7 +9,7 @@ use aws_credential_types::provider::ProvideCredentials;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings};
 use aws_sigv4::sign::v4::SigningParams;
 use reqwest::Url;
-use tandem_model::Headers;
+use tandem_model::{Headers, note_key};
 
 use super::{Failure, lasts};
 
@@ -28,6 +28,7 @@ pub async fn sign(
             chain.build().await.provide_credentials().await?
         }
     };
+    keys.session_token().into_iter().chain([keys.secret_access_key()]).for_each(note_key);
     let identity = held.insert(keys).clone().into();
     let parameters = SigningParams::builder().identity(&identity).region(region).name(SERVICE);
     let parameters = parameters.time(SystemTime::now()).settings(SigningSettings::default());

@@ -2,7 +2,7 @@
 
 pub use google_cloud_auth::credentials::Credentials as Account;
 use google_cloud_auth::credentials::{Builder, CacheableResource};
-use tandem_model::Headers;
+use tandem_model::{Headers, note_setting};
 
 use super::Failure;
 
@@ -18,5 +18,8 @@ pub async fn headers(held: &mut Option<Account>) -> Result<Headers, Failure> {
     };
     // Only now, so that one that has failed is looked for afresh after the person signs in.
     *held = Some(account);
+    for (name, value) in &data {
+        note_setting(name.as_str(), value.to_str()?);
+    }
     data.iter().map(|(name, value)| Ok((name.to_string(), value.to_str()?.to_owned()))).collect()
 }

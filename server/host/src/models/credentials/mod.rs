@@ -61,6 +61,7 @@ impl Signer {
     }
 
     fn carrying(&self, key: &str) -> Headers {
+        tandem_model::note_key(key);
         let scheme = if self.header == "authorization" { "Bearer " } else { "" };
         vec![(self.header.clone(), format!("{scheme}{key}"))]
     }

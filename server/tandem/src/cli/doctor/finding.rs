@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anstyle::AnsiColor::{Green, Red, Yellow};
-use tandem_text::printable;
+use tandem_agent::safe_to_show;
 
 use crate::cli::display::DIM;
 
@@ -50,6 +50,6 @@ impl fmt::Display for Finding {
             Grade::Warning => ("warning", Yellow.on_default()),
             Grade::Problem => ("problem", Red.on_default().bold()),
         };
-        write!(f, "  {style}{word:7}{style:#}  {}", printable(&self.text).replace('\n', MARGIN))
+        write!(f, "  {style}{word:7}{style:#}  {}", safe_to_show(&self.text).replace('\n', MARGIN))
     }
 }
