@@ -115,6 +115,15 @@ plain_editors() {
   ln -sf "$python" "$tools/editors/python3"
 }
 
+# Links the shells whose completions are tested into .tools/shells.
+other_shells() {
+  local zsh fish
+  zsh=$(tool zsh '^zsh 5\.' zsh=5.9)
+  fish=$(tool fish '^fish, version [34]\.' fish=4)
+  mkdir -p "$tools/shells"
+  ln -sf "$zsh" "$fish" "$tools/shells"
+}
+
 # Links llama-server and Ollama into .tools/models, and makes a 135M-parameter model for them there.
 local_models() {
   local work=$tools/models/work

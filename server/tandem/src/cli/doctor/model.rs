@@ -31,10 +31,12 @@ pub async fn check(patient: &Patient) -> Vec<Finding> {
                 findings.push(finding.unwrap_or_else(|_| patient.too_slow(&label)));
                 tried.push(model.name().to_owned());
             }
-            Err(cause) if name.is_none() => findings.push(none_chosen(patient, &cause).await),
+            Err(cause) if name.is_none() && Models::listed(&settings.models).is_empty() => {
+                findings.push(none_chosen(patient, &cause).await);
+            }
             Err(cause) => findings.push(Finding::problem(
                 format!("{key}{cause}"),
-                "Set that, or choose another model. `tandem models` lists those that are set up.",
+                "Correct that, or choose another model. `tandem models` lists those that are set up.",
             )),
         }
     }
@@ -42,7 +44,7 @@ pub async fn check(patient: &Patient) -> Vec<Finding> {
 }
 
 async fn none_chosen(patient: &Patient, advice: &str) -> Finding {
-    let (cause, fix) = advice.split_once(". ").unwrap_or_default();
+    let (cause, fix) = advice.split_once(". ").unwrap_or((advice, ""));
     let mut fix = fix.replace(". ", ".\n");
     for (name, cost) in patient.ports.machine.offers().await {
         fix += &format!("\nTANDEM_MODEL={name} would run here: {cost}.");
@@ -83,6 +85,7 @@ async fn ask(model: &dyn Model) -> Option<Result<(), ModelError>> {
         model.prepare(&mut on_progress).await?;
         let blocks = vec![Block::Text { text: "Say OK.".to_owned() }];
         let request = Request {
+            system: &["Answer in one word.".to_owned()],
             messages: &[Message { role: Role::User, blocks }],
             max_tokens: OUTPUT_TOKENS,
             effort: Some(Effort::None),
@@ -102,9 +105,10 @@ fn explain(patient: &Patient, model: &dyn Model, label: &str, error: &ModelError
     let Some(address) = Models::address_source(&patient.settings.models, model.name()) else {
         return Finding::problem(
             text,
-            "Check the model's name, and that llama-server can load it.",
+            "See that llama-server is installed and can load this model.",
         );
     };
+    let wrong_address = format!("Check {address}: it should be the base address of the API.");
     // Providers share no codes for these, so their words have to do.
     let fix = match error.kind {
         ErrorKind::Overloaded(_) => {
@@ -113,7 +117,7 @@ fn explain(patient: &Patient, model: &dyn Model, label: &str, error: &ModelError
         ErrorKind::Unreachable => {
             format!("Check {address}, that the server runs, and your network and proxy.")
         }
-        _ if says(&["redirects", "did not stream", "http 405"]) => wrong_address(&address),
+        _ if says(&["redirects", "did not stream", "http 405"]) => wrong_address,
         ErrorKind::Passing(_) => format!("Try again. If it stays so, check {address}."),
         _ if says(&["quota", "billing", "credit", "spend limit"]) => {
             "Add credit or raise the limit, in your account at the provider.".to_owned()
@@ -124,13 +128,7 @@ fn explain(patient: &Patient, model: &dyn Model, label: &str, error: &ModelError
         _ if says(&["model", "deployment", "cannot fetch it"]) => {
             "Choose a model that this provider serves. `tandem models` lists some.".to_owned()
         }
-        _ => wrong_address(&address),
+        _ => wrong_address,
     };
     Finding::problem(text, fix)
-}
-
-fn wrong_address(address: &str) -> String {
-    format!(
-        "Check {address}. An address for OpenAI's protocols mostly\nends in /v1, and one for Anthropic's does not."
-    )
 }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::Arc;
 
 use futures::future::join_all;
 use tandem_agent::count;
@@ -12,6 +11,9 @@ use tokio::time::timeout;
 
 use super::settings::HOW_TO_TRUST;
 use super::{Finding, Patient};
+
+const HOW_TO_MEND: &str = "Install it anew, or correct its command in the setting `lspServers`.\n\
+    An empty command there switches it off.";
 
 pub async fn language(patient: &Patient) -> Vec<Finding> {
     let Patient { root, ports, processes, limit, .. } = patient;
@@ -28,34 +30,30 @@ pub async fn language(patient: &Patient) -> Vec<Finding> {
     if trials.is_empty() {
         return vec![Finding::fine("No file here is in a language that Tandem has a server for.")];
     }
-    let finding = |trial| match trial {
-        Trial::Started(name) => Finding::fine(format!("{name} starts.")),
-        Trial::Silent(name) => patient.too_slow(&name),
-        Trial::Failed(cause) => Finding::problem(
-            cause,
-            "Install it anew, or correct its command in the setting `lspServers`.\n\
-             An empty command there switches it off.",
-        ),
-        Trial::Untrusted(name) => Finding::warning(
-            format!("{name} is installed, but runs only in a trusted folder."),
-            HOW_TO_TRUST,
-        ),
-        Trial::Missing { extension, names } => Finding::warning(
-            format!("There is none for .{extension} files."),
-            format!(
-                "Install {}. In Neovim and VS Code, the editor's own are used.",
-                names.join(" or ")
-            ),
-        ),
-    };
-    trials.into_iter().map(finding).collect()
+    let (mut findings, mut untrusted) = (Vec::new(), Vec::new());
+    for trial in trials {
+        match trial {
+            Trial::Started(name) => findings.push(Finding::fine(format!("{name} starts."))),
+            Trial::Silent(name) => findings.push(patient.too_slow(&name)),
+            Trial::Failed(cause) => findings.push(Finding::problem(cause, HOW_TO_MEND)),
+            Trial::Untrusted(name) => untrusted.push(name),
+            Trial::Missing { extension, names } => findings.push(Finding::warning(
+                format!("There is none for .{extension} files. Neovim and VS Code use their own."),
+                format!("Install {}.", names.join(" or ")),
+            )),
+        }
+    }
+    if !untrusted.is_empty() {
+        let text =
+            format!("Not started in a folder that is not trusted: {}.", untrusted.join(", "));
+        findings.push(Finding::warning(text, HOW_TO_TRUST));
+    }
+    findings
 }
 
 pub async fn mcp(patient: &Patient) -> Vec<Finding> {
     let (client, settings) = (&patient.ports.mcp, &patient.settings);
-    client.configure(&settings.mcp_servers, Arc::new(drop));
-    // As they stand after their first attempt. One that is still pending then is too slow.
-    let _ = timeout(patient.limit, client.settled()).await;
+    let servers = crate::cli::mcp::try_all(&**client, settings, patient.limit).await;
     let finding = |Server { name, state, offer, .. }| match state {
         State::Connected => {
             Finding::fine(format!("{name} connects, with {}.", count(offer.tools.len(), "tool")))
@@ -70,7 +68,7 @@ pub async fn mcp(patient: &Patient) -> Vec<Finding> {
             "Correct its entry or remove it. `tandem mcp list` shows the entry and its file.",
         ),
     };
-    let mut findings: Vec<_> = client.servers().into_iter().map(finding).collect();
+    let mut findings: Vec<_> = servers.into_iter().map(finding).collect();
     for line in &settings.trust.waiting {
         if let Some((name, _)) =
             line.split_once(": MCP server ").and_then(|it| it.1.split_once(": "))

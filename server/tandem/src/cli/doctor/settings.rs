@@ -7,7 +7,7 @@ use tandem_agent::{Level, Trust, count};
 use super::{Finding, Patient};
 
 pub const HOW_TO_TRUST: &str =
-    "If you trust this folder, run `tandem run /trust`. --trust does so for this check alone.";
+    "If you trust the folder: `tandem run /trust`, or --trust for this check alone.";
 
 pub fn check(patient: &Patient, problems: &[(Level, String)]) -> Vec<Finding> {
     let mistake = |(level, text): &(Level, String)| match level {
