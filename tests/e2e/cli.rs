@@ -33,6 +33,57 @@ fn json_output_is_one_object_with_the_totals() {
 }
 
 #[test]
+fn json_output_is_that_object_alone_for_a_command_or_a_failed_start() {
+    let project = project();
+    for (args, code, key, said) in [
+        (&["/mode"][..], 0, "text", "Mode: default"),
+        (&["Go.", "--resume", "gone"], 1, "message", "no such conversation"),
+        (&["Go.", "--agents", r#"{"a": 1}"#], 1, "message", "--agents"),
+    ] {
+        let run = project.run(&[args, &["--output", "json"]].concat());
+        assert_eq!((run.code, run.lines().len()), (Some(code), 1), "{run:?}");
+        assert_has(string(&run.result()[key]), &[said]);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_reply_that_cannot_be_written_is_a_failure() {
+    for format in ["text", "json"] {
+        let project = project();
+        project.model.script([done()]);
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let run = project.tandem().args(["run", "Go.", "--output", format]).stdout(full).output();
+        let run = run.unwrap();
+        assert_eq!(run.status.code(), Some(1), "{format}");
+        assert_has(&String::from_utf8_lossy(&run.stderr), &["No space left"]);
+    }
+}
+
+#[test]
+fn with_no_terminal_the_first_denial_says_how_to_allow_more() {
+    let project = project();
+    project.model.script([Reply::write("a", ""), Reply::write("b", ""), done()]);
+    assert_eq!(succeeds(project.run(&["Go."])).stderr.matches("--allow RULE").count(), 1);
+}
+
+#[test]
+fn stdin_may_be_in_any_encoding_that_a_file_may() {
+    let text = "Le café est déjà prêt à côté de la fenêtre.";
+    let latin = Vec::from_iter(text.chars().map(|c| c as u8));
+    let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [latin, wide, format!("\u{feff}{text}").into_bytes()] {
+        let project = project_with(bytes);
+        project.model.script([done()]);
+        let mut shell = project.command("sh");
+        shell.args(["-c", r#""$0" run < a.txt"#]).arg(project.binary());
+        succeeds(project.start(&mut shell, "").finish());
+        let sent = project.model.request(0).user_text();
+        assert!(sent.contains(text) && !sent.contains('\u{feff}'), "{sent}");
+    }
+}
+
+#[test]
 fn streamed_json_tells_the_turn_in_order() {
     let project = project();
     let run = succeeds(stream(&project, [Reply::write("n.txt", "new\n"), done()]));
@@ -71,6 +122,7 @@ fn bad_usage_is_status_2_with_the_cause() {
         (&["Go.", "--max-turns", "many"], "--max-turns"),
         (&["Go.", "--max-budget-usd=-1"], "--max-budget-usd"),
         (&["Go.", "--continue", "--resume", "x"], "--resume"),
+        (&["Go.", "--model", ""], "--model"),
         (&[" "], "prompt"),
         (&[], "prompt"),
     ] {

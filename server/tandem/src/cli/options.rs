@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use anyhow::anyhow;
 use clap::ValueHint::FilePath;
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::builder::{
+    NonEmptyStringValueParser, PossibleValue, PossibleValuesParser, TypedValueParser,
+};
 use clap::{Args, ValueEnum};
 use serde_json::{Map, Value};
 use tandem_agent::{AnswerSchema, Limits};
 use tandem_policy::{Mode, Rank, Rule, Source, Verdict};
-use tandem_text::Stored;
 
 use super::system_prompt::SystemPrompt;
 
@@ -27,7 +28,7 @@ pub struct Options {
     /// What to do, or a slash command. Read from standard input if absent or "-"
     pub prompt: Option<String>,
     /// The model, such as sonnet, openai/gpt-6.2-sol or local/FILE.gguf. `tandem models` lists more
-    #[arg(long, value_name = "PROVIDER/ID")]
+    #[arg(long, value_name = "PROVIDER/ID", value_parser = NonEmptyStringValueParser::new())]
     pub model: Option<String>,
     /// What runs without asking
     #[arg(long, value_parser = modes())]
@@ -105,8 +106,7 @@ fn dollars(text: &str) -> Result<f64, &'static str> {
 }
 
 fn answer_schema(path: &str) -> anyhow::Result<Arc<AnswerSchema>> {
-    let file = Stored::decode(std::fs::read(path)?)?;
-    AnswerSchema::parse(file.text())
+    AnswerSchema::parse(&super::read_text(std::fs::File::open(path)?)?)
         .map(Arc::new)
         .map_err(|cause| anyhow!("not a JSON Schema. {cause}"))
 }

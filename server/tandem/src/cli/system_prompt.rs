@@ -2,8 +2,7 @@
 
 use clap::Args;
 use clap::ValueHint::FilePath;
-use serde_json::Value;
-use tandem_text::Stored;
+use serde_json::{Value, json};
 
 #[derive(Args)]
 pub struct SystemPrompt {
@@ -24,15 +23,15 @@ pub struct SystemPrompt {
 }
 
 impl SystemPrompt {
-    pub fn add_to(self, settings: &mut Value) {
-        settings["systemPrompt"] = self.system_prompt.or(self.system_prompt_file).into();
+    pub fn add_to(&self, settings: &mut Value) {
+        settings["systemPrompt"] =
+            json!(self.system_prompt.as_ref().or(self.system_prompt_file.as_ref()));
         settings["appendSystemPrompt"] =
-            self.append_system_prompt.or(self.append_system_prompt_file).into();
+            json!(self.append_system_prompt.as_ref().or(self.append_system_prompt_file.as_ref()));
     }
 }
 
 /// Once and at the start, so that a pipe works too.
-fn read(path: &str) -> Result<String, String> {
-    let bytes = std::fs::read(path).map_err(|error| error.to_string())?;
-    Ok(Stored::decode(bytes).map_err(|error| error.to_string())?.text().replace("\r\n", "\n"))
+fn read(path: &str) -> anyhow::Result<String> {
+    Ok(super::read_text(std::fs::File::open(path)?)?.replace("\r\n", "\n"))
 }
