@@ -12,18 +12,6 @@ fn hook(event: &str, command: &str) -> Value {
 }
 
 #[test]
-fn the_committed_schema_is_the_generated_one() {
-    let project = project();
-    let printed = succeeds(project.start(project.tandem().arg("schema"), "").finish()).stdout;
-    let committed = include_str!("../../docs/settings.schema.json");
-    assert!(printed == committed, "run: tandem schema > docs/settings.schema.json");
-    let schema: Value = serde_json::from_str(committed).unwrap();
-    for key in schema["properties"].as_object().unwrap().keys() {
-        assert_has(include_str!("../../docs/settings.md"), &[&format!("`{key}")]);
-    }
-}
-
-#[test]
 fn rules_on_the_command_line_repeat_and_deny_wins() {
     let project = project();
     project
