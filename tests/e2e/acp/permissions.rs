@@ -114,3 +114,15 @@ fn a_projects_hooks_wait_for_trust() {
     assert!(project.exists("../ran"));
     assert_eq!(column(&session.cards(), "status"), ["completed"]);
 }
+
+#[test]
+fn a_command_cannot_hide_in_markdown() {
+    let project = project();
+    let client = Client::start(&project);
+    let session = client.open(json!({}));
+    let prompt = session.begin([Reply::bash("ls '<!--'; touch x; : '-->'")]);
+    let shown = client.question()["toolCall"]["content"][0]["content"]["text"].take();
+    assert_eq!(shown, "```\nRun: ls '<!--'; touch x; : '-->'\n```");
+    client.choose("deny");
+    session.finish(prompt);
+}

@@ -9,7 +9,7 @@ use agent_client_protocol::v1::schema::{
     PermissionOptionKind as Kind, RequestPermissionOutcome, RequestPermissionRequest,
     ToolCallContent, ToolCallUpdate,
 };
-use tandem_agent::{Answer, Approval, Choice, ProposalView};
+use tandem_agent::{Answer, Approval, ApprovalKind, Choice, ProposalView};
 
 use super::client::Client;
 use super::markdown;
@@ -33,6 +33,11 @@ pub fn content(
         None => {
             content.extend(approval.diff.iter().map(|diff| markdown::block("diff", diff).into()))
         }
+    }
+    // A client may take the title for Markdown, in which a part of a command can vanish.
+    let is_repeated = approval.detail.as_ref().is_some_and(|detail| detail.starts_with("Run: "));
+    if approval.kind == ApprovalKind::Command && !is_repeated {
+        content.push(markdown::block("", &approval.title).into());
     }
     content.extend(approval.detail.iter().map(|detail| markdown::plain(detail).into()));
     content
