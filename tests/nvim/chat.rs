@@ -98,6 +98,28 @@ fn a_reply_is_coloured_as_it_grows_and_exactly_once_it_is_whole() {
 }
 
 #[test]
+fn plain_words_are_not_parsed_again_but_markup_after_them_is() {
+    let project = project(&[]);
+    let config = "vim.api.nvim__inspect_cell(1, 0, 0)
+        vim.api.nvim_set_hl(0, '@markup.strong', { fg = 1 })
+        local parser = vim.treesitter.get_string_parser
+        vim.treesitter.get_string_parser = function(...) Parsed = true return parser(...) end";
+    let [first, second, never] = [(); 3].map(|()| project.model.gate());
+    let reply = Reply::text("Be **bold** and").and_wait(&first).and_text(" say plain words");
+    project.model.script([reply.and_wait(&second).and_text(" **loudly**").and_wait(&never)]);
+    let nvim = Nvim::configured(&project, config, &[]);
+    nvim.command("Agent go");
+    nvim.terminal.wait_for("**bold** and");
+    nvim.lua("Parsed = false");
+    first.open();
+    nvim.terminal.wait_for("plain words");
+    until_coloured(&nvim, "bold", 1);
+    assert_eq!(nvim.lua("Parsed"), false);
+    second.open();
+    until_coloured(&nvim, "loudly", 1);
+}
+
+#[test]
 fn a_delta_rewrites_only_the_last_line() {
     let project = project(&[]);
     let gate = project.model.gate();

@@ -18,6 +18,13 @@ local BATCH_LINES = 50
 --- @type table<tandem.Line, tandem.Colour[]>
 local known = setmetatable({}, { __mode = 'k' })
 
+--- The fence that is open after a line, and its language.
+--- @type table<tandem.Line, { fence: string?, language: string? }>
+local fences = setmetatable({}, { __mode = 'k' })
+
+--- Captures that stand for no colour.
+local UNSEEN = { spell = true, nospell = true, conceal = true }
+
 --- @param line tandem.Line
 --- @return string
 local function text_of(line)
@@ -30,16 +37,21 @@ end
 --- @return string? fence
 --- @return string? language
 function M.open_fence(lines, count)
-  local open, language
-  for index = 1, count do
-    local fence, rest = text_of(lines[index]):match('^%s*([`~][`~][`~]+)(.*)')
-    if fence and not open and not rest:find('`') then
-      open, language = fence, rest
-    elseif fence and open and vim.startswith(fence, open) and not rest:find('%S') then
-      open, language = nil, nil
-    end
+  local last_known = count
+  while last_known > 0 and not fences[lines[last_known]] do
+    last_known = last_known - 1
   end
-  return open, language
+  local open = fences[lines[last_known]] or {}
+  for index = last_known + 1, count do
+    local fence, rest = text_of(lines[index]):match('^%s*([`~][`~][`~]+)(.*)')
+    if fence and not open.fence and not rest:find('`') then
+      open = { fence = fence, language = rest }
+    elseif fence and open.fence and vim.startswith(fence, open.fence) and not rest:find('%S') then
+      open = {}
+    end
+    fences[lines[index]] = open
+  end
+  return open.fence, open.language
 end
 
 --- The text to parse for the block's lines `first` to `last`.
@@ -84,7 +96,8 @@ local function colour_around(block, needed)
       local from, from_column, _, to, to_column =
         unpack(vim.treesitter.get_range(node, source, data[id]))
       local priority = tonumber(data.priority or data[id] and data[id].priority)
-      for index = math.max(from + top, first), math.min(to + top, last) do
+      local bottom = UNSEEN[query.captures[id]] and 0 or math.min(to + top, last)
+      for index = math.max(from + top, first), bottom do
         table.insert(known[lines[index]], {
           first = index == from + top and from_column or 0,
           last = index == to + top and to_column or #text_of(lines[index]),
@@ -104,6 +117,19 @@ function M.colours(block, index)
     colour_around(block, index)
   end
   return known[block.lines[index]]
+end
+
+--- Spares most frames of a stream their parse: more words in plain prose change no colour.
+--- @param line tandem.Line
+--- @param shorter tandem.Line What it has grown from.
+function M.inherit(line, shorter)
+  local seam = #text_of(shorter) - 1
+  local is_plain = seam > 0
+    and text_of(line):find("^%a[%w ,.'-]*$", seam)
+    and vim.iter(known[shorter] or {}):all(function(colour)
+      return colour.last < seam
+    end)
+  known[line] = is_plain and known[shorter] or nil
 end
 
 --- Has a reply that has ended coloured again, now that all of it can be taken into account.

@@ -5,7 +5,7 @@ local transcript = require('tandem.ui.transcript')
 local M = {}
 
 --- Deltas are gathered this long, so that a fast model costs one redraw a frame.
-local FRAME_MS = 16
+local FRAME_MS = 33
 
 --- Neovim lays a line out anew whenever it grows, so prose goes on in a new line after this.
 local LONGEST_LINE_BYTES = 2000
