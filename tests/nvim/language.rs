@@ -171,6 +171,29 @@ fn clangd_reports_on_visible_hidden_and_closed_files() {
 }
 
 #[test]
+fn only_a_header_makes_clangd_wait_for_its_other_files() {
+    let mut project = accepting(&[("shape.h", "int area(int);\n")]);
+    let (_, nvim) = CLANGD.open(&mut project, &["-o", "shape.c", "shape.h"]);
+    nvim.server_is_ready();
+    nvim.lua(
+        "vim.bo[vim.fn.bufnr('shape.h')].filetype = 'c'
+         function IsCurrent(file)
+           local buf = vim.fn.bufnr(file)
+           local client = vim.lsp.get_clients({ name = 'real', bufnr = buf })[1]
+           return client and require('tandem.language.pushed').is_current(client, buf)
+         end
+         vim.api.nvim_create_autocmd('DiagnosticChanged', { callback = function(event)
+           if event.data.diagnostics[1] and AtOnce == nil then AtOnce = IsCurrent(event.buf) end
+         end })",
+    );
+    for (file, at_once) in [("shape.c", true), ("shape.h", false)] {
+        nvim.until("IsCurrent('shape.c') and IsCurrent('shape.h')", true);
+        nvim.lua(&format!("AtOnce = nil vim.fn.appendbufline({file:?}, 0, 'wide x;')"));
+        nvim.until("AtOnce", at_once);
+    }
+}
+
+#[test]
 fn an_edit_that_breaks_another_file_says_so() {
     [TY, PYRIGHT, TYPESCRIPT].iter().for_each(Language::reports_a_break_in_a_closed_file);
 }

@@ -13,12 +13,15 @@ local SETTLE_MS = 300
 --- The most that a report with no version waits for one on a newer text.
 local LONGEST_DOUBT_MS = 5000
 
+local HEADERS = { 'h', 'hh', 'hpp', 'hxx', 'inc' }
+
 --- @class tandem.PushedFile
 --- @field items lsp.Diagnostic[] The latest report, whichever text it is about.
 --- @field version? integer The version last sent.
 --- @field sent_at? integer
 --- @field overtaken_at? integer When a text was sent that may still be reported on.
 --- @field believed_from? integer Absent until the text last sent has a report.
+--- @field stands_alone? boolean That text bears on no other file, and none could bear on it.
 
 --- @class tandem.Publisher
 --- @field files table<string, tandem.PushedFile> By path.
@@ -39,14 +42,33 @@ local function file_of(publisher, uri)
   return publisher.files[path]
 end
 
+--- Whether a change to this file makes the server check no other.
+--- @param client vim.lsp.Client
+--- @param uri string
+--- @return boolean
+local function is_local(client, uri)
+  return vim.tbl_get(client, 'server_info', 'name') == 'clangd'
+    and not vim.list_contains(HEADERS, uri:match('%.(%w+)$'))
+end
+
+--- @param publisher tandem.Publisher
+--- @return boolean
+local function is_at_rest(publisher)
+  return publisher.active_at + SETTLE_MS <= vim.uv.now()
+    and vim.iter(publisher.files):all(function(_, file)
+      return file.stands_alone or file.believed_from ~= nil or not file.version
+    end)
+end
+
 --- @param publisher tandem.Publisher
 --- @param document lsp.VersionedTextDocumentIdentifier
-local function on_sent(publisher, document)
+--- @param stands_alone boolean
+local function on_sent(publisher, document, stands_alone)
   local file, now = file_of(publisher, document.uri), vim.uv.now()
   local was_believed = file.believed_from and file.believed_from <= now
   file.overtaken_at = not was_believed and (file.overtaken_at or file.sent_at) or nil
   file.version, file.sent_at, file.believed_from = document.version, now, nil
-  publisher.active_at = now
+  file.stands_alone, publisher.active_at = stands_alone, stands_alone and publisher.active_at or now
 end
 
 --- @param publisher tandem.Publisher
@@ -61,7 +83,10 @@ local function on_published(publisher, report)
   elseif file.believed_from and vim.deep_equal(file.items, report.diagnostics) then
     return
   end
-  file.items, publisher.active_at = vim.deepcopy(report.diagnostics), now
+  file.items = vim.deepcopy(report.diagnostics)
+  if not file.stands_alone or file.believed_from or publisher.active_at >= file.sent_at then
+    publisher.active_at = now
+  end
   -- A reload starts again at version 0, so that version may name an older text.
   if version and not (version == 0 and file.overtaken_at) then
     file.believed_from = now
@@ -124,7 +149,8 @@ function M.start()
       if not client or client.name == 'tandem' then
         return
       elseif method == 'textDocument/didOpen' or method == 'textDocument/didChange' then
-        on_sent(listen(client), event.data.params.textDocument)
+        local publisher, document = listen(client), event.data.params.textDocument
+        on_sent(publisher, document, is_local(client, document.uri) and is_at_rest(publisher))
       elseif method == 'textDocument/didClose' then
         local file = file_of(listen(client), event.data.params.textDocument.uri)
         file.version, file.items = nil, {}
