@@ -55,7 +55,7 @@ fn a_missing_binary_is_silent_until_it_is_needed() {
     nvim.until("package.loaded['tandem.server'] ~= nil", true);
     assert_eq!(nvim.lua("vim.fn.execute('messages')"), "");
     nvim.command("Agent hello");
-    nvim.terminal.wait_for("Cannot find `no-such-tandem`. Put it on PATH");
+    nvim.terminal.wait_for("Cannot find `no-such-tandem` on PATH. See :help tandem-setup");
     assert_eq!(nvim.window_count(), 1);
 }
 
@@ -162,6 +162,7 @@ fn after_a_crash_the_conversation_goes_on_and_nothing_typed_is_lost() {
     ]);
     let nvim = Nvim::open(&project, &["a.txt"]);
     nvim.command("Agent mode acceptEdits");
+    nvim.command("Agent /effort low");
     nvim.command("Agent remember xyzzy");
     nvim.until_chat(":Agent accept");
     nvim.until_unreviewed(1);
@@ -177,6 +178,7 @@ fn after_a_crash_the_conversation_goes_on_and_nothing_typed_is_lost() {
     assert_eq!(nvim.focus(), "a.txt i 2:15");
     assert_eq!(nvim.text("tandem://prompt"), "held back");
     nvim.until("require('tandem').status().mode", "acceptEdits");
+    nvim.until("require('tandem').status().effort", "low");
     nvim.until_hunks("a.txt", "changes", "-a 1+b");
 
     project.model.script([Reply::read("a.txt"), done()]);

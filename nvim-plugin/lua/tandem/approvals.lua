@@ -1,4 +1,5 @@
 --- The approvals that the agent waits for, and the person's answers to them.
+local cards = require('tandem.ui.cards')
 local chat = require('tandem.ui.chat')
 local comments = require('tandem.review.comments')
 local diff = require('tandem.ui.diff')
@@ -7,11 +8,13 @@ local prompt = require('tandem.prompt')
 local proposal = require('tandem.review.proposal')
 local server = require('tandem.server')
 local status = require('tandem.status')
+local transcript = require('tandem.ui.transcript')
 local trust = require('tandem.trust')
 
 local M = {}
 
---- @type tandem.Approval[] The oldest first.
+--- The first is the one that is shown and answered, so that a newcomer cannot get its answer.
+--- @type tandem.Approval[]
 local pending = {}
 
 --- @param id? integer Any approval with a diff, if absent.
@@ -22,15 +25,23 @@ function M.find(id)
   end)
 end
 
---- The approval that an answer is for: the edit that is shown, or else the oldest.
---- @return tandem.Approval?
-local function current()
-  return M.find(proposal.approval()) or pending[1]
+--- @param id integer
+--- @return tandem.Approval[]
+local function all_but(id)
+  return vim.tbl_filter(function(approval)
+    return approval.id ~= id
+  end, pending)
+end
+
+--- @param approvals tandem.Approval[]
+local function set(approvals)
+  pending = approvals
+  transcript.set_footer(cards.approvals(pending))
 end
 
 --- @param action fun(approval: tandem.Approval)
 local function with_current(action)
-  local approval = current()
+  local approval = pending[1]
   if approval then
     proposal.flush()
     action(approval)
@@ -68,11 +79,14 @@ local function call_attention(approval)
   end
 end
 
---- Shows an edit in its files and, unless all of it can be read there, as a diff too.
---- @param id integer
-local function present(id)
-  proposal.show(id, function(is_in_view)
-    local approval = M.find(id)
+--- An edit is shown in its files and, unless all of it can be read there, as a diff too.
+--- @param first tandem.Approval
+local function present(first)
+  if not first.diff then
+    return call_attention(first)
+  end
+  proposal.show(first.id, function(is_in_view)
+    local approval = M.find(first.id)
     if approval and is_in_view then
       call_attention(approval)
     elseif approval then
@@ -86,44 +100,55 @@ function M.add(approval)
   for index, old in ipairs(pending) do
     if old.id == approval.id then
       pending[index] = approval
+      set(pending)
       diff.update(approval)
       return proposal.show(proposal.approval())
     end
   end
-  table.insert(pending, approval)
-  if not approval.diff then
-    call_attention(approval)
-  elseif not proposal.approval() then
-    present(approval.id)
+  set(vim.list_extend(pending, { approval }))
+  if #pending == 1 then
+    present(approval)
   end
 end
 
 --- @param id integer
 function M.remove(id)
-  pending = vim.tbl_filter(function(approval)
-    return approval.id ~= id
-  end, pending)
-  if proposal.approval() == id then
+  local was_first = pending[1] and pending[1].id == id
+  set(all_but(id))
+  if was_first then
     diff.close()
     proposal.show(nil)
-    local following = M.find()
-    if following then
-      present(following.id)
+    if pending[1] then
+      present(pending[1])
     end
   end
 end
 
---- @return boolean
-function M.any()
-  return #pending > 0
+--- Makes an edit the approval that is shown and answered.
+--- @param id? integer The first edit, if absent.
+--- @return tandem.Approval?
+function M.turn_to(id)
+  local approval = M.find(id)
+  if not (approval and approval.diff) then
+    return nil
+  elseif approval ~= pending[1] then
+    set({ approval, unpack(all_but(approval.id)) })
+    diff.close()
+  end
+  proposal.show(approval.id)
+  return approval
+end
+
+--- @return tandem.Approval[]
+function M.all()
+  return pending
 end
 
 --- @return string[] ids The choices of the current approval.
 function M.choices()
-  local approval = current()
   return vim.tbl_map(function(choice)
     return choice.id
-  end, approval and approval.choices or {})
+  end, pending[1] and pending[1].choices or {})
 end
 
 --- @param choice? string A choice's id or number. The first, if absent.
@@ -160,9 +185,8 @@ end
 
 --- @param params? { id: integer }
 function M.show_diff(params)
-  local approval = M.find(params and params.id or proposal.approval())
-  if approval and approval.diff then
-    proposal.show(approval.id)
+  local approval = M.turn_to(params and params.id)
+  if approval then
     open_diff(approval)
   else
     message.error('No edit is waiting for an answer.')

@@ -112,7 +112,7 @@ local function update_status()
   local reminds = state == 'idle' and hunks > 0
   conversation.keep('unreviewed', reminds and { hunks = hunks, files = files } or nil, true)
   local has_changed = status.set(reported, {
-    state = approvals.any() and 'waiting' or state,
+    state = approvals.all()[1] and 'waiting' or state,
     activity = activity,
     unreviewed = hunks,
     tasks = #tasks,
@@ -159,7 +159,13 @@ end
 function M.server_stopped(why)
   replayed = 0
   transcript.hold(false)
-  vim.tbl_map(M.dispatch, conversation.loose_ends())
+  -- The last first, or each would be presented as the one before it ends.
+  for approval in vim.iter(approvals.all()):rev() do
+    M.dispatch({ type = 'approvalEnded', id = approval.id })
+  end
+  for _, text in ipairs(conversation.held()) do
+    M.dispatch({ type = 'unsent', text = text })
+  end
   if state == 'working' then
     M.dispatch({ type = 'turnEnded', reason = 'failed', message = why })
   elseif why then
@@ -169,7 +175,7 @@ function M.server_stopped(why)
   local commands = {}
   if first and reported then
     commands[1] = reported.conversation and '/resume ' .. reported.conversation or nil
-    for _, name in ipairs({ 'mode', 'model' }) do
+    for _, name in ipairs({ 'mode', 'model', 'effort' }) do
       if reported[name] and reported[name] ~= first[name] then
         table.insert(commands, ('/%s %s'):format(name, reported[name]))
       end

@@ -10,21 +10,19 @@ local function check_server()
     health.error(('Cannot find `%s`.'):format(cmd[1]), 'Put it on PATH, or see :help tandem-setup')
     return false
   end
-  local server = require('tandem.server')
-  local client = server.ready()
+  local client, refusal = require('tandem.server').ready()
   if not client then
     health.error(
       ('`%s` does not start.'):format(table.concat(cmd, ' ')),
-      'See ' .. vim.lsp.log.get_filename()
+      refusal or ('See ' .. vim.lsp.log.get_filename())
     )
     return false
   end
-  local version = vim.tbl_get(client, 'server_info', 'version') or '?'
-  health.ok(('%s %s runs in %s'):format(vim.fn.exepath(cmd[1]), version, client.root_dir))
-  local protocol = vim.tbl_get(client.server_capabilities, 'experimental', 'tandem', 'protocol')
-  if protocol ~= require('tandem.protocol').VERSION then
-    health.error('The server speaks another protocol.', 'Use a plugin and a server of one version.')
-    return false
+  local version = require('tandem.version')
+  local program, mismatch = vim.fn.exepath(cmd[1]), version.mismatch(client)
+  health.ok(('%s %s runs in %s'):format(program, version.of_server(client), client.root_dir))
+  if mismatch then
+    health.warn(mismatch)
   end
   return true
 end
@@ -37,7 +35,7 @@ local function check_model()
   if status.now.model then
     health.ok(('The model is %s, and the mode %s'):format(status.now.model, status.now.mode))
   else
-    health.error('There is no model.', 'Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or TANDEM_MODEL.')
+    health.error('There is no model.', 'Run `tandem doctor`, which says how to get one.')
   end
 end
 

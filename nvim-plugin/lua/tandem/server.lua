@@ -4,6 +4,7 @@ local documents = require('tandem.buffer.documents')
 local message = require('tandem.ui.message')
 local protocol = require('tandem.protocol')
 local pushed = require('tandem.language.pushed')
+local version = require('tandem.version')
 
 local M = {}
 
@@ -18,6 +19,7 @@ local ANSWER_MS = 5000
 --- @field launch table What it was started with.
 --- @field started_at integer
 --- @field has_crashed? boolean
+--- @field refusal? string Why it would not work with this plugin.
 --- @field used boolean Whether it has been sent a command, and so may hold a conversation.
 --- @field waiting? fun()[] Commands given before it was ready. Absent once it is.
 --- @field unanswered table<fun(), true> What to do for each command if it never gets its answer.
@@ -31,6 +33,9 @@ local recovery
 
 --- @type integer[] The times of recent crashes.
 local crashes = {}
+
+--- @type string? The difference of versions that the person has been told of.
+local told
 
 --- Neovim 0.12 decodes a JSON null as `vim.NIL`, which is truthy.
 --- @param params table
@@ -62,6 +67,7 @@ end
 local function run_action(action)
   require('tandem.review.proposal').flush()
   if action.command == 'tandem.editProposal' then
+    require('tandem.approvals').turn_to(vim.tbl_get(action, 'arguments', 1))
     require('tandem.review').open()
   elseif M.execute(action.command, action.arguments) and action.command == 'tandem.prompt' then
     require('tandem.ui.chat').open()
@@ -76,6 +82,11 @@ local function on_init(client)
   local commands = vim.tbl_get(client.server_capabilities, 'executeCommandProvider', 'commands')
   for _, name in ipairs(commands or {}) do
     client.commands[name] = run_action
+  end
+  local mismatch = version.mismatch(client)
+  if mismatch and mismatch ~= told then
+    told = mismatch
+    message.warn(mismatch)
   end
   documents.start(client)
   local waiting = current.waiting or {}
@@ -98,7 +109,9 @@ local function on_exit(_, _, client_id)
   end, vim.list_extend(crashes, { now }))
 
   local restarts, why = crashed.has_crashed and #crashes < MOST_CRASHES, nil
-  if restarts then
+  if crashed.refusal then
+    restarts, why = false, crashed.refusal
+  elseif restarts then
     why = crashed.used and 'The server crashed and was started again.' or nil
   elseif crashed.has_crashed then
     why = 'The server keeps crashing. See :checkhealth tandem. The next :Agent tries again.'
@@ -122,22 +135,31 @@ local function on_exit(_, _, client_id)
   end
 end
 
---- Keeps the process's exit status from Neovim, whose report of a crash waits for Enter.
---- @param launch table
---- @param on_crash fun()
+--- Keeps a crash and a refusal to start from Neovim, whose reports of them wait for Enter.
+--- @param server tandem.Server
 --- @return fun(dispatchers: vim.lsp.rpc.Dispatchers): vim.lsp.rpc.PublicClient
-local function spawner(launch, on_crash)
+local function spawner(server)
   return function(dispatchers)
     local quiet = vim.tbl_extend('force', dispatchers, {
       on_exit = function(code, signal)
         if code ~= 0 or signal ~= 0 then
           vim.lsp.log.error('tandem exited', { code = code, signal = signal })
-          on_crash()
+          server.has_crashed = true
         end
         dispatchers.on_exit(0, 0)
       end,
     })
-    return vim.lsp.rpc.start(launch.cmd, quiet, { cwd = launch.root })
+    local rpc = vim.lsp.rpc.start(server.launch.cmd, quiet, { cwd = server.launch.root })
+    local function request(method, params, on_answer, ...)
+      return rpc.request(method, params, function(err, ...)
+        if err and method == 'initialize' then
+          server.refusal = err.message
+          return rpc.terminate()
+        end
+        on_answer(err, ...)
+      end, ...)
+    end
+    return vim.tbl_extend('force', rpc, { request = request })
   end
 end
 
@@ -164,16 +186,14 @@ function M.start()
   end
 
   if vim.fn.executable(launch.cmd[1]) == 0 then
-    return ('Cannot find `%s`. Put it on PATH, or see :help tandem-setup'):format(launch.cmd[1])
+    return ('Cannot find `%s` on PATH. See :help tandem-setup'):format(launch.cmd[1])
   end
   pushed.start()
   local server =
     { launch = launch, started_at = vim.uv.now(), used = false, waiting = {}, unanswered = {} }
   local id = vim.lsp.start({
     name = 'tandem',
-    cmd = spawner(launch, function()
-      server.has_crashed = true
-    end),
+    cmd = spawner(server),
     root_dir = launch.root,
     init_options = launch.settings,
     capabilities = {
@@ -236,13 +256,17 @@ end
 
 --- Starts the server if need be, and waits for it. Any problem is shown.
 --- @return vim.lsp.Client?
+--- @return string? refusal The server's own reason for not starting.
 function M.ready()
   local problem = M.start()
+  local started = current
   local is_ready = not problem
     and vim.wait(ANSWER_MS, function()
       return not current or not current.waiting
     end, 5)
-  if not (is_ready and current) then
+  if started and started.refusal then
+    return nil, started.refusal
+  elseif not (is_ready and current) then
     message.error(problem or 'The server does not start. See :checkhealth tandem')
     return nil
   end

@@ -44,6 +44,13 @@ function M.lines(text)
   return M.split((text:gsub('\r\n', '\n'):gsub('\n$', '')))
 end
 
+--- Vim's functions and virtual text take a NUL for the end, or fail. They spell it as LF.
+--- @param line string
+--- @return string
+function M.for_vim(line)
+  return (line:gsub('%z', '\n'))
+end
+
 --- Where a line is once the hunks are applied.
 --- @param line integer From 1.
 --- @param hunks tandem.Hunk[]

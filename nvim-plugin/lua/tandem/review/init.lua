@@ -3,6 +3,7 @@ local changes = require('tandem.review.changes')
 local message = require('tandem.ui.message')
 local places = require('tandem.review.places')
 local proposal = require('tandem.review.proposal')
+local text = require('tandem.buffer.text')
 
 local M = {}
 
@@ -46,7 +47,7 @@ local function entries(list)
   return vim.tbl_map(function(place)
     local hunk = place.hunk
     local line = vim.trim(hunk.new[1] or hunk.old[1] or '')
-    local summary = ('+%d -%d  %s'):format(#hunk.new, #hunk.old, line)
+    local summary = ('+%d -%d  %s'):format(#hunk.new, #hunk.old, text.for_vim(line))
     return { filename = place.path, lnum = place.row + 1, text = summary }
   end, list)
 end

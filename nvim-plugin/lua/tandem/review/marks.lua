@@ -44,6 +44,7 @@ local function virtual_lines(hunk, side)
   local group, padding, lines = SIDES[side].group, (' '):rep(vim.o.columns), {}
   for index, line in ipairs(hunk[side]) do
     local first, last = differing(hunk, side, index)
+    line = text.for_vim(line)
     lines[index] = {
       { line:sub(1, first), group .. 'Line' },
       { line:sub(first + 1, last), group .. 'Text' },
@@ -154,7 +155,7 @@ function M.are_readable(win, hunks)
           and api.nvim_win_text_height(win, span).all + #hunk.new <= info.height
           and vim.fn.foldclosed(math.min(hunk.line, last) + 1) == -1
           and vim.iter(hunk.new):all(function(line)
-            return vim.fn.strdisplaywidth(line) <= room
+            return vim.fn.strdisplaywidth(text.for_vim(line)) <= room
           end)
       end)
     end)

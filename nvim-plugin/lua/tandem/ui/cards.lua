@@ -7,6 +7,9 @@ local M = {}
 --- With more at work than this, only the tree names them.
 local MOST_STOPS = 3
 
+--- A longer detail may push the question out of the window, and leave only a harmless end in view.
+local SHORT_LINES, SHORT_BYTES = 5, 240
+
 local first_line, marked, quoted = format.first_line, format.marked, format.quoted
 
 --- @param command string
@@ -58,8 +61,13 @@ end
 
 --- @param approval tandem.Approval
 --- @return tandem.Line[]
-function M.approval(approval)
+local function answerable(approval)
   local lines, always = question(approval, 'TandemWarning'), {}
+  local height = #lines - 1
+  if not approval.plan and (height > SHORT_LINES or #(approval.detail or '') > SHORT_BYTES) then
+    local reminder = ('%s (%s above)'):format(approval.title, count(height, 'line'))
+    vim.list_extend(lines, marked('? ', reminder, 'TandemWarning', '  '))
+  end
   -- A question's options are the model's words, and stay as they are.
   local is_verbatim = approval.kind == 'question'
   local shared = not is_verbatim and shared_words(approval.choices)
@@ -88,6 +96,20 @@ function M.approval(approval)
   local more = approval.diff and 'or gra, or :Agent next, accept hunk, review'
   table.insert(lines, hint(more or 'or choose with gra'))
   return lines
+end
+
+--- Only the first has the commands, which answer no other, and it comes last to stay in view.
+--- @param approvals tandem.Approval[]
+--- @return tandem.Line[]
+function M.approvals(approvals)
+  if #approvals == 0 then
+    return {}
+  end
+  local lines = { {} }
+  for index = 2, #approvals do
+    vim.list_extend(lines, marked('· ', 'Asks next: ' .. approvals[index].title, 'TandemMuted'))
+  end
+  return vim.list_extend(lines, answerable(approvals[1]))
 end
 
 --- @param approval tandem.Approval

@@ -63,7 +63,7 @@ local function open(on_open)
         winfixheight = true,
         linebreak = true,
         fillchars = 'eob: ',
-        winbar = pane.bar('Prompt', '@file · /help · Ctrl-S sends'),
+        winbar = pane.bar('Prompt', 'Ctrl-S sends · @file · /help'),
       })
     chat.open()
     if win and on_open then

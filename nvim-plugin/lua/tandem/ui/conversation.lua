@@ -19,12 +19,11 @@ local OUTPUT_BYTES = 4000
 --- The blocks that can still change.
 --- @class tandem.LiveBlocks
 --- @field tools table<string, tandem.RunningTool>
---- @field approvals table<integer, tandem.Block>
 --- @field held { text: string, block: tandem.Block }[]
 --- @field todos? tandem.Block
 --- @field kept table<string, { block: tandem.Block, data: table }?>
 --- @field last_tool? tandem.Block
-local live = { tools = {}, approvals = {}, held = {}, kept = {} }
+local live = { tools = {}, held = {}, kept = {} }
 
 --- @param lines tandem.Line[]
 --- @return tandem.Block
@@ -64,7 +63,7 @@ local on = {}
 function on.conversation()
   reply.finish(true)
   transcript.clear()
-  live = { tools = {}, approvals = {}, held = {}, kept = {} }
+  live = { tools = {}, held = {}, kept = {} }
 end
 
 function on.user(event)
@@ -127,16 +126,6 @@ function on.toolEnded(result)
   end
 end
 
-function on.approval(approval)
-  erase(live.approvals[approval.id])
-  live.approvals[approval.id] = paragraph(cards.approval(approval))
-end
-
-function on.approvalEnded(event)
-  erase(live.approvals[event.id])
-  live.approvals[event.id] = nil
-end
-
 function on.todos(event)
   erase(live.todos)
   live.todos = paragraph(format.todos(event.todos))
@@ -182,17 +171,11 @@ function M.keep(card, data, stays_last)
   live.kept[card] = data and { block = paragraph(cards[card](data)), data = data }
 end
 
---- The events with which a server that has died would have ended what it left open.
---- @return table[]
-function M.loose_ends()
-  local events = {}
-  for id in pairs(live.approvals) do
-    table.insert(events, { type = 'approvalEnded', id = id })
-  end
-  for _, held in ipairs(live.held) do
-    table.insert(events, { type = 'unsent', text = held.text })
-  end
-  return events
+--- @return string[] # The prompts that have yet to reach the model.
+function M.held()
+  return vim.tbl_map(function(held)
+    return held.text
+  end, live.held)
 end
 
 return M

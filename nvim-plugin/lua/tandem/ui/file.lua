@@ -20,6 +20,8 @@ end
 function M.open(event)
   pane.when_unlocked(function()
     local buf = places.buffer(event.path)
+    -- A model wrote it, and could have a modeline fold or conceal a part.
+    vim.bo[buf].modeline = false
     -- A transcript is written anew each time that it is opened.
     if api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified then
       disk.read_again(buf)

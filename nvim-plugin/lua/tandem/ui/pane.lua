@@ -153,7 +153,7 @@ end
 --- @param hint string Cut first, when the window is narrow.
 --- @return string # For 'winbar'.
 function M.bar(title, hint)
-  return (' %s  %%=%%<%%#TandemMuted#%s '):format(M.escape(title), hint)
+  return (' %s  %%=%%#TandemMuted#%s %%<'):format(M.escape(title), hint)
 end
 
 -- Quitting the last window of the person's own should not leave them in a pane.

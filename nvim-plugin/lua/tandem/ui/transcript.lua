@@ -19,8 +19,12 @@ local COLOURS = api.nvim_create_namespace('tandem.markdown')
 --- @field fold? fun(open: boolean?) Opens or closes it, or with no argument does the opposite.
 --- @field markdown? 'growing'|'whole' For a reply, whose lines are one span each.
 
+--- Stays last, so that nothing that a model writes can come below it and pass for it.
+--- @type tandem.Block
+local footer = { row = 0, lines = {} }
+
 --- @type tandem.Block[]
-local blocks = {}
+local blocks = { footer }
 
 --- @type integer?
 local buffer
@@ -30,8 +34,7 @@ local is_held = false
 
 --- @return integer
 local function height()
-  local last = blocks[#blocks]
-  return last and last.row + #last.lines or 0
+  return footer.row + #footer.lines
 end
 
 --- @param row integer
@@ -192,8 +195,8 @@ end
 --- @param lines tandem.Line[]
 --- @return tandem.Block
 function M.append(lines)
-  local block = { row = height(), lines = {} }
-  table.insert(blocks, block)
+  local block = { row = footer.row, lines = {} }
+  table.insert(blocks, #blocks, block)
   splice(block, 0, lines)
   return block
 end
@@ -204,6 +207,11 @@ function M.replace(block, lines)
   splice(block, 0, lines)
 end
 
+--- @param lines tandem.Line[]
+function M.set_footer(lines)
+  splice(footer, 0, lines)
+end
+
 --- Continues the block's last line, which must be one span.
 --- @param block tandem.Block
 --- @param more string
@@ -212,6 +220,7 @@ function M.extend(block, more)
   local lines = vim.tbl_map(function(line)
     return { { line, span[2] } }
   end, text.split(span[1] .. more))
+  markdown.inherit(lines[1], block.lines[#block.lines])
   splice(block, #block.lines - 1, lines)
 end
 
@@ -223,10 +232,10 @@ function M.finish(block)
   end
 end
 
---- The last block that has any lines.
+--- The last block that has any lines, above the footer.
 --- @return tandem.Block?
 function M.last()
-  for index = #blocks, 1, -1 do
+  for index = #blocks - 1, 1, -1 do
     if #blocks[index].lines > 0 then
       return blocks[index]
     end
@@ -243,7 +252,7 @@ local function show_anew()
 end
 
 function M.clear()
-  blocks = {}
+  blocks, footer.row = { footer }, 0
   show_anew()
 end
 
