@@ -13,6 +13,9 @@
 (require 'eglot)
 (require 'track-changes)
 
+(defconst tandem-version "0.1.0"
+  "The version of the server that this file was released with.")
+
 (defvar tandem-command '("tandem" "lsp")
   "The program to start, and its arguments.")
 
@@ -31,6 +34,7 @@
 (defclass tandem-server (eglot-lsp-server) ())
 
 (defvar tandem--servers nil "One for each project.")
+(defvar tandem--told nil "The other version of the server that has been warned of.")
 (defvar-local tandem--server nil "The server that knows this buffer.")
 (defvar-local tandem--uri nil)
 (defvar-local tandem--version 0)
@@ -57,13 +61,25 @@
             (project (or (project-current) (cons 'transient (expand-file-name default-directory)))))
         (when (file-remote-p default-directory)
           (user-error "Tandem works on local files only"))
+        (unless (executable-find (car tandem-command))
+          (user-error "Agent: Cannot find `%s'.  Put it on PATH, or set `tandem-command'"
+                      (car tandem-command)))
         ;; No buffer has this major mode, so Eglot gives none to this server.
         (eglot '(tandem) project 'tandem-server tandem-command '("tandem"))
         (car tandem--servers))))
 
+(defun tandem--check-version (server)
+  "Warn once if SERVER was not released with this file."
+  (let ((version (plist-get (eglot--server-info server) :version)))
+    (unless (member version (list tandem-version tandem--told))
+      (setq tandem--told version)
+      (lwarn 'tandem :warning "tandem.el is %s and the server %s. Update the older one."
+             tandem-version version))))
+
 (defun tandem--connected (server)
   "If SERVER is Tandem, tell it of its project's buffers."
   (when (tandem-server-p server)
+    (tandem--check-version server)
     (setq tandem--servers (cons server (seq-filter #'jsonrpc-running-p tandem--servers)))
     (dolist (buffer (buffer-list))
       (with-current-buffer buffer
@@ -190,19 +206,23 @@
   (add-hook 'after-change-functions (lambda (&rest _) (restore-buffer-modified-p nil)) nil t))
 
 (cl-defmethod eglot-handle-request
-  ((server tandem-server) (_ (eql window/showDocument)) &key uri selection &allow-other-keys)
-  "Show the file URI of SERVER, with point at SELECTION."
+  ((server tandem-server) (_ (eql window/showDocument))
+   &key uri selection takeFocus &allow-other-keys)
+  "Show the file URI of SERVER, with point at SELECTION, and go there if TAKEFOCUS."
   ;; Not in here, where Eglot takes SERVER for the server of every buffer.
-  (run-at-time 0 nil #'tandem--show server (eglot-uri-to-path uri) selection)
+  (run-at-time 0 nil #'tandem--show server (eglot-uri-to-path uri) selection (eq takeFocus t))
   '(:success t))
 
-(defun tandem--show (server file selection)
-  "Show FILE, which belongs to SERVER, with point at SELECTION."
-  (pop-to-buffer (let ((revert-without-query '(""))) (find-file-noselect file)))
-  (setq default-directory (project-root (eglot--project server)))
-  (unless (eq tandem--server server) (tandem--attach server))
-  (when (equal (file-name-nondirectory file) "chat.md") (tandem-chat-mode))
-  (when selection (goto-char (car (tandem--region selection)))))
+(defun tandem--show (server file selection focus)
+  "Show FILE, which belongs to SERVER, with point at SELECTION.  If FOCUS, go there."
+  ;; A model wrote the file, so it gets to set no variable.
+  (with-current-buffer (let ((revert-without-query '("")) (enable-local-variables nil))
+                         (find-file-noselect file))
+    (if focus (pop-to-buffer (current-buffer)) (display-buffer (current-buffer)))
+    (setq default-directory (project-root (eglot--project server)))
+    (unless (eq tandem--server server) (tandem--attach server))
+    (when (equal (file-name-nondirectory file) "chat.md") (tandem-chat-mode))
+    (when selection (goto-char (car (tandem--region selection))))))
 
 ;;;; Edits and diagnostics
 

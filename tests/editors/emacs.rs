@@ -6,7 +6,8 @@ use crate::scene::{DONE, assert_has, done, project, repository, ty};
 /// With the set-up of docs/emacs.md, and Eglot running the person's own server for Python.
 fn emacs<'p>(project: &'p Project, file: &str) -> Terminal<'p> {
     let init = format!(
-        r#"(load {:?})
+        r#"(setq native-comp-jit-compilation nil native-comp-async-report-warnings-errors nil)
+        (load {:?})
         (keymap-global-set "C-c a" tandem-map)
         (setq inhibit-startup-screen t eglot-sync-connect t)
         (add-to-list 'eglot-server-programs '(python-mode {:?} "server"))
@@ -96,8 +97,7 @@ fn reviews_a_file_that_was_opened_later() {
     let emacs = emacs(&project, "a.txt");
     emacs.press(&["C-c", "a", "y"]);
     emacs.wait_for("No approval is pending.");
-    emacs.press(&["M-:"]);
-    emacs.type_line(&format!("(find-file {name:?})"));
+    evaluate(&emacs, &format!("(find-file {name:?})"));
     emacs.press(&["C-c", "a", "p"]);
     emacs.type_line("shout");
     emacs.wait_for("│ was: three");
@@ -124,4 +124,47 @@ fn a_chat_that_refused_the_reply_gets_it_later() {
     assert!(!emacs.wait_for("Agent: Done.").contains("## You"));
     emacs.press(&["C-x", "C-q"]);
     assert_eq!(emacs.wait_for(DONE).matches("## You").count(), 1);
+}
+
+fn evaluate(emacs: &Terminal, form: &str) {
+    emacs.press(&["M-:"]);
+    emacs.type_line(form);
+}
+
+#[test]
+fn a_missing_server_and_one_of_another_version_are_named() {
+    let project = project(&[("a.txt", "")]);
+    let emacs = emacs(&project, "a.txt");
+    evaluate(&emacs, r#"(setq tandem-command '("no-such-tandem"))"#);
+    emacs.press(&["C-c", "a", "c"]);
+    emacs.wait_for("Put it on PATH");
+
+    evaluate(&emacs, r#"(setq tandem-command '("tandem" "lsp") tandem-version "0.0.1")"#);
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("/mode plan");
+    emacs.wait_for(&format!("tandem.el is 0.0.1 and the server {}.", env!("CARGO_PKG_VERSION")));
+    let count = r#"(with-current-buffer "*Warnings*" (how-many "el is 0" (point-min)))"#;
+    let restart = "(let ((eglot-sync-connect t)) (eglot-reconnect (car tandem--servers)))";
+    evaluate(&emacs, &format!(r#"(progn {restart} (insert (format "warned %d" {count})))"#));
+    emacs.wait_for("warned 1");
+}
+
+#[test]
+fn a_plan_opens_beside_the_typing_and_sets_no_local_variable() {
+    let project = project(&[("a.txt", "")]);
+    let gate = project.model.gate();
+    project.model.script([Reply::read("a.txt").held(&gate)]);
+    let emacs = emacs(&project, "a.txt");
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("/plan Add retries");
+    let told = project.model.request(0).user_text();
+    let path = told.split_whitespace().find(|word| word.contains("/plans/")).unwrap();
+    let text = "-*- eval: (kill-emacs) -*-\nUse a queue.\n";
+    let plan = Reply::write(path.trim_end_matches(|letter| letter != 'd'), text);
+    project.model.script([plan, Reply::call("ExitPlanMode", json!({}))]);
+    emacs.type_text("before");
+    gate.open();
+    emacs.wait_for("Use a queue.");
+    emacs.type_text(" after");
+    emacs.wait_for("before after");
 }

@@ -6,3 +6,4 @@
 mod emacs;
 mod helix;
 mod scene;
+mod versions;

@@ -1,3 +1,4 @@
+use serde_json::json;
 use tandem_harness::{Project, Reply};
 
 use super::driver::Helix;
@@ -85,4 +86,24 @@ fn a_proposal_changed_by_hand_is_what_gets_applied() {
     helix.command("buffer-close!");
     assert_eq!(helix.text(), NEW.replace("ONE", "ONE, mine"));
     assert_has(&project.model.request(2).told(), "ONE, mine");
+}
+
+#[test]
+fn the_status_line_names_the_approval_that_the_key_answers() {
+    let project = project(&[("a.txt", OLD)]);
+    let (gate, never) = (project.model.gate(), project.model.gate());
+    project.model.agent("Be ash.", [Reply::bash("touch first"), done().held(&never)]);
+    project.model.agent("Be elm.", [Reply::bash("touch second").held(&gate)]);
+    let [ash, elm] = ["Be ash.", "Be elm."].map(|prompt| {
+        Reply::call("Agent", json!({"subagent_type": "general-purpose", "prompt": prompt}))
+    });
+    project.model.script([ash.and(elm)]);
+    let helix = Helix::open(&project, "a.txt");
+    helix.prompt("delegate");
+    helix.see("touch first (answer with");
+    gate.open();
+    helix.see("touch first (answer with a code action; 1 more after it)");
+    helix.keys(" Ay");
+    never.reached();
+    assert!(project.exists("first") && !project.exists("second"));
 }

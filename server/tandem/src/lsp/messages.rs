@@ -1,6 +1,8 @@
 //! Events as `window/showMessage`, for editors with no plugin.
 
-use tandem_agent::{Event, Level, Reason};
+use std::collections::BTreeMap;
+
+use tandem_agent::{Approval, ApprovalKind, Event, Level, Reason};
 use tandem_text::{printable, shorten};
 use tower_lsp_server::gen_lsp_types::MessageType;
 
@@ -11,6 +13,8 @@ pub struct Messages {
     /// Shown when the turn ends.
     reply: String,
     last_approval: u64,
+    /// The titles of the approvals that hold the agent up.
+    waiting: BTreeMap<u64, String>,
 }
 
 impl Messages {
@@ -19,6 +23,18 @@ impl Messages {
         let (kind, text) = self.words(event, is_chat_open)?;
         let line = printable(&text).split_whitespace().collect::<Vec<_>>().join(" ");
         Some((kind, format!("Agent: {}", shorten(&line, LONGEST_MESSAGE))))
+    }
+
+    /// Names the oldest, since that is the one that `tandem.approve` answers.
+    fn ask(&mut self, new: &Approval) -> String {
+        if new.kind != ApprovalKind::Trust {
+            self.waiting.insert(new.id, new.title.clone());
+        }
+        let oldest = self.waiting.values().next().unwrap_or(&new.title);
+        match self.waiting.len() {
+            0 | 1 => format!("{oldest} (answer with a code action)"),
+            all => format!("{oldest} (answer with a code action; {} more after it)", all - 1),
+        }
     }
 
     fn words(&mut self, event: &Event, is_chat_open: bool) -> Option<(MessageType, String)> {
@@ -33,7 +49,11 @@ impl Messages {
             }
             Event::Approval(approval) if approval.id > self.last_approval => {
                 self.last_approval = approval.id;
-                (MessageType::Warning, format!("{} (answer with a code action)", approval.title))
+                (MessageType::Warning, self.ask(approval))
+            }
+            Event::ApprovalEnded { id } => {
+                self.waiting.remove(id);
+                return None;
             }
             Event::Unsent { text } if !is_chat_open => {
                 (MessageType::Warning, format!("Not sent: {text}"))
