@@ -13,16 +13,17 @@ const { values } = parseArgs({
   options: { debug: { type: 'boolean' }, server: { type: 'string' }, out: { type: 'string' } },
 });
 const target = `${process.platform}-${process.arch}`;
+const bundled = process.platform === 'win32' ? 'bin/tandem.exe' : 'bin/tandem';
 
 mkdirSync('bin', { recursive: true });
 const server = values.server ?? (values.debug ? buildServer() : buildServer('--release'));
 // A window may be running the old one.
-rmSync('bin/tandem', { force: true });
-copyFileSync(server, 'bin/tandem');
+rmSync(bundled, { force: true });
+copyFileSync(server, bundled);
+copyFileSync('../LICENSE', 'LICENSE');
 await createVSIX({
   target,
   packagePath: values.out ?? `tandem-${target}.vsix`,
   dependencies: false,
   allowMissingRepository: true,
-  skipLicense: true,
 });

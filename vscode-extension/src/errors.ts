@@ -13,7 +13,7 @@ export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(withoutLinks(`Agent: ${messageOf(error)}`));
 }
 
-/** The status bar would draw `$(name)` as an icon. */
+/** The status bar and a list would draw `$(name)` as an icon. */
 export function withoutIcons(text: string): string {
   return text.replace(/\$\([\w~-]+\)/g, '\\$&');
 }

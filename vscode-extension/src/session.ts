@@ -29,6 +29,10 @@ export class Session extends Owner {
 
   private transcript: Event[] = [];
   private stillReplayed = 0;
+  /** What this server started with. */
+  private firstStatus: Status | undefined;
+  /** The slash commands that bring the next server to where a crashed one was. */
+  private recovery: string[] = [];
   private readonly events = this.own(new vscode.EventEmitter<{ event: Event; isLive: boolean }>());
   private readonly changes = this.own(new vscode.EventEmitter<void>());
   /** An event is live unless it is the history of a resumed conversation. */
@@ -108,6 +112,7 @@ export class Session extends Owner {
         return false;
       case 'status':
         this.status = event;
+        this.firstStatus ??= event;
         if (event.conversation) this.remember(event.conversation);
         return true;
       case 'turnStarted':
@@ -134,6 +139,8 @@ export class Session extends Owner {
         this.server.log.warn(`Resuming the conversation: ${messageOf(error)}`);
       });
     } else {
+      this.recovery = phase.name === 'starting' && phase.afterCrash ? this.choices() : [];
+      this.firstStatus = undefined;
       this.stillReplayed = 0;
       this.activity = undefined;
       this.tasks = [];
@@ -149,7 +156,16 @@ export class Session extends Owner {
     const id = this.memory.get<string>(CONVERSATION);
     // If it is gone, the next window need not try again.
     this.remember(undefined);
-    if (id) await this.server.execute('tandem.prompt', `/resume ${id}`);
+    const commands = id ? [`/resume ${id}`, ...this.recovery] : this.recovery;
+    await Promise.all(commands.map((command) => this.server.execute('tandem.prompt', command)));
+  }
+
+  /** What the person has changed since the server started, as slash commands. */
+  private choices(): string[] {
+    return (['mode', 'model', 'effort'] as const).flatMap((name) => {
+      const value = this.status?.[name];
+      return value && value !== this.firstStatus?.[name] ? `/${name} ${value}` : [];
+    });
   }
 
   private announce(): void {

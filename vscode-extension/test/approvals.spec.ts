@@ -82,3 +82,24 @@ test("a notification makes no link of the model's words", async ({ code, model }
   await code.run('Agent: Cancel');
   await code.isReady();
 });
+
+test('neither icons, invisible characters nor padding disguise what is asked', async ({
+  code,
+  model,
+}) => {
+  const options = [{ label: 'Run $(zap)' }, { label: 'No' }];
+  model.script(
+    [call('Bash', { command: `ls\u{e0041}${'\n#'.repeat(80)}\ntouch hidden` })],
+    [call('AskUserQuestion', { questions: [{ question: 'Which?', options }] })],
+  );
+  await code.say('Go');
+  const card = code.chat.locator('.card');
+  await expect(card.getByText(/^8\d lines, \d+ characters/)).toBeInViewport();
+  await expect(card).toContainText(/e0041/i);
+  await card.getByRole('button', { name: 'Deny' }).click();
+  await expect(card).toContainText('Which?');
+  await code.run('Agent: Answer Approval');
+  await expect(code.page.locator('.quick-input-list')).toContainText('Run $(zap)');
+  await code.run('Agent: Cancel');
+  await code.isReady();
+});

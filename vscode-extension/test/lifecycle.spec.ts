@@ -1,12 +1,13 @@
 import { expect, test } from './fixtures';
 import { edit, read } from './model';
 
-test('a killed server is restarted with its conversation and the unsaved text', async ({
+test('a killed server is restarted with its conversation, its effort and the unsaved text', async ({
   code,
   host,
   model,
 }) => {
   host.write('crash.txt', 'saved\n');
+  await code.say('/effort low');
   await code.open('crash.txt');
   await code.page.keyboard.type('un');
   model.script([read('crash.txt')], ['Before the crash.', edit('crash.txt', 'saved', 'lost')]);
@@ -25,6 +26,8 @@ test('a killed server is restarted with its conversation and the unsaved text', 
   await code.say('Still there?');
   await code.finishes('After the crash.');
   await expect(code.transcript).toContainText('Before the crash.');
+  await expect(code.chat.getByRole('button', { name: 'Effort: low' })).toBeVisible();
+  await code.say('/effort auto');
   expect(model.conversation).toContain('Remember the walrus');
   expect(model.heard.at(-1)).toContain('unsaved');
   await code.run('File: Save All');
@@ -125,6 +128,26 @@ test('a prompt sent while the server starts joins the conversation, and Show Log
   host.write('go', '');
   await code.finishes('Late.');
   expect(model.conversation).toContain('Remember the otter');
+  host.setUserSettings({});
+  await code.reload();
+  await code.isReady();
+});
+
+test('a server of another version is named once, and still works', async ({ code, host }) => {
+  // Of the same length, which the message's header states.
+  const filter = `process.stdin.on('data', (data) => process.stdout.write(
+    data.toString('latin1').replace(/(?<="tandem","version":")\\d/, '9'), 'latin1'))`;
+  host.write('../filter.js', filter);
+  host.wrapServer(`newer() { "$@" | '${process.execPath}' ../filter.js; }; newer`);
+  await code.reload();
+  const warning = code.page.locator('.notification-toast', { hasText: 'and its server 9.' });
+  await expect(warning).toBeVisible();
+  await code.run('Notifications: Clear All Notifications');
+  await code.say('/mode plan');
+  await expect(code.chat.getByRole('button', { name: 'Mode: plan' })).toBeVisible();
+  await code.run('Agent: Restart');
+  await code.setMode('acceptEdits');
+  await expect(warning).toHaveCount(0);
   host.setUserSettings({});
   await code.reload();
   await code.isReady();

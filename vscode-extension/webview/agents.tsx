@@ -30,7 +30,7 @@ export function Agents({ tasks, isWorking }: { tasks: TaskState[]; isWorking: bo
 
   const latest = new Map(tasks.map((task) => [task.id, task]));
   const rows = placed?.map((task) => latest.get(task.id) ?? task) ?? tasks;
-  const tops = rows.filter(({ parent }) => !parent);
+  const tops = rows.filter(({ parent }) => !rows.some(({ id }) => id === parent));
   const free = tops.filter(({ kind }) => kind === 'task');
   const mayWait = isWorking && live.some(({ kind, parent }) => kind === 'agent' && !parent);
   const summary = (

@@ -6,7 +6,8 @@ import { revealHidden } from '../src/hidden';
 import type { Approval } from '../src/protocol';
 import { arrange } from './choices';
 import { focusPrompt } from './composer';
-import { Icon, IconButton, Output } from './controls';
+import { Icon, IconButton } from './controls';
+import { Details } from './details';
 import { Diff } from './diff';
 import { draft, send } from './host';
 import { Markdown } from './markdown';
@@ -99,11 +100,9 @@ export function ApprovalCard({ approval }: { approval: Approval }) {
       {/* Other details, such as a command, must be seen exactly as they are. */}
       {detail &&
         (kind === 'question' ? (
-          <Markdown text={detail} />
+          <Markdown text={revealHidden(detail)} />
         ) : (
-          <Output class="wrapped" label="Details">
-            {revealHidden(detail)}
-          </Output>
+          <Details label="Details" text={detail} />
         ))}
       {diff && <Diff diff={diff} />}
       <div class="buttons">

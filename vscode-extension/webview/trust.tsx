@@ -5,7 +5,8 @@ import { revealHidden } from '../src/hidden';
 import type { Approval } from '../src/protocol';
 import { useArmed } from './approval';
 import { arrange } from './choices';
-import { Fold, Icon, Output } from './controls';
+import { Fold, Icon } from './controls';
+import { Details } from './details';
 import { send } from './host';
 
 /** Closed during a turn, so that a click meant for a tool's card cannot land on its buttons. */
@@ -29,11 +30,7 @@ function Question({ approval }: { approval: Approval }) {
   const isArmed = useArmed();
   return (
     <>
-      {detail && (
-        <Output class="wrapped" label="What needs trust">
-          {revealHidden(detail)}
-        </Output>
-      )}
+      {detail && <Details label="What needs trust" text={detail} />}
       <div class="buttons">
         {arrange(approval).once.map((choice) => (
           <button

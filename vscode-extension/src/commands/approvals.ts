@@ -2,6 +2,7 @@
 
 import * as vscode from 'vscode';
 import { DENIALS } from '../chat/messages';
+import { withoutIcons } from '../errors';
 import { revealHidden } from '../hidden';
 import type { Approval } from '../protocol';
 import { askFor, type Actions, type Parts } from './parts';
@@ -51,7 +52,10 @@ async function answer(
   { id, kind, title, detail, choices, freeText, diff }: Approval,
   ended: vscode.CancellationToken,
 ): Promise<void> {
-  const option = (label: string, run: () => Promise<void>) => ({ label: revealHidden(label), run });
+  const option = (label: string, run: () => Promise<void>) => ({
+    label: withoutIcons(revealHidden(label)),
+    run,
+  });
   const write = (send: (text: string) => Promise<void>) => async () => {
     const text = await askFor(revealHidden(title), 'For the agent');
     if (text && ended.isCancellationRequested)

@@ -1,7 +1,7 @@
 // Picks the argument of a slash command from the server's completions.
 
 import * as vscode from 'vscode';
-import { showError } from '../errors';
+import { showError, withoutIcons } from '../errors';
 import type { Server } from '../server/server';
 
 interface Item extends vscode.QuickPickItem {
@@ -28,8 +28,8 @@ export async function pickArgument(
     const { items } = await server.request('tandem/complete', { text: `/${command} ${word}` });
     const listed = items.map(({ text, label, detail }) => ({
       argument: text.trim(),
-      label,
-      description: detail ?? undefined,
+      label: withoutIcons(label),
+      description: withoutIcons(detail ?? ''),
       iconPath: current
         ? new vscode.ThemeIcon(text.trim() === current ? 'check' : 'blank')
         : undefined,

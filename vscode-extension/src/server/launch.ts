@@ -2,6 +2,7 @@
 
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { basename, isAbsolute } from 'node:path';
 import * as vscode from 'vscode';
 import type { Executable } from 'vscode-languageclient/node';
 
@@ -18,6 +19,8 @@ export const OTHER_KEYS = {
   bedrock: 'AWS_BEARER_TOKEN_BEDROCK',
   azure: 'AZURE_OPENAI_API_KEY',
 } as const;
+
+const BUNDLED = process.platform === 'win32' ? 'bin/tandem.exe' : 'bin/tandem';
 
 interface LaunchSettings {
   serverPath: string;
@@ -60,10 +63,10 @@ export function initializationOptions(): Record<string, unknown> {
 
 function binary(context: vscode.ExtensionContext): string {
   const chosen = userSetting('serverPath')?.replace(/^~(?=\/)/, homedir());
-  if (chosen === undefined) return context.asAbsolutePath('bin/tandem');
-  if (!chosen.includes('/')) return chosen;
+  if (chosen === undefined) return context.asAbsolutePath(BUNDLED);
+  if (chosen === basename(chosen)) return chosen;
   // A relative path would start from the project, which could then supply the binary.
-  if (!chosen.startsWith('/')) throw new Error('tandem.serverPath must be an absolute path.');
+  if (!isAbsolute(chosen)) throw new Error('tandem.serverPath must be an absolute path.');
   if (!existsSync(chosen)) throw new Error(`tandem.serverPath names ${chosen}, which is missing.`);
   return chosen;
 }

@@ -12,7 +12,9 @@ const MOST_CRASHES = 3;
 const CRASHES_COUNT_FOR_MS = 60_000;
 
 export type Phase =
-  { name: 'starting' } | { name: 'running' } | { name: 'stopped'; reason: string };
+  | { name: 'starting'; afterCrash?: boolean }
+  | { name: 'running' }
+  | { name: 'stopped'; reason: string };
 
 export class Server extends Owner {
   readonly log = this.own(vscode.window.createOutputChannel('Tandem', { log: true }));
@@ -32,6 +34,8 @@ export class Server extends Owner {
   private transition = Promise.resolve();
   private outbox = Promise.resolve();
   private crashes: number[] = [];
+  /** The other version of the server that the person has been told of. */
+  private told: string | undefined;
 
   constructor(private readonly context: vscode.ExtensionContext) {
     super();
@@ -44,9 +48,9 @@ export class Server extends Owner {
   }
 
   /** `prepare` runs while no server does, to change what the next one starts with. */
-  restart(prepare?: () => Promise<void>): Promise<void> {
+  restart(prepare?: () => Promise<void>, afterCrash = false): Promise<void> {
     this.transition = this.transition.then(async () => {
-      this.enter({ name: 'starting' });
+      this.enter({ name: 'starting', afterCrash });
       await this.stop();
       try {
         await prepare?.();
@@ -131,6 +135,16 @@ export class Server extends Owner {
     }
     this.client = client;
     await client.start();
+    this.checkVersion(client.initializeResult?.serverInfo?.version);
+  }
+
+  private checkVersion(server = '?'): void {
+    const { version } = this.context.extension.packageJSON as { version: string };
+    if (server === version || server === this.told) return;
+    this.told = server;
+    void vscode.window.showWarningMessage(
+      `Tandem's extension is ${version} and its server ${server}. Update the older one, or remove the setting tandem.serverPath.`,
+    );
   }
 
   /** What is sent as the phase becomes `running` goes before what waited for that. */
@@ -151,7 +165,7 @@ export class Server extends Owner {
       return;
     }
     void vscode.window.showWarningMessage("The agent's server stopped, and is being restarted.");
-    void this.restart();
+    void this.restart(undefined, true);
   }
 
   private async offerRestart(): Promise<void> {
