@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use etcetera::{BaseStrategy, choose_base_strategy};
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 
 pub(crate) use crate::platform::create_private_folder;
 use crate::platform::{self, private_file};
@@ -21,8 +21,9 @@ pub struct Places {
 }
 
 impl Places {
+    /// The same on every system, since the protected paths are known by these names.
     pub fn find() -> io::Result<Self> {
-        let base = choose_base_strategy().map_err(io::Error::other)?;
+        let base = Xdg::new().map_err(io::Error::other)?;
         let data = crate::resolve(Path::new("/"), &base.data_dir().join("tandem"))?;
         let (home, config) = (base.home_dir().to_owned(), base.config_dir().join("tandem"));
         Ok(Self { home, config, data, system: platform::SYSTEM.into() })

@@ -18,6 +18,7 @@ mod screen;
 mod sensitive;
 mod shell;
 mod surroundings;
+mod windows;
 
 pub use call::{Call, Command, Effect, Target};
 pub use host::is_private_host;

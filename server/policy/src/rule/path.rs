@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::path::{Components, Path, PathBuf};
 use std::slice;
 
-use crate::Policy;
 use crate::glob::Glob;
+use crate::{Policy, windows};
 
 #[derive(Debug, PartialEq)]
 pub struct PathPattern {
@@ -32,6 +32,7 @@ enum Segment {
 
 impl PathPattern {
     pub fn new(text: &str, restricts: bool, source: &Path) -> Self {
+        let text = &*windows::pattern(text);
         let (anchor, rest) = if let Some(rest) = text.strip_prefix("//") {
             (Anchor::At("/".into()), rest)
         } else if text == "~" || text.starts_with("~/") {
@@ -62,14 +63,15 @@ impl PathPattern {
     /// The specifier that means this absolute path in any settings file.
     pub fn escape(path: &Path) -> String {
         let mut text = String::from("/");
-        for c in path.to_string_lossy().chars() {
+        for c in windows::path(path).to_string_lossy().chars() {
             text.extend("\\*?[".contains(c).then_some('\\').into_iter().chain([c]));
         }
         text
     }
 
     pub fn covers(&self, path: &Path, policy: &Policy) -> bool {
-        self.bases(policy).any(|base| {
+        let path = windows::path(path);
+        self.bases(policy).map(windows::path).any(|base| {
             let mut names = path.components();
             let same = |own: &Path, name: &Path| {
                 own == name || (self.restricts && own.as_os_str().eq_ignore_ascii_case(name))

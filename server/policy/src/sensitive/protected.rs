@@ -1,6 +1,6 @@
 //! Files whose content git, an editor, a shell or an agent runs later, unprompted.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 /// Protected in any folder, with all that is inside them.
 pub const NAMES: &str = ".git .gitmodules .githooks .husky .pre-commit-config.yaml lefthook.yml
@@ -18,7 +18,7 @@ pub const START_UP: &str =
 /// `path` starts at the project's folder, if it is inside one.
 pub fn is_protected(path: &Path) -> bool {
     let path = path.to_string_lossy().to_lowercase();
-    let names: Vec<_> = path.split('/').collect();
+    let names: Vec<_> = path.split(is_separator).collect();
     let holds = |entry: &str| match entry.split_once('/') {
         None => names.contains(&entry),
         // Replacing the folder replaces the file.

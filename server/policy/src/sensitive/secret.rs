@@ -1,6 +1,6 @@
 //! Likely secrets. These are always files: a folder called `.env` is a virtualenv.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 /// Where a home folder keeps credentials. A sandbox looks here rather than through all of it.
 pub const IN_HOME: &str = ".ssh .gnupg .aws .azure .kube/config .docker/config.json .netrc .pgpass
@@ -18,7 +18,7 @@ pub fn is_secret(path: &Path) -> bool {
     for (lower, byte) in buffer.iter_mut().zip(end) {
         *lower = if byte.is_ascii() { byte.to_ascii_lowercase() } else { b'_' };
     }
-    let mut names = str::from_utf8(buffer).unwrap_or_default().rsplit('/');
+    let mut names = str::from_utf8(buffer).unwrap_or_default().rsplit(is_separator);
     let [name, folder, above] = [(); 3].map(|()| names.next().unwrap_or_default());
     by_name(name)
         || by_place(above, folder, name)

@@ -22,8 +22,13 @@ use walk::Walker;
 
 /// What cannot be followed comes back as one part that might do anything.
 pub fn parts(command: &Command, home: &Path, surroundings: &dyn Surroundings) -> Vec<Part> {
-    Walker::parts(&command.text, &command.folder, home, surroundings)
-        .unwrap_or_else(|why| vec![Part::unparsed(&command.text, why)])
+    let mut parts = Walker::parts(&command.text, &command.folder, home, surroundings)
+        .unwrap_or_else(|why| vec![Part::unparsed(&command.text, why)]);
+    // Git Bash has its own names for files and programs. The other parts still meet deny rules.
+    if cfg!(windows) {
+        parts.push(Part::unparsed(&command.text, "to run on Windows"));
+    }
+    parts
 }
 
 /// The files that a command's redirections write, where they are plain words, as written.
