@@ -47,7 +47,7 @@ impl Source {
 
     /// Returns the revision. `scratch` is for a clone.
     pub(super) fn copy_to(&self, target: &Path, scratch: &Path) -> Result<String, String> {
-        let is_folder = self.address.starts_with('/') && !self.address.ends_with(".git");
+        let is_folder = Path::new(&self.address).is_absolute() && !self.address.ends_with(".git");
         let (top, commit) = match is_folder && self.reference.is_none() {
             true => (Path::new(&self.address), None),
             false => (scratch, Some(self.check_out(scratch)?)),

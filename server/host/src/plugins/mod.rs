@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 use crate::Places;
 use crate::disk::{self, Journal};
-use crate::places::create_private_folder;
+use crate::platform::{create_private_folder, open_to_lock};
 pub use fetch::Source;
 pub use layout::Contents;
 
@@ -133,7 +133,7 @@ impl Plugins {
     fn lock(&self) -> Result<fs::File, String> {
         let all = self.index.with_file_name("");
         create_private_folder(&all).map_err(at(&all))?;
-        let lock = fs::File::open(&all).map_err(at(&all))?;
+        let lock = open_to_lock(&all).map_err(at(&all))?;
         lock.try_lock().map_err(|error| match error {
             fs::TryLockError::WouldBlock => "another `tandem plugin` is at work.".to_owned(),
             fs::TryLockError::Error(error) => at(&all)(error),

@@ -10,7 +10,7 @@ use tandem_agent::conversation::{FORMAT, Record};
 use tandem_agent::ports::Log;
 
 use crate::places::{create_private, create_private_folder};
-use crate::platform::private_file;
+use crate::platform::{self, private_file};
 
 pub const AGENTS: &str = "agents";
 pub const CHECKPOINTS: &str = "checkpoints";
@@ -38,10 +38,10 @@ impl FileLog {
     }
 
     fn lock(id: String, folder: PathBuf, options: &mut OpenOptions) -> io::Result<Self> {
-        let file = options.append(true).open(folder.join(LOG_NAME))?;
+        let file = platform::open_to_append(options, &folder.join(LOG_NAME))?;
         let deadline = Instant::now() + LOCK_PATIENCE;
         let locked = loop {
-            match file.try_lock() {
+            match platform::try_append_alone(&file) {
                 Err(TryLockError::WouldBlock) if Instant::now() < deadline => {
                     std::thread::sleep(Duration::from_millis(5));
                 }
@@ -100,7 +100,7 @@ impl Log for FileLog {
                 }
                 Err(_) if is_ended => damaged += 1,
                 // Torn by a crash. The next record must not continue it.
-                Err(_) => self.file.set_len(length)?,
+                Err(_) => platform::cut(&self.file, length)?,
             }
             length += line.len() as u64;
             line.clear();
@@ -113,7 +113,7 @@ impl Log for FileLog {
         line.push(b'\n');
         let length = self.file.metadata()?.len();
         // A full disk must not leave half a record for the next one to follow.
-        (&self.file).write_all(&line).inspect_err(|_| drop(self.file.set_len(length)))?;
+        (&self.file).write_all(&line).inspect_err(|_| drop(platform::cut(&self.file, length)))?;
         super::catalog::note(&self.folder, record)
     }
 

@@ -1,13 +1,13 @@
 //! One server's tokens, in a file that only its owner can read. Every Tandem shares it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use rmcp::transport::{AuthError, CredentialRefreshGuard, CredentialStore, StoredCredentials};
 use serde::{Deserialize, Serialize};
-use tandem_host::platform::create_private_folder;
+use tandem_host::platform::{create_private_folder, open_to_lock};
 use tandem_model::note_key;
 use tempfile::NamedTempFile;
 use url::Url;
@@ -89,7 +89,7 @@ impl CredentialStore for TokenFile {
 
     /// A refresh token may work only once, so two editors must not both spend it.
     async fn acquire_refresh_guard(&self) -> Result<Option<CredentialRefreshGuard>, AuthError> {
-        let folder = File::open(&self.folder).map_err(|error| self.failed(error))?;
+        let folder = open_to_lock(&self.folder).map_err(|error| self.failed(error))?;
         let locked = tokio::task::spawn_blocking(move || folder.lock().map(|()| folder)).await;
         let locked = locked.map_err(io::Error::other).flatten();
         Ok(Some(CredentialRefreshGuard::new(locked.map_err(|error| self.failed(error))?)))

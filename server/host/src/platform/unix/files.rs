@@ -1,4 +1,4 @@
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{
     DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown,
@@ -108,6 +108,25 @@ pub fn open_unless_link(path: &Path) -> io::Result<File> {
 
 fn open_with(path: &Path, flags: OFlags) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags(flags.bits().cast_signed()).open(path)
+}
+
+/// What is locked in a folder's name.
+pub fn open_to_lock(folder: &Path) -> io::Result<File> {
+    File::open(folder)
+}
+
+pub fn open_to_append(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    options.append(true).open(path)
+}
+
+/// Keeps other Tandems from appending to it too. Anyone may still read it.
+pub fn try_append_alone(file: &File) -> Result<(), TryLockError> {
+    file.try_lock()
+}
+
+/// The next append goes on from there.
+pub fn cut(file: &File, length: u64) -> io::Result<()> {
+    file.set_len(length)
 }
 
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {

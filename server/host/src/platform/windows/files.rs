@@ -1,6 +1,6 @@
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
-use std::os::windows::fs::{FileExt, MetadataExt, symlink_dir, symlink_file};
+use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt, symlink_dir, symlink_file};
 use std::path::{Component, Path, PathBuf, Prefix};
 
 use tempfile::NamedTempFile;
@@ -14,6 +14,8 @@ pub const CLAUDE_MANAGED: &str = "ClaudeCode";
 
 /// File times count in steps of 100 ns from 1601. This one is the start of 1970.
 const EPOCH: i64 = 116_444_736_000_000_000;
+const FILE_SHARE_READ: u32 = 1;
+const FILE_SHARE_DELETE: u32 = 4;
 
 /// Stable Rust tells neither a file's index, its links nor its time of change without opening it.
 impl FileFacts for Metadata {
@@ -93,6 +95,28 @@ pub fn open_at_once(path: &Path) -> io::Result<File> {
 
 pub fn open_unless_link(path: &Path) -> io::Result<File> {
     if path.is_symlink() { Err(ErrorKind::InvalidInput.into()) } else { File::open(path) }
+}
+
+pub fn open_to_lock(folder: &Path) -> io::Result<File> {
+    OpenOptions::new().write(true).create(true).truncate(false).open(folder.join(".lock"))
+}
+
+/// Fails if another process writes to it. A file in the mode for appending could not be cut.
+pub fn open_to_append(options: &mut OpenOptions, path: &Path) -> io::Result<File> {
+    let mut file =
+        options.write(true).share_mode(FILE_SHARE_READ | FILE_SHARE_DELETE).open(path)?;
+    file.seek(SeekFrom::End(0))?;
+    Ok(file)
+}
+
+/// Opening it has done that. A lock would keep readers out too.
+pub fn try_append_alone(_: &File) -> Result<(), TryLockError> {
+    Ok(())
+}
+
+pub fn cut(mut file: &File, length: u64) -> io::Result<()> {
+    file.set_len(length)?;
+    file.seek(SeekFrom::End(0)).map(drop)
 }
 
 pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
