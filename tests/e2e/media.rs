@@ -110,6 +110,28 @@ fn a_locked_damaged_or_scanned_pdf_says_what_it_is() {
     assert_eq!(images(&project.model.last_request()).len(), 2);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_pdf_is_read_after_an_update_has_replaced_the_binary() {
+    let project = project_of(&["typst.pdf"]);
+    let installed = project.path("../tandem");
+    // A copy made here could still be open for writing in another test's new child.
+    assert!(
+        project.command("cp").arg(project.binary()).arg(&installed).status().unwrap().success()
+    );
+    let gate = project.model.gate();
+    project.model.script([
+        Reply::empty().and_wait(&gate).and(Reply::read("typst.pdf")),
+        Reply::text("Done."),
+    ]);
+    let agent = project.start(project.command(&installed).args(["run", "Go."]), "");
+    gate.reached();
+    std::fs::remove_file(&installed).unwrap();
+    gate.open();
+    agent.finish();
+    assert_has(project.model.request(1).result().ok(), &["Déjà vu"]);
+}
+
 #[test]
 fn a_mention_takes_pages_of_a_pdf() {
     let request = play(&project_of(&["reportlab.pdf"]), &["See @reportlab.pdf:3"], []);

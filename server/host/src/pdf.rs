@@ -23,7 +23,7 @@ impl Reader {
     }
 
     async fn run(&self, bytes: Vec<u8>, request: &Request) -> io::Result<Vec<u8>> {
-        let mut command = tokio::process::Command::new(std::env::current_exe()?);
+        let mut command = platform::this_program()?;
         command.arg("pdf").arg(serde_json::to_string(request)?);
         let (mut input, mut output, _, _owner) = self.processes.start_service(command)?;
         input.write_all(&bytes).await?;

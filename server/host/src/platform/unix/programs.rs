@@ -1,4 +1,4 @@
-use std::env::var_os;
+use std::env::{current_exe, var_os};
 use std::io::{self, PipeReader};
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
@@ -17,6 +17,14 @@ pub fn bash() -> io::Result<PathBuf> {
 
 pub fn sh() -> io::Result<PathBuf> {
     Ok("/bin/sh".into())
+}
+
+/// Starts Tandem once more. On Linux that works even after an update has replaced its file.
+pub fn this_program() -> io::Result<Command> {
+    let is_linux = cfg!(target_os = "linux");
+    let mut command = Command::new(if is_linux { "/proc/self/exe".into() } else { current_exe()? });
+    command.arg0("tandem");
+    Ok(command)
 }
 
 /// Opens the address that is added to it. The browser is the person's, and outlives Tandem.

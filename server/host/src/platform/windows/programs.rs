@@ -21,6 +21,10 @@ pub fn sh() -> io::Result<PathBuf> {
     bash()
 }
 
+pub fn this_program() -> io::Result<Command> {
+    std::env::current_exe().map(Command::new)
+}
+
 pub fn browser() -> Option<Command> {
     Some(std::env::var_os("BROWSER").map(Command::new).unwrap_or_else(|| {
         let mut command = Command::new("rundll32");
