@@ -146,6 +146,8 @@ fn a_slash_command_is_answered_without_the_model_but_a_path_is_a_prompt() {
         &succeeds(project.run(&["/help"])).stdout,
         &["/mode", "/model", "/clear", "/resume"],
     );
+    assert_has(&succeeds(project.run(&["/help new"])).stdout, &["start a new conversation"]);
+    assert_has(&project.run(&["/help review"]).stderr, &["/skills"]);
     let unknown = project.run(&["/nonsense"]);
     assert_ne!(unknown.code, Some(0));
     assert_has(&unknown.stderr, &["/nonsense"]);

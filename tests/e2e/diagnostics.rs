@@ -360,3 +360,20 @@ fn a_cancel_does_not_wait_for_a_checker() {
     assert_eq!(editor.next_event("toolEnded")["ok"], false);
     assert_eq!(editor.next_event("turnEnded")["reason"], "cancelled");
 }
+
+#[test]
+fn a_server_that_ends_with_a_run_is_no_news_but_one_that_dies_is() {
+    let project = project_with("one\n");
+    project.write("../server.js", include_str!("gated_server.js"));
+    // The child makes Tandem wait at its end, for long enough to see the server go.
+    let start = "(trap '' TERM; exec sleep 120) <&- >&- 2>&- & exec \"$0\" ../server.js";
+    for (start, is_news) in [(start, false), ("exit 1", true)] {
+        let command = json!(["sh", "-c", start, installed("node")]);
+        project
+            .settings(json!({"lspServers": {"own": {"command": command, "extensions": ["txt"]}}}));
+        let (old, new) = if is_news { ("two", "three") } else { ("one", "two") };
+        project.model.script([Reply::edit("a.txt", old, new).fresh_prefix(), done()]);
+        let run = succeeds(project.run(&["Go.", "--mode", BYPASS]));
+        assert_eq!(run.stderr.contains("WARN"), is_news, "{}", run.stderr);
+    }
+}

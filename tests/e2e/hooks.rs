@@ -256,3 +256,73 @@ fn the_persons_own_hook_waits_for_trust_if_it_runs_a_script_of_the_project() {
     play(&project, &["--continue", "Go.", "--trust"], []);
     assert!(project.exists("ran"));
 }
+
+/// Starts a child that only a kill ends, and writes its id for [`child_pid`].
+const STUBBORN: &str = "(trap '' TERM; exec sleep 120) & echo $! > ../child.pid";
+
+#[test]
+fn a_hook_that_floods_is_ended_with_its_children_and_refuses_nothing() {
+    for flood in ["yes", "yes >&2", "cat /dev/zero"] {
+        let project = hooked(hook("PreToolUse", "", &format!("{STUBBORN}; {flood}")));
+        let editor = Setup::plugin().mode(BYPASS).start(&project);
+        turn(&project, &editor, []);
+        let before = editor.server_peak_bytes();
+        turn(&project, &editor, [Reply::read("a.txt")]).result().ok();
+        editor.wait_for_notice("failed: it printed over 256 MiB");
+        wait_for_death(child_pid(&project));
+        assert!(editor.server_peak_bytes() - before < 32 << 20);
+    }
+}
+
+#[test]
+fn a_wordy_hook_that_reads_none_of_a_long_event_still_blocks() {
+    let project =
+        hooked(hook("PreToolUse", "", "seq 1000000; echo No. >&2; seq 1000000 >&2; exit 2"));
+    let [result] = calls(&project, [Reply::write("b.txt", &"line\n".repeat(40_000))]);
+    assert!(result.error().contains("No.") && result.text.len() < 11_000);
+}
+
+#[test]
+fn a_cancel_ends_a_hook_that_hangs_at_any_event_that_is_waited_for() {
+    for (event, replies) in [
+        ("SessionStart", vec![]),
+        ("UserPromptSubmit", vec![]),
+        ("PreToolUse", vec![Reply::bash("true")]),
+        ("PostToolUse", vec![Reply::bash("true")]),
+        ("Stop", vec![done()]),
+    ] {
+        let once = format!("[ -e ../child.pid ] && exit; {STUBBORN}; wait");
+        let project = hooked(hook(event, "", &once));
+        let editor = Setup::plugin().mode(BYPASS).start(&project);
+        project.model.script(replies);
+        editor.prompt("Go.");
+        let child = child_pid(&project);
+        editor.cancel();
+        assert_eq!(editor.next_event("turnEnded")["reason"], "cancelled", "{event}");
+        wait_for_death(child);
+        turn(&project, &editor, [Reply::read("a.txt")]).result().ok();
+    }
+}
+
+#[test]
+fn an_http_hook_that_hangs_dies_or_never_ends_is_a_warning() {
+    let endless = "HTTP/1.1 200 OK\r\ncontent-length: 99999999999\r\n\r\n{";
+    for (head, timeout, warning) in
+        [(None, 0.2, "took over"), (Some(""), 60.0, "failed"), (Some(endless), 60.0, "not JSON")]
+    {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let _silent = listener.try_clone();
+        std::thread::spawn(move || {
+            let (head, (mut stream, _)) = (head?, listener.accept().ok()?);
+            BufReader::new(&stream).read_line(&mut String::new()).ok()?;
+            stream.write_all(head.as_bytes()).ok()?;
+            while !head.is_empty() && stream.write_all(&[b' '; 1 << 16]).is_ok() {}
+            Some(())
+        });
+        let project = hooked(before_tools(json!({"type": "http", "url": url, "timeout": timeout})));
+        let run = succeeds(stream(&project, [Reply::bash("touch ran"), done()]));
+        assert_has(&column(&run.events("notice"), "text").join("\n"), &[warning]);
+        assert!(project.exists("ran"));
+    }
+}

@@ -38,6 +38,7 @@ mod keys;
 mod keystrokes;
 mod lean;
 mod lifecycle;
+mod limits;
 mod live_edits;
 mod local_models;
 mod lsp_tool;

@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use tandem_harness::{Reply, Setup};
+use tandem_harness::{Protocol, Reply, Setup};
 
 use crate::scenario::*;
 
@@ -126,4 +126,33 @@ fn an_editor_with_no_plugin_is_shown_retries_and_errors() {
     editor.prompt("Go.");
     editor.wait_for_notice("busy with 529");
     editor.wait_for_notice("its own words");
+}
+
+#[test]
+fn in_each_protocol_garbage_is_retried_and_a_stall_can_be_cancelled() {
+    for protocol in Protocol::ALL {
+        let project = speaking(protocol);
+        let (editor, gate) = (Setup::plugin().mode(BYPASS).start(&project), project.model.gate());
+        turn(&project, &editor, [Reply::raw(*b"data: {\"\xff\n\n")]);
+        editor.wait_for_notice("invalid utf-8");
+        for stalled in [done().held(&gate), Reply::bash("touch ran").and_wait(&gate)] {
+            project.model.script([stalled]);
+            editor.prompt("Stall.");
+            project.model.last_request();
+            editor.cancel();
+            assert_eq!(editor.next_event("turnEnded")["reason"], "cancelled");
+        }
+        assert!(turn(&project, &editor, []).mentions("Stall.") && !project.exists("ran"));
+    }
+}
+
+#[test]
+fn a_reply_with_no_end_to_its_calls_runs_none_and_the_conversation_goes_on() {
+    let project = speaking(Protocol::Ollama);
+    let calls = (0..10_001).fold(Reply::empty(), |reply, _| reply.and(Reply::bash("touch ran")));
+    let run = stream(&project, [calls]);
+    assert_eq!((run.code, string(&run.result()["reason"])), (Some(1), "modelError"));
+    assert_has(string(&run.result()["message"]), &["passed 10000 calls"]);
+    assert_has(&play(&project, &["Again.", "--continue"], []).user_text(), &["Go.", "Again."]);
+    assert!(!project.exists("ran"));
 }

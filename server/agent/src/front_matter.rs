@@ -7,6 +7,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+/// Aliases of aliases can make a few lines stand for gigabytes.
+const MOST_GROWTH: usize = 16;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct FrontMatter(BTreeMap<String, Field>);
 
@@ -120,8 +123,12 @@ fn is_filler(line: &str) -> bool {
 fn field(lines: &[&str]) -> Option<(String, Field)> {
     let ((key, first), below) = (key_of(lines.first()?)?, &lines[1..]);
     let yaml = format!("value: {first}\n{}\n", below.join("\n"));
-    // Otherwise `n` and `on` would be read as switches wherever they stand.
-    let options = serde_saphyr::options! { strict_booleans: true };
+    let options = serde_saphyr::options! {
+        // Otherwise `n` and `on` would be read as switches wherever they stand.
+        strict_booleans: true,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: yaml.len() },
+        budget: serde_saphyr::budget! { max_total_scalar_bytes: yaml.len() * MOST_GROWTH },
+    };
     let parsed = serde_saphyr::from_str_with_options::<Map<String, Value>>(&yaml, options).ok();
     let value = parsed.filter(|map| map.len() == 1).and_then(|mut map| map.remove("value"));
     let typed = || as_typed(first, below);

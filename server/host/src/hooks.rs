@@ -13,12 +13,16 @@ use tandem_model::key_variables;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::settings::SettingsFiles;
 use crate::{Processes, platform};
 
+/// What is kept of each stream.
 const LARGEST_OUTPUT: usize = 1 << 20;
+/// A program that prints this much to one stream is ended.
+const FLOOD_BYTES: usize = 256 << 20;
 /// How long to wait for output after the program has exited, if a child still holds the pipe.
 const DRAIN_TIME: Duration = Duration::from_millis(150);
 
@@ -56,10 +60,13 @@ impl HookRunner for RealHooks {
         let feed = async move { stdin.write_all(input.as_bytes()).await };
         let _feeding = AbortOnDropHandle::new(tokio::spawn(feed));
         let streams = [(); 2].map(|()| Arc::new(Mutex::new(Vec::new())));
+        let flooded = CancellationToken::new();
         // These go on for what the program leaves running, which a closed pipe would kill.
-        let stdout = tokio::spawn(capture(stdout, streams[0].clone()));
-        let stderr = tokio::spawn(capture(stderr, streams[1].clone()));
-        let status = exit.await.map_err(io::Error::other)??;
+        let stdout = tokio::spawn(capture(stdout, streams[0].clone(), flooded.clone()));
+        let stderr = tokio::spawn(capture(stderr, streams[1].clone(), flooded.clone()));
+        let exited = flooded.run_until_cancelled(exit).await.filter(|_| !flooded.is_cancelled());
+        let flood = || io::Error::other(format!("it printed over {} MiB", FLOOD_BYTES >> 20));
+        let status = exited.ok_or_else(flood)?.map_err(io::Error::other)??;
         let _ = timeout(DRAIN_TIME, async { tokio::join!(stdout, stderr) }).await;
         let [stdout, stderr] =
             streams.map(|bytes| String::from_utf8_lossy(&lock(&bytes)).into_owned());
@@ -103,9 +110,17 @@ impl HookRunner for RealHooks {
     }
 }
 
-async fn capture(mut pipe: impl AsyncRead + Unpin, kept: Arc<Mutex<Vec<u8>>>) {
-    let mut buffer = Vec::with_capacity(32 * 1024);
-    while let Ok(1..) = pipe.read_buf(&mut buffer).await {
+async fn capture(
+    mut pipe: impl AsyncRead + Unpin,
+    kept: Arc<Mutex<Vec<u8>>>,
+    flooded: CancellationToken,
+) {
+    let (mut buffer, mut size) = (Vec::with_capacity(64 * 1024), 0);
+    while let Ok(length @ 1..) = pipe.read_buf(&mut buffer).await {
+        size += length;
+        if size > FLOOD_BYTES {
+            return flooded.cancel();
+        }
         keep(&mut lock(&kept), &buffer);
         buffer.clear();
     }

@@ -10,6 +10,7 @@ mod hooks;
 mod machine;
 pub mod models;
 pub mod pdf;
+pub mod pipes;
 mod places;
 pub mod platform;
 pub mod plugins;

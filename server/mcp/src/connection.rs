@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use crate::failure::Failure;
 use crate::handler::{Handler, Incoming};
-use crate::transport::LastWords;
+use crate::transport::Watchdog;
 
 const LONGEST_PROGRESS: usize = 200;
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -26,7 +26,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 pub struct Connection {
     pub peer: Peer<RoleClient>,
     pub handler: Handler,
-    pub last_words: LastWords,
+    pub watchdog: Watchdog,
     /// Requests in a row that got no answer.
     pub errors: AtomicU32,
 }
@@ -63,6 +63,7 @@ impl Connection {
                 }
                 Some(next) = next => next,
                 answer = &mut sent.rx => break answer,
+                () = self.watchdog.has_cut_off() => break Ok(Err(ServiceError::TransportClosed)),
             };
             match incoming {
                 Incoming::Progress(progress) if progress.progress_token == sent.progress_token => {
@@ -83,7 +84,7 @@ impl Connection {
         pending.1 = None;
         match answer.unwrap_or(Err(ServiceError::TransportClosed)) {
             Ok(result) => Ok(json!(result)),
-            Err(error) => Err(self.last_words.explain(error.into()).await),
+            Err(error) => Err(self.watchdog.explain(error.into()).await),
         }
     }
 

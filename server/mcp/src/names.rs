@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use tandem_agent::ports::mcp::PREFIX;
+use tandem_agent::ports::mcp::{PREFIX, valid};
 
 const LONGEST_NAME: usize = 64;
 const LONGEST_SERVER: usize = 40;
@@ -22,10 +22,6 @@ pub fn prefixes(servers: &[&str]) -> Vec<String> {
 pub fn within(prefix: &str, names: &[&str]) -> Vec<String> {
     let names = distinct(names, valid, LONGEST_NAME - prefix.len());
     names.into_iter().map(|name| format!("{prefix}{name}")).collect()
-}
-
-fn valid(name: &str) -> String {
-    name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
 }
 
 /// A name that was valid as it stood is kept. Others that clash or lose letters get a hash, which

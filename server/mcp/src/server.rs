@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::connection::Connection;
 use crate::failure::Failure;
-use crate::transport::{self, LastWords, Link};
+use crate::transport::{self, Link, Watchdog};
 use crate::{Shared, listing, secrets};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
@@ -168,16 +168,16 @@ impl Handle {
         let shared = &self.shared;
         let slots = if self.is_local() { &shared.local_slots } else { &shared.remote_slots };
         let _slot = slots.acquire().await;
-        let mut last_words = LastWords::default();
+        let mut watchdog = Watchdog::default();
         let attempt = async {
-            let link = transport::connect(&self.config.transport, shared, &mut last_words).await?;
+            let link = transport::connect(&self.config.transport, shared, &mut watchdog).await?;
             self.list(&link.connection).await.map(|()| link)
         };
         let late = format!("it did not connect in {} s", CONNECT_LIMIT.as_secs());
         match timeout(CONNECT_LIMIT, attempt).await {
             Ok(connected) => connected,
             // It may say what it is waiting for.
-            Err(_) => Err(last_words.explain(Failure::Lost(late)).await),
+            Err(_) => Err(watchdog.explain(Failure::Lost(late)).await),
         }
     }
 

@@ -41,7 +41,7 @@ pub enum ErrorKind {
     Overloaded(Option<Duration>),
     /// A broken stream or another fault that may not come again, with the wait likewise.
     Passing(Option<Duration>),
-    /// Nothing answers at the address.
+    /// Nothing answers at the address, or it has fallen silent.
     Unreachable,
     /// The conversation does not fit the model's window.
     TooLong,

@@ -57,6 +57,12 @@ pub enum Delta {
     Call(ToolCall),
 }
 
+impl Delta {
+    fn is_empty(&self) -> bool {
+        matches!(self, Self::Text(piece) | Self::Thinking(piece) if piece.is_empty())
+    }
+}
+
 pub type OnDelta<'a> = &'a mut (dyn FnMut(Delta) + Send);
 /// Takes a line for the person, which replaces the one before.
 pub type OnProgress<'a> = &'a mut (dyn FnMut(String) + Send);

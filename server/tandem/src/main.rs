@@ -5,6 +5,7 @@ mod cli;
 mod log;
 mod lsp;
 mod platform;
+mod stdio;
 mod wiring;
 
 use std::process::ExitCode;

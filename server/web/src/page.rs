@@ -7,6 +7,7 @@ use mime::Mime;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue, LOCATION};
 use tandem_agent::ports::web::{Fetched, Page};
 use tandem_text::{Stored, first_line};
+use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::html;
@@ -14,6 +15,9 @@ use crate::request::{self, Body, header};
 
 const WANTED: &str = "text/markdown, text/html;q=0.9, */*;q=0.8";
 const LONGEST_EXCUSE: usize = 300;
+
+/// A page's tree is some forty times its size, so pages are fetched together but converted in turn.
+static CONVERTER: Semaphore = Semaphore::const_new(1);
 
 pub async fn get(url: &Url, addresses: &[IpAddr]) -> Result<Fetched, String> {
     let headers = HeaderMap::from_iter([(ACCEPT, HeaderValue::from_static(WANTED))]);
@@ -43,7 +47,9 @@ async fn read(response: reqwest::Response, url: Url) -> Result<Page, String> {
         return Err(not_text(&kind));
     }
     let body = request::body(response).await?;
-    let converted = tokio::task::spawn_blocking(move || convert(body, &kind, url)).await;
+    let place = CONVERTER.acquire().await;
+    // The work keeps its place, since a cancel does not stop it.
+    let converted = tokio::task::spawn_blocking(move || (convert(body, &kind, url), place).0).await;
     converted.map_err(|_| "the page could not be converted")?
 }
 

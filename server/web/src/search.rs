@@ -5,9 +5,14 @@ use reqwest::header::{ACCEPT, HeaderMap, HeaderValue};
 use serde_json::Value;
 use tandem_agent::ports::web::SearchConfig::{self, Brave, Searxng};
 use tandem_model::Hit;
+use tandem_text::shorten;
 use url::Url;
 
 use crate::{html, request};
+
+/// These two bound the work of an answer. The tool shows less.
+const MOST_RESULTS: usize = 100;
+const LONGEST_FIELD: usize = 2000;
 
 /// An error never quotes the answer, which may quote the key.
 pub async fn ask(config: &SearchConfig, query: &str) -> Result<Vec<Hit>, String> {
@@ -40,14 +45,14 @@ pub async fn ask(config: &SearchConfig, query: &str) -> Result<Vec<Hit>, String>
         Brave { .. } => (&answer["web"]["results"], "description"),
     };
     let words = |value: &Value| match (config, value.as_str().unwrap_or_default()) {
-        (Brave { .. }, text) => html::to_markdown(text, url.clone()).text,
-        (_, text) => text.to_owned(),
+        (Brave { .. }, text) => html::to_markdown(&shorten(text, LONGEST_FIELD), url.clone()).text,
+        (_, text) => shorten(text, LONGEST_FIELD),
     };
     let hit = |result: &Value| {
         let (title, snippet) = (words(&result["title"]), words(&result[snippet]));
         Some(Hit { url: result["url"].as_str()?.to_owned(), title, snippet, site: None })
     };
-    Ok(results.as_array().into_iter().flatten().filter_map(hit).collect())
+    Ok(results.as_array().into_iter().flatten().take(MOST_RESULTS).filter_map(hit).collect())
 }
 
 fn key(variable: &str) -> Result<HeaderValue, String> {

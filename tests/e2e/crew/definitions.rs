@@ -122,3 +122,52 @@ fn its_denials_hold_for_searches_and_for_its_agents_after_its_turn() {
     finish(&project, &editor);
     assert!(!project.model.requests_of("Pry.").1.mentions("hush") && !project.exists("b.txt"));
 }
+
+#[test]
+fn its_stop_hooks_run_at_its_own_end_as_a_subagent_and_as_the_main_agent() {
+    let project = project();
+    define(&project, "hooked", &format!("hooks: {}", hook("Stop", "", KEEP_INPUT)));
+    project.model.agent("A.", [done()]);
+    project.model.agent("B.", [done()]);
+    play(&project, &["Go.", "--trust"], [agent("hooked", "A.")]);
+    play(&project, &["Go.", "--trust", "--agent", "hooked"], [agent(GENERAL, "B.").fresh_prefix()]);
+    assert_eq!(column(&hook_inputs(&project), "hook_event_name"), ["SubagentStop", "Stop"]);
+}
+
+#[test]
+fn one_that_goes_on_asks_again_only_if_what_it_runs_has_changed() {
+    let project = project();
+    let hooked =
+        |command| define(&project, "hooked", &format!("hooks: {}", hook("Stop", "", command)));
+    hooked("true");
+    let editor = Setup::plugin().trusted(true).start(&project);
+    project.model.agent("A.", [done(), done()]);
+    begin(&project, &editor, [agent("hooked", "A.")]);
+    editor.approve(&editor.next_event("approval"), "allow");
+    finish(&project, &editor);
+    project.model.script([done()]);
+    editor.prompt("/tell agent1 More.");
+    assert_has(&finish(&project, &editor).user_text(), &["done; 2 requests"]);
+
+    hooked("touch ran");
+    project.model.script([done()]);
+    editor.prompt("/tell agent1 More.");
+    let approval = editor.next_event("approval");
+    assert_has(string(&approval["detail"]), &["hook Stop: touch ran"]);
+    editor.reject(&approval, "");
+    assert_has(&finish(&project, &editor).user_text(), &["failed"]);
+    assert!(!project.exists("ran"));
+}
+
+#[test]
+fn a_main_agent_that_has_gained_a_hook_is_asked_about_after_a_resume() {
+    let project = project();
+    define(&project, "own", "");
+    play(&project, &["Go.", "--trust", "--agent", "own"], []);
+    define(&project, "own", &format!("hooks: {}", hook("UserPromptSubmit", "", "touch ran")));
+    assert_has(
+        &project.run(&["More.", "--trust", "--continue"]).stderr,
+        &["Agent(own)", "touch ran"],
+    );
+    assert!(!project.exists("ran"));
+}

@@ -114,7 +114,7 @@ fn it_starts_only_with_trust_and_as_the_rules_and_the_mode_allow() {
     let project = project();
     define(&project, "far", "command: touch started");
     assert_has(&report(&project, &["--mode", BYPASS]), &["needs a trusted folder"]);
-    assert_has(&report(&project, &["--trust"]), &["`touch started` was not run", "No one is"]);
+    assert_has(&report(&project, &["--trust"]), &["`touch started` was not run", "no one is"]);
     for mode in ["dontAsk", "plan"] {
         assert_has(&report(&project, &["--trust", "--mode", mode]), &["was not run"]);
     }
@@ -142,4 +142,64 @@ fn a_command_that_goes_wrong_says_how() {
     let kill = format!("kill -9 $(cat {})", project.path("../agent.pid").display());
     far.model.script([Reply::text("Watch.").and(Reply::bash(&kill))]);
     assert_has(&report(&project, FREELY), &["closed the connection", "last words: Watch."]);
+}
+
+fn wild(manner: &str) -> Project {
+    let project = project();
+    project.write("../agent.js", include_str!("wild_agent.js"));
+    let command = json!([crate::languages::installed("node"), "../agent.js", manner]);
+    define(&project, "far", &format!("command: {command}"));
+    project
+}
+
+#[test]
+fn one_that_floods_is_ended_and_its_words_so_far_are_kept() {
+    for (manner, cause) in
+        [("talk", "over 8 MiB of text"), ("line", "a line of over 32 MiB"), ("blank", "a flood")]
+    {
+        let project = wild(manner);
+        let editor = Setup::plugin().mode(BYPASS).trusted(true).start(&project);
+        turn(&project, &editor, []);
+        let before = editor.server_peak_bytes();
+        let result = turn(&project, &editor, [agent("far", "Work.")]).result();
+        assert_has(result.error(), &[cause, "Its last words: So far.", "agent1 failed"]);
+        wait_for_death(agent_pid(&project));
+        let growth = editor.server_peak_bytes() - before;
+        assert!(growth < 160 << 20, "{manner}: {growth}");
+    }
+}
+
+#[test]
+fn one_that_only_floods_its_errors_and_ignores_a_cancel_can_be_stopped() {
+    let project = wild("shout");
+    let editor = Setup::plugin().mode(BYPASS).trusted(true).start(&project);
+    begin(&project, &editor, [agent("far", "Work.")]);
+    eventually("it to shout", || project.exists("../shouting").then_some(()));
+    editor.prompt("/stop agent1");
+    assert_has(&finish(&project, &editor).result().text, &["agent1 stopped", "So far."]);
+    wait_for_death(agent_pid(&project));
+}
+
+#[test]
+fn a_hook_sees_its_start_as_a_command_and_can_block_allow_or_change_it() {
+    let project = project();
+    define(&project, "far", "command: touch started");
+    let guarded = |command: &str, options| {
+        let (hooks, deny) = (hook("PreToolUse", "Bash", command), ["Bash(touch denied)"]);
+        project.settings(json!({"hooks": hooks, "permissions": {"deny": deny}}));
+        report(&project, options)
+    };
+    let blocked = guarded(&format!("{KEEP_INPUT}; echo Not there. >&2; exit 2"), FREELY);
+    assert_has(&blocked, &["was not run", "Not there."]);
+    assert_eq!(hook_inputs(&project)[0]["tool_input"]["command"], "touch started");
+    let changing = |line: &str| {
+        let output = json!({"permissionDecision": "allow", "updatedInput": {"command": line}});
+        format!("echo '{}'", json!({"hookSpecificOutput": output}))
+    };
+    assert_has(&guarded(&changing("touch denied"), FREELY), &["Denied"]);
+    guarded(&changing("touch other"), &["--trust"]);
+    assert_eq!(
+        ["started", "denied", "other"].map(|name| project.exists(name)),
+        [false, false, true]
+    );
 }

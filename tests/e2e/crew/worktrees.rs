@@ -160,3 +160,31 @@ fn what_a_child_wrote_keeps_it_and_an_agent_never_falls_back_into_the_project() 
     assert_has(project.model.requests_of("Wait.").1.result().ok(), &["/worktrees/work-"]);
     assert!(!project.exists("late.txt"));
 }
+
+#[test]
+fn all_that_an_edit_cannot_bring_in_is_named_and_stays_there() {
+    let project = repository();
+    let changes = r"chmod +x a.txt; echo more >> a.txt; printf 'old\r\n' > old.txt; rm private/key.txt
+        printf 'a\0b' > blob.bin; ln -s a.txt link; echo true > run.sh; chmod +x run.sh
+        printf 'caf\351\n' > latin.txt; echo built > build.log; git init -q nested; touch nested/x
+        for n in $(seq 50); do ln -s a.txt z$n; done; pwd";
+    let tool = |name| Reply::call(name, json!({}));
+    let apply = Reply::call("ApplyWorktree", json!({"name": "work"}));
+    let script = [tool("EnterWorktree"), Reply::bash(changes), tool("ExitWorktree"), apply, done()];
+    let shown = column(&succeeds(stream(&project, script)).events("notice"), "text").join("\n");
+    let request = project.model.last_request();
+    for told in [shown, request.user_text()] {
+        assert_has(&told, &["a.txt (its mode)", "run.sh (its mode)", "old.txt (its line endings)"]);
+        assert_has(
+            &told,
+            &["latin.txt (its encoding)", "key.txt (deleted there)", "link (a link)"],
+        );
+        assert_has(&told, &["blob.bin (", "nested/ (", ", and 9 more."]);
+    }
+    assert_eq!(
+        [project.read("a.txt"), project.read("run.sh")],
+        [numbered(&[]) + "more\n", "true\n".into()]
+    );
+    let there = std::path::PathBuf::from(request.all_results()[1].ok().trim());
+    assert!(there.join("blob.bin").exists() && project.exists("private/key.txt"));
+}

@@ -179,3 +179,68 @@ fn keys_that_a_failing_server_repeats_reach_neither_the_model_nor_the_screen() {
     assert_has(result.error(), &["Cannot log in to [hidden] with [hidden]"]);
     assert_lacks(&format!("{run:?}"), &["sesame", "barley"]);
 }
+
+const MEMORY: u64 = 64 << 20;
+
+/// The result of one call to a wild server, after which the server must work again.
+fn survived(project: &Project, wild: Reply) -> String {
+    let editor = Setup::plugin().mode(BYPASS).start(project);
+    turn(project, &editor, [say("Before.")]);
+    let before = editor.server_peak_bytes();
+    let result = turn(project, &editor, [wild]).result();
+    assert_eq!(turn(project, &editor, [say("After.")]).result().ok(), "After.");
+    let growth = editor.server_peak_bytes() - before;
+    assert!(growth < MEMORY, "{growth}");
+    // Only the latest is left.
+    pids(project).into_iter().rev().skip(1).for_each(wait_for_death);
+    result.text
+}
+
+#[test]
+fn a_server_that_floods_its_output_is_replaced() {
+    for (tool, cause) in [
+        ("junk", "it sent a flood of over 250000 messages in 60 s"),
+        ("line", "it sent a line of over 32 MiB"),
+        ("pester", "it made 1000 requests without waiting"),
+    ] {
+        let project = serving(scripted(&["wild"]));
+        assert_has(&survived(&project, bare(tool)), &[cause, "may have taken effect"]);
+        assert_eq!(pids(&project).len(), 2, "{tool}");
+    }
+}
+
+#[test]
+fn a_huge_answer_or_a_flood_of_errors_does_not_cost_the_server() {
+    for (tool, result) in [("huge", "its answer is over 16 MiB"), ("shout", "Hoarse.")] {
+        let project = serving(scripted(&["wild"]));
+        assert_has(&survived(&project, bare(tool)), &[result]);
+        assert_eq!(pids(&project).len(), 1, "{tool}");
+    }
+}
+
+#[test]
+fn an_answer_over_http_that_has_no_end_costs_only_its_call() {
+    for head in [
+        json!({"type": "application/json"}),
+        json!({"type": "application/json", "length": 1_u64 << 40}),
+        json!({"type": "text/event-stream"}),
+    ] {
+        let project = project();
+        let _server = Listening::serve(&project, "scripted.js", &["http", "wild"], "http");
+        assert_has(&survived(&project, call("line", head)), &["exceeded", "16777216 bytes"]);
+    }
+}
+
+#[test]
+fn endless_notifications_do_not_keep_a_cancel_or_the_exit_waiting() {
+    let project = serving(scripted(&["wild"]));
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    project.model.script([bare("chatter")]);
+    editor.prompt("Go.");
+    wait_to_hear(&project, "chattered", 1);
+    editor.cancel();
+    assert_eq!(editor.next_event("turnEnded")["reason"], "cancelled");
+    assert_has(turn(&project, &editor, []).all_results()[0].error(), &["may have run"]);
+    editor.quit();
+    wait_for_death(pids(&project)[0]);
+}

@@ -144,3 +144,36 @@ fn a_hook_can_be_a_tool_that_is_given_parts_of_the_event() {
     );
     assert!(project.exists("a.txt"));
 }
+
+#[test]
+fn a_rule_or_a_hook_restricts_a_renamed_tool_by_its_plain_name_but_allows_nothing() {
+    let project = project();
+    let servers = json!({"my.db": scripted(&["odd"])});
+    project.settings(json!({"mcpServers": servers}));
+    let listing = succeeds(project.run(&["/mcp my.db"])).stdout;
+    let names = listing.lines().filter(|line| line.starts_with("mcp__")).skip(8);
+    let names: Vec<_> = names.filter_map(|line| line.split(' ').next()).collect();
+    let (long, longer) = ("x".repeat(80), "x".repeat(81));
+    let run = |mode, permissions: Value, hooks: Value, tools: [usize; 2]| {
+        project
+            .settings(json!({"mcpServers": servers, "permissions": permissions, "hooks": hooks}));
+        let script = tools.map(|at| Reply::call(names[at], json!({})).fresh_prefix());
+        successes(&calls_in(mode, &project, script))
+    };
+    for (verdict, rule, tools) in [
+        ("deny", format!("mcp__my_db__{long}"), [3, 4]),
+        ("ask", format!("mcp__my_db__{longer}"), [4, 3]),
+        ("deny", "mcp__my.db__a.b".to_owned(), [0, 1]),
+    ] {
+        assert_eq!(
+            run(BYPASS, json!({verdict: [rule]}), json!({}), tools),
+            [false, true],
+            "{rule}"
+        );
+    }
+    assert_eq!(run(BYPASS, json!({"deny": ["mcp__my.db"]}), json!({}), [0, 1]), [false, false]);
+    let guard = hook("PreToolUse", &format!("mcp__my_db__{long}"), "exit 2");
+    assert_eq!(run(BYPASS, json!({}), guard, [3, 4]), [false, true]);
+    let allow = json!({"allow": ["mcp__my_db__a_b"]});
+    assert_eq!(run("default", allow, json!({}), [0, 1]), [false, true]);
+}

@@ -14,6 +14,8 @@ use crate::session::Session;
 use crate::turn::Turn;
 use crate::{Level, TaskKind, TaskState};
 
+const MOST_RUNNING: usize = 100;
+
 #[derive(Default)]
 pub struct Tasks {
     started: AtomicUsize,
@@ -36,6 +38,15 @@ struct Task {
 }
 
 impl Tasks {
+    pub fn check_room(&self) -> Result<(), String> {
+        match self.tasks.iter().filter(|task| task.job.exit().is_none()).count() {
+            MOST_RUNNING.. => Err(format!(
+                "Not run: {MOST_RUNNING} commands run in the background already. Stop one first."
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Returns the task's id. It is killed after `limit`.
     pub fn adopt(
         &self,

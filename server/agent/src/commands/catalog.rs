@@ -72,6 +72,10 @@ fn all() -> impl Iterator<Item = Known> {
     groups().flat_map(|(_, commands)| commands)
 }
 
+pub fn usual_name(name: &str) -> &str {
+    if name == "new" { "clear" } else { name }
+}
+
 /// Any other name may be a skill, or a prompt of an MCP server.
 pub fn timing(name: &str) -> Timing {
     all().find(|known| known.0 == name).map_or(BesideTurn, |known| known.3)
@@ -88,8 +92,9 @@ pub fn names() -> Vec<Completion> {
 pub fn help(about: &str) -> Result<String, String> {
     if !about.is_empty() {
         let wanted = about.trim_start_matches('/');
+        let known = all().find(|known| known.0 == usual_name(wanted));
         let (name, arguments, purpose, _) =
-            all().find(|known| known.0 == wanted).ok_or_else(|| unknown(wanted))?;
+            known.ok_or_else(|| format!("{} /skills describes the skills.", unknown(wanted)))?;
         return Ok(format!("{}\n  {purpose}", format!("/{name} {arguments}").trim_end()));
     }
     let width = all().map(|known| known.0.len()).max().unwrap_or(0);

@@ -51,7 +51,7 @@ pub(crate) fn parse(text: &str) -> Option<Command> {
     let (name, argument) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
     let is_name =
         !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c));
-    let name = if name == "new" { "clear" } else { name };
+    let name = catalog::usual_name(name);
     let timing = catalog::timing(name);
     is_name.then(|| Command { name: name.to_owned(), argument: argument.trim().to_owned(), timing })
 }

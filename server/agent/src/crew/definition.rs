@@ -70,7 +70,7 @@ impl Definition {
         let has_list = fields.values.get("tools").is_some_and(|tools| !tools.is_null());
         let source =
             Source { rank: Rank::Skill, file: Some(place.file.clone()), anchor: root.into() };
-        let (powers, slip) = Powers::read(&fields, &source, variables, true)?;
+        let (powers, slip) = Powers::read(&fields, &source, variables, false)?;
         slip.map_or(Ok(()), Err)?;
         Ok(Self {
             description: tandem_text::shorten(&description, LONGEST_DESCRIPTION),

@@ -54,7 +54,7 @@ pub fn hire(by: &Turn, order: Order) -> BoxFuture<'_, Result<Hired, String>> {
         let role = match &order.kind {
             Some(kind) => {
                 let admit = async {
-                    role::consent(by, kind).await?;
+                    role::consent(by, kind, true).await?;
                     role::admit(services, kind).await
                 };
                 let admitted = by.cancel.run_until_cancelled(admit).await;

@@ -21,6 +21,7 @@ mod tools;
 mod view;
 mod work;
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
@@ -39,6 +40,8 @@ pub struct Crew {
     members: Mutex<Vec<Arc<Member>>>,
     /// Held from a look at the members or the board until the change that depends on it.
     deciding: Mutex<()>,
+    /// The kinds of agent whose hooks and servers the person has agreed to, with those.
+    agreed: Mutex<HashSet<(String, Vec<String>)>>,
     closed: CancellationToken,
 }
 

@@ -10,6 +10,7 @@ use tandem_model::Model;
 use super::library::{self, COORDINATOR};
 use super::{Definition, servers};
 use crate::conversation::Record;
+use crate::hooks::HookEvent;
 use crate::permissions::trust;
 use crate::ports::mcp::{Mcp, State};
 use crate::services::Services;
@@ -37,11 +38,9 @@ pub async fn lead(turn: &Turn) -> Result<(), String> {
         return Err(format!("{} is another program, and can only be a subagent.", role.name()));
     }
     let is_new = name != stored;
-    if let Some(role) = role.as_ref().filter(|_| is_new) {
-        turn.cancel
-            .run_until_cancelled(consent(turn, role))
-            .await
-            .ok_or("Cancelled by the person.")??;
+    if let Some(role) = &role {
+        let asked = turn.cancel.run_until_cancelled(consent(turn, role, is_new)).await;
+        asked.ok_or("Cancelled by the person.")??;
     }
     if is_new {
         session.record(Record::Role { name }).map_err(|error| error.to_string())?;
@@ -57,7 +56,8 @@ pub async fn lead(turn: &Turn) -> Result<(), String> {
 }
 
 /// A pull or an update can change what a project's or a plugin's agent runs, so that is shown first.
-pub(super) async fn consent(turn: &Turn, role: &Definition) -> Result<(), String> {
+/// An agent that only goes on is not asked about, if the person has agreed to the same in this run.
+pub(super) async fn consent(turn: &Turn, role: &Definition, is_new: bool) -> Result<(), String> {
     let is_others = match role.place.home {
         // Until then it runs nothing.
         Home::Project(_) => turn.services.settings().trust.is_granted,
@@ -67,12 +67,13 @@ pub(super) async fn consent(turn: &Turn, role: &Definition) -> Result<(), String
     let hooks = role.powers.hooks.iter().map(|own| format!("hook {}", own.hook));
     let servers =
         role.server_entries.iter().map(|(name, entry)| format!("MCP server {name}: {entry}"));
-    match Vec::from_iter(hooks.chain(servers)) {
-        runs if is_others && !runs.is_empty() => {
-            pipeline::may_use_agent(turn, role.name(), runs).await
-        }
-        _ => Ok(()),
+    let (runs, agreed) = (Vec::from_iter(hooks.chain(servers)), &turn.session.crew.agreed);
+    let terms = (role.name().to_owned(), runs.clone());
+    if is_others && !runs.is_empty() && (is_new || !lock(agreed).contains(&terms)) {
+        pipeline::may_use_agent(turn, role.name(), runs).await?;
+        lock(agreed).insert(terms);
     }
+    Ok(())
 }
 
 /// Waits for what it needs, and takes away what it may not have.
@@ -162,7 +163,11 @@ pub(super) async fn load_skills(turn: &Turn, role: &Definition) -> Result<(), St
 pub(super) fn enforce(session: &Session) {
     let is_own = session.agent().is_some_and(|member| !member.badge.is_fork);
     if let Some(role) = session.role().filter(|_| is_own) {
-        session.skills.enforce(role.powers.clone(), None);
+        let mut powers = role.powers.clone();
+        for own in powers.hooks.iter_mut().filter(|own| own.hook.event == HookEvent::Stop) {
+            own.hook.event = HookEvent::SubagentStop;
+        }
+        session.skills.enforce(powers, None);
     }
 }
 

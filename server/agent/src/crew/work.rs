@@ -109,7 +109,10 @@ async fn reopen(services: &Arc<Services>, member: &Arc<Member>) -> Result<Turn, 
     let role = match badge.is_fork {
         true => None,
         false => {
-            Some(role::admit(services, &*library::find(services, &badge.kind).await?).await?.into())
+            let kind = library::find(services, &badge.kind).await?;
+            let parent = Turn::new(services, member.parent.clone(), "", CancellationToken::new());
+            role::consent(&parent, &kind, false).await?;
+            Some(role::admit(services, &kind).await?.into())
         }
     };
     let model = services.ports.machine.model(Some(&badge.model))?;

@@ -13,6 +13,7 @@ use futures::future::join_all;
 use serde_json::{Value, json};
 use tandem_policy::{Call, Match, Verdict};
 
+use crate::mcp::aliases;
 use crate::services::Services;
 use crate::session::Session;
 use crate::{Level, lock, permissions};
@@ -70,9 +71,8 @@ impl<'a> Firing<'a> {
         for hook in settings.hooks.iter().chain(&skills).filter(|_| !self.session.is_out_of_sight())
         {
             if hook.event == self.event
-                && self.subject.is_none_or(|subject| hook.matcher.matches(subject))
                 && !hooks.iter().any(|other| other.config.handler == hook.config.handler)
-                && let met @ (Match::Yes | Match::Perhaps) = self.meets_condition(hook).await
+                && let met @ (Match::Yes | Match::Perhaps) = self.meets(hook).await
             {
                 hooks.push(Hook { may_allow: met == Match::Yes, ..hook.clone() });
             }
@@ -104,8 +104,21 @@ impl<'a> Firing<'a> {
         join_all(answers).await.into_iter().fold(Said::default(), Said::and)
     }
 
-    async fn meets_condition(&self, hook: &Hook) -> Match {
-        match (hook.condition.clone(), self.call) {
+    /// One that knows an MCP tool only by another of its names runs, but cannot allow the call.
+    async fn meets(&self, hook: &Hook) -> Match {
+        let met = self.meets_as(hook, self.subject, self.call).await;
+        let Some(call) = self.call.filter(|_| met == Match::No) else { return met };
+        for alias in aliases::of(self.services, Some(self.session), call) {
+            if self.meets_as(hook, Some(&alias.tool), Some(&alias)).await != Match::No {
+                return Match::Perhaps;
+            }
+        }
+        Match::No
+    }
+
+    async fn meets_as(&self, hook: &Hook, subject: Option<&str>, call: Option<&Call>) -> Match {
+        match (hook.condition.clone(), call) {
+            _ if subject.is_some_and(|subject| !hook.matcher.matches(subject)) => Match::No,
             (Some(rule), Some(call)) => {
                 self.services
                     .consult(call, move |policy, call, at| policy.matches(&rule, call, at))

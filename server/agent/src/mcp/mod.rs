@@ -1,5 +1,6 @@
 //! What the agent does with MCP servers. The protocol itself is behind [`crate::ports::mcp`].
 
+pub mod aliases;
 pub mod command;
 mod elicitation;
 mod form;

@@ -13,6 +13,7 @@ use tandem_policy::{
 };
 
 use crate::crew::role;
+use crate::mcp::aliases;
 use crate::services::Services;
 use crate::session::Session;
 use crate::{lock, worktree};
@@ -90,7 +91,8 @@ impl Services {
     }
 
     pub async fn judge(&self, call: &Call) -> Judgement {
-        self.consult(call, |policy, call, surroundings| policy.judge(call, surroundings)).await
+        let aliases = aliases::of(self, self.session().as_deref(), call);
+        self.consult(call, move |policy, call, at| aliases::judge(policy, call, &aliases, at)).await
     }
 
     /// What the roles above and in a conversation leave of the mode, for a call or in general.
@@ -135,7 +137,9 @@ impl Services {
     pub async fn judge_for(&self, session: &Session, call: &Call) -> Judgement {
         let policy =
             Policy { mode: self.mode_for(session, Some(call)), ..self.policy_for(session) };
-        self.ask(policy, call, |policy, call, surroundings| policy.judge(call, surroundings)).await
+        let aliases = aliases::of(self, Some(session), call);
+        self.ask(policy, call, move |policy, call, at| aliases::judge(policy, call, &aliases, at))
+            .await
     }
 
     pub async fn consult<T: Send + 'static>(

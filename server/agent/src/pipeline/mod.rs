@@ -1,15 +1,17 @@
 //! The one way that a tool call runs: validate, hooks, policy, approval, run, hooks, size budget.
 
+mod bounds;
 mod command;
 mod consent;
 mod edit;
 mod grant;
 mod permit;
 mod saving;
+mod start;
 
 use serde_json::json;
 use tandem_model::ToolCall;
-
+use tandem_text::shorten;
 use tokio::sync::watch;
 
 use crate::conversation::digest::without_middle;
@@ -22,6 +24,7 @@ pub(crate) use command::{note_background_changes, tracked};
 pub(crate) use consent::may_attach;
 pub(crate) use grant::{may_use_agent, may_use_skill};
 use permit::Permitted;
+pub(crate) use start::may_start;
 
 const DENIALS_TO_CHANGE_COURSE: u32 = 3;
 pub(crate) const CANCELLED: &str = "Cancelled by the person before it ran.";
@@ -73,7 +76,7 @@ pub(crate) async fn run(
     call: ToolCall,
     reply_is_kept: watch::Receiver<bool>,
 ) -> Outcome {
-    let mut attempt = Attempt { turn: &turn, call, judged: None, reply_is_kept, notes: Vec::new() };
+    let mut attempt = Attempt::new(&turn, call, reply_is_kept);
     let result = match turn.cancel.run_until_cancelled(attempt.permit()).await {
         Some(Ok(permitted)) => attempt.carry_out(permitted).await,
         Some(Err(failure)) => Err(failure),
@@ -81,6 +84,7 @@ pub(crate) async fn run(
     };
     let mut outcome = attempt.conclude(result).await;
     if let Some(ignored) = tools::unknown_arguments(&attempt.call) {
+        let ignored = shorten(&ignored, 200);
         attempt.notes.push(format!("(Ignored: {} has no argument {ignored}.)", attempt.call.name));
     }
     outcome.content = without_middle(&outcome.content, turn.largest_result());
@@ -90,7 +94,11 @@ pub(crate) async fn run(
     outcome
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn new(turn: &'a Turn, call: ToolCall, reply_is_kept: watch::Receiver<bool>) -> Self {
+        Self { turn, call, judged: None, reply_is_kept, notes: Vec::new() }
+    }
+
     async fn carry_out(&self, permitted: Permitted) -> Result<Outcome, Failure> {
         let (turn, Permitted { work, confinement, question }) = (self.turn, permitted);
         Ok(match work {

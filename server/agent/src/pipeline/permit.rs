@@ -5,7 +5,7 @@ use tandem_policy::{Call, Cause, Confinement, Effect, Judgement, Mode, Verdict};
 use tandem_text::shorten;
 
 use super::consent::{self, Question};
-use super::{Attempt, CANCELLED, Failure, hook_note, saving};
+use super::{Attempt, CANCELLED, Failure, bounds, hook_note, saving};
 use crate::hooks::{self, HookEvent, Said};
 use crate::permissions::{self, auto};
 use crate::tools::{self, Action, Context, Work};
@@ -65,7 +65,7 @@ impl Attempt<'_> {
 
     /// `None` if the call needs no approval. `wish` is a hook's. One that answers in the person's
     /// place may allow all that they could, short of what a rule keeps for them.
-    async fn question(
+    pub(super) async fn question(
         &mut self,
         call: &Call,
         judgement: &Judgement,
@@ -114,18 +114,23 @@ impl Attempt<'_> {
 
     async fn plan(&mut self) -> Result<(Work, Call), Failure> {
         let cx = Context { turn: self.turn.clone(), call_id: self.call.id.clone() };
+        let arguments = tools::arguments(&self.call);
+        if let Some(arguments) = arguments.as_ref().ok().filter(|_| tools::exists(&self.call.name))
+        {
+            bounds::check(arguments)?;
+        }
         let Action { mut effects, work } = tools::plan(&self.call, cx).await?;
         if let Work::Edit(Err(_)) = work {
             // It will write nothing, but its error may quote the file.
             effects.retain(|effect| matches!(effect, Effect::Read(_)));
         }
-        let input = tools::arguments(&self.call)?.into();
+        let input = arguments?.into();
         let call = Call { tool: self.call.name.clone(), input, effects };
         self.judged = self.has_hooks().then(|| call.clone());
         Ok((work, call))
     }
 
-    async fn hook(&mut self, event: HookEvent, call: &Call) -> Result<Said, Failure> {
+    pub(super) async fn hook(&mut self, event: HookEvent, call: &Call) -> Result<Said, Failure> {
         let said = hooks::tool::fire(self.turn, event, &self.call.id, call, json!({})).await;
         self.notes.extend(said.context.iter().map(|text| hook_note(text)));
         match said.block().or(said.stop.clone()) {

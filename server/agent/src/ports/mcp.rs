@@ -16,6 +16,11 @@ use tandem_model::{Image, ToolSpec};
 /// Begins the name of every MCP tool and prompt.
 pub const PREFIX: &str = "mcp__";
 
+/// With only the characters that every provider takes in a tool's name.
+pub fn valid(name: &str) -> String {
+    name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}
+
 pub type NewClient = Arc<dyn Fn() -> Arc<dyn Mcp> + Send + Sync>;
 pub type Warn = Arc<dyn Fn(String) + Send + Sync>;
 

@@ -295,6 +295,11 @@ pub trait Editor: Send + Sync {
     /// `Ok` is the editor's word, not proof.
     async fn apply(&self, buffer: &Snapshot, changes: &ChangeSet) -> Result<(), String>;
 
+    /// Whether `Ok` may mean that it has skipped a stale edit.
+    fn claims_stale_edits(&self) -> bool {
+        false
+    }
+
     /// Whether a plugin is there to save and reload.
     fn has_plugin(&self) -> bool;
 

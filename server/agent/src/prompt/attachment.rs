@@ -20,6 +20,8 @@ use crate::workspace::{Content, Snapshot, Version};
 use crate::{Event, checks, commands, off_thread, pipeline};
 
 const SURROUNDINGS: usize = 80;
+/// Files, comments and images together.
+const MOST_ATTACHED: usize = 500;
 
 #[derive(Clone, Default)]
 pub struct Prompt {
@@ -60,8 +62,28 @@ pub struct Attachment {
 }
 
 impl Prompt {
+    /// In bytes of text. It is more than any model's window holds.
+    pub const LARGEST: usize = 8 << 20;
+
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// For front ends, which can refuse it while the person still has it.
+    pub fn check_size(&self) -> Result<(), String> {
+        let comments = self.comments.iter().map(|comment| &comment.text);
+        let texts =
+            [&self.text].into_iter().chain(&self.notes).chain(&self.problems).chain(comments);
+        if texts.map(String::len).sum::<usize>() > Self::LARGEST {
+            let most = Self::LARGEST >> 20;
+            Err(format!(
+                "The prompt is larger than {most} MiB. Put the text in a file, and name that."
+            ))
+        } else if self.attached.len() + self.comments.len() + self.images.len() > MOST_ATTACHED {
+            Err(format!("The prompt has more than {MOST_ATTACHED} files, comments and images."))
+        } else {
+            Ok(())
+        }
     }
 
     pub(crate) fn command(&self) -> Option<commands::Command> {

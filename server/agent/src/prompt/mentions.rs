@@ -9,7 +9,7 @@ use super::Attachment;
 use crate::ports::language::Symbol;
 use crate::turn::Turn;
 use crate::workspace::File;
-use crate::{checks, mcp, pipeline, symbols};
+use crate::{Level, checks, mcp, pipeline, symbols};
 
 pub const DIAGNOSTICS: &str = "diagnostics";
 const MOST_MENTIONS: usize = 30;
@@ -34,8 +34,12 @@ pub fn reference(name: &str, lines: Option<Range<usize>>) -> String {
 }
 
 pub async fn resolve(turn: &Turn, prompt: &str) -> Vec<Mention> {
-    let mut mentions = Vec::new();
-    for (name, lines) in parse(prompt) {
+    let (mut mentions, named) = (Vec::new(), parse(prompt));
+    if named.len() > MOST_MENTIONS {
+        let text = format!("Only the first {MOST_MENTIONS} @ references are attached.");
+        turn.session.events.notice(Level::Warning, text);
+    }
+    for (name, lines) in named.into_iter().take(MOST_MENTIONS) {
         mentions.extend(look_up(turn, name, lines).await);
     }
     mentions
@@ -70,7 +74,7 @@ fn parse(prompt: &str) -> Vec<(&str, Option<Range<usize>>)> {
             if !mention.0.is_empty() && !found.contains(&mention) {
                 found.push(mention);
             }
-            if found.len() == MOST_MENTIONS {
+            if found.len() > MOST_MENTIONS {
                 return found;
             }
         }

@@ -43,7 +43,6 @@ impl Tool for AskUserQuestion {
                 let answer = match cx.turn.cancel.run_until_cancelled(ask).await {
                     Some(Answer::Chose(number)) => question.label(&number),
                     Some(Answer::Wrote(text) | Answer::Denied(Some(text))) => text,
-
                     Some(Answer::Unattended) => {
                         return Err(
                             "No one is there to answer. Decide yourself, and say what you chose."

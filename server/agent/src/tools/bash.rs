@@ -48,6 +48,9 @@ impl Tool for Bash {
 impl Bash {
     async fn run(&self, cx: &Context, confinement: Option<Confinement>) -> Result<Outcome, String> {
         let (services, session) = (&cx.turn.services, &cx.turn.session);
+        if self.run_in_background {
+            session.tasks.check_room()?;
+        }
         let environment = services.ports.disk.read(&hooks::environment_file(session)).await;
         let environment =
             String::from_utf8_lossy(&environment.ok().flatten().unwrap_or_default()).into_owned();

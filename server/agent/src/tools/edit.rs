@@ -3,7 +3,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tandem_model::HIDDEN_KEY;
-use tandem_text::matching::{self, Miss};
+use tandem_text::matching::{self, MOST_INSERTED, MOST_PLACES, Miss};
 
 use super::{Action, Context, Tool, read};
 use crate::page::Page;
@@ -87,6 +87,15 @@ fn explain(miss: &Miss, file: &File) -> String {
             let end = lines.end.min(lines.start + CLOSEST_LINES_SHOWN);
             let page = Page::of(file.text(), Some(lines.start.saturating_sub(1)..end + 1));
             format!("old_string is not in the file. The closest place is:\n{}", page.text)
+        }
+        Miss::TooManyPlaces => format!(
+            "old_string matches more than {MOST_PLACES} places. Add nearby text, or use a command."
+        ),
+        Miss::TooMuchText => {
+            format!(
+                "That would put in more than {} MiB of text. Use a command.",
+                MOST_INSERTED >> 20
+            )
         }
         Miss::Ambiguous { lines } => {
             let show =

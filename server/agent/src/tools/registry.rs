@@ -17,6 +17,9 @@ use super::{
 use crate::ports::mcp::PREFIX;
 use crate::workspace::Workspace;
 
+/// Many times what a model can write in one reply.
+const LARGEST_ARGUMENTS: usize = 8 << 20;
+
 static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::of::<read::Read>(),
@@ -176,6 +179,9 @@ pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
 pub fn arguments(call: &ToolCall) -> Result<Map<String, Value>, String> {
     if call.arguments.trim().is_empty() {
         return Ok(Map::new());
+    }
+    if call.arguments.len() > LARGEST_ARGUMENTS {
+        return Err(format!("they are larger than {} MiB", LARGEST_ARGUMENTS >> 20));
     }
     let mut arguments: Map<_, _> =
         serde_json::from_str(&call.arguments).map_err(|e| e.to_string())?;

@@ -3,6 +3,7 @@ use serde::Deserialize;
 use tandem_policy::{Effect, Mode};
 
 use super::{Action, Context, Outcome, Tool, Work};
+use crate::Level;
 use crate::worktree::{self, bring};
 
 #[derive(Deserialize, JsonSchema)]
@@ -64,7 +65,10 @@ impl Tool for ApplyWorktree {
             );
         }
         let brought = bring::changes(services, &worktree::find(session, &self.name)?).await?;
-        brought.remark.into_iter().for_each(|remark| session.inbox(services).leave(remark));
+        if let Some(remark) = brought.remark {
+            session.events.notice(Level::Warning, &remark);
+            session.inbox(services).leave(remark);
+        }
         let files = brought.edits.iter().map(|edit| edit.file.path.clone());
         let effects =
             files.flat_map(|path| [Effect::Read(path.clone().into()), Effect::Write(path.into())]);

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::panic::AssertUnwindSafe;
 
+use futures::FutureExt;
 use tandem_model::{ToolCall, ToolResult};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -14,6 +16,9 @@ use crate::{checks, hooks, pipeline};
 
 /// Reads that run at once. More would only wait for the disk.
 const PARALLEL: usize = 16;
+
+const CRASHED: &str = "The tool crashed. This is a bug in Tandem. It may have done some of its work, \
+    so look before you try again.";
 
 type Running = AbortOnDropHandle<Outcome>;
 
@@ -88,11 +93,15 @@ impl Turn {
             };
             let running: Vec<_> = batch.iter().map(start).collect();
             for (call, running) in batch.iter().zip(running) {
-                let crashed = |_| Outcome::failure("The tool crashed. This is a bug in Tandem.");
-                let mut outcome = running.await.unwrap_or_else(crashed);
+                let mut outcome = running.await.unwrap_or_else(|_| Outcome::failure(CRASHED));
                 done += 1;
                 let more_edits = calls.get(done).is_some_and(tools::is_edit);
-                self.session.checks.report(self, &mut outcome, more_edits).await;
+                let report = self.session.checks.report(self, &mut outcome, more_edits);
+                if AssertUnwindSafe(report).catch_unwind().await.is_err() {
+                    self.session.checks.clear();
+                    outcome.content += "\nIt was not checked: the checker crashed.";
+                    outcome.is_clean_edit = false;
+                }
                 ran.only_clean_edits &= outcome.is_clean_edit;
                 ran.succeeded.extend(outcome.ok.then_some(call));
                 self.record_outcome(call, outcome)?;

@@ -59,6 +59,12 @@ impl Turn {
         }
     }
 
+    /// For what a helper's parent answers for.
+    pub fn as_parent(&self) -> Self {
+        let parent = self.session.helper().map_or(&self.session, |helper| &helper.parent);
+        Self { session: parent.clone(), ..self.clone() }
+    }
+
     /// An agent's turn, on what is in its inbox. Returns what it said last in this turn.
     pub fn serve(&self) -> BoxFuture<'_, (Ending, String)> {
         async move {

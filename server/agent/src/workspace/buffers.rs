@@ -17,6 +17,8 @@ pub struct Buffers {
     changed: Notify,
     /// What the editor last saved to each file, until a command's changes are worked out.
     saves: Mutex<BTreeMap<PathBuf, Rope>>,
+    /// The files of buffers that are open, with a text that is not known.
+    lost: Mutex<BTreeMap<Arc<str>, PathBuf>>,
 }
 
 impl Buffers {
@@ -44,7 +46,20 @@ impl Buffers {
 
     pub fn close(&self, id: &str) {
         lock(&self.documents).remove(id);
+        lock(&self.lost).remove(id);
         self.changed.notify_waiters();
+    }
+
+    /// False if it was lost already.
+    pub(super) fn lose(&self, id: &str, path: PathBuf) -> bool {
+        let is_news = lock(&self.lost).insert(id.into(), path).is_none();
+        lock(&self.documents).remove(id);
+        self.changed.notify_waiters();
+        is_news
+    }
+
+    pub(super) fn is_lost(&self, path: &Path) -> bool {
+        lock(&self.lost).values().any(|lost| lost == path)
     }
 
     pub fn get(&self, id: &str) -> Option<Snapshot> {
@@ -60,7 +75,9 @@ impl Buffers {
     }
 
     pub(super) fn open(&self, document: Document) {
-        lock(&self.documents).insert(document.now.id.clone(), document);
+        let id = document.now.id.clone();
+        lock(&self.documents).insert(id.clone(), document);
+        lock(&self.lost).remove(&id);
         self.changed.notify_waiters();
     }
 

@@ -7,6 +7,7 @@ use tandem_media::notebook::Notebook;
 use tandem_media::picture::Picture;
 use tandem_media::{Excerpt, pdf};
 use tandem_model::Image;
+use tokio::sync::Semaphore;
 
 use super::File;
 use crate::turn::Turn;
@@ -15,6 +16,10 @@ use crate::{count, off_thread};
 const PDF_TIME_LIMIT: Duration = Duration::from_secs(30);
 /// As for a page of text.
 const MOST_BYTES: usize = 60_000;
+
+/// One file can take hundreds of megabytes to decode, and a reply can ask for many.
+const DECODED_AT_ONCE: usize = 2;
+static DECODERS: Semaphore = Semaphore::const_new(DECODED_AT_ONCE);
 
 pub const ALL: Range<usize> = 0..usize::MAX;
 
@@ -30,13 +35,14 @@ pub fn sendable(Picture { media_type, data, .. }: Picture) -> Image {
 }
 
 pub async fn image(bytes: Vec<u8>) -> Result<View, String> {
-    let picture = off_thread(move || Picture::from_bytes(&bytes)).await?;
+    let picture = decode(move || Picture::from_bytes(&bytes)).await?;
     let summary = picture.description.clone();
     Ok(View { text: format!("An image: {summary}."), images: vec![sendable(picture)], summary })
 }
 
 pub async fn pdf(turn: &Turn, bytes: Vec<u8>, pages: Range<usize>) -> Result<View, String> {
     let request = pdf::Request { pages: pages.clone(), room: room(turn) };
+    let _place = DECODERS.acquire().await;
     let reading = turn.services.ports.pdf.read(bytes, request);
     let excerpt = tokio::time::timeout(PDF_TIME_LIMIT, reading).await.map_err(|_| {
         format!("the PDF took over {} s. Fewer pages may work", PDF_TIME_LIMIT.as_secs())
@@ -48,7 +54,7 @@ pub async fn pdf(turn: &Turn, bytes: Vec<u8>, pages: Range<usize>) -> Result<Vie
 /// Fails only if the file is no valid notebook.
 pub async fn notebook(turn: &Turn, file: &File, cells: Range<usize>) -> Result<View, String> {
     let (text, room, end) = (file.version.text.clone(), room(turn), cells.end);
-    let (language, (excerpt, shown)) = off_thread(move || {
+    let (language, (excerpt, shown)) = decode(move || {
         Notebook::parse(&text)
             .map(|notebook| (notebook.language.clone(), notebook.show(cells, room)))
     })
@@ -59,6 +65,12 @@ pub async fn notebook(turn: &Turn, file: &File, cells: Range<usize>) -> Result<V
     let mut view = View::of(excerpt, &what, "cell", end, &rest);
     view.text += "\n(offset and limit count cells. Change cells with NotebookEdit.)";
     Ok(view)
+}
+
+async fn decode<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let place = DECODERS.acquire().await;
+    // The work keeps its place, since a cancel does not stop it.
+    off_thread(move || (work(), place).0).await
 }
 
 fn room(turn: &Turn) -> usize {

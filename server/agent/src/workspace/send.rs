@@ -3,15 +3,19 @@
 use std::time::Duration;
 
 use tandem_text::{ChangeSet, diff};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::document::Landing;
 use super::{Landed, Proposal, Snapshot, Version, Workspace, WriteError};
+use crate::Level;
 use crate::ports::Editor;
 
 /// An answer this slow waited for the person.
 const PROMPT_TIME: Duration = Duration::from_secs(1);
+/// Then the person is told what the agent waits for.
+const NOTICE_TIME: Duration = Duration::from_secs(15);
+const ANSWER_LIMIT: Duration = Duration::from_secs(600);
 const CONFIRM_LIMIT: Duration = Duration::from_secs(3);
 /// Longer than editors hold back their changes.
 const SETTLE_TIME: Duration = Duration::from_millis(400);
@@ -62,7 +66,7 @@ impl Workspace {
         }
         let exchange = async {
             let asked = Instant::now();
-            let answer = editor.apply(buffer, changes).await;
+            let answer = self.ask(editor, edit, landing.clone()).await?;
             if asked.elapsed() > PROMPT_TIME {
                 *deadline += asked.elapsed();
             }
@@ -72,7 +76,11 @@ impl Workspace {
             let has_moved =
                 timeout(patience, self.buffers.until(|| moved().then_some(()))).await.is_ok();
             match answer {
-                Ok(()) if has_moved => Some(Ok(self.settle(edit, &mut landing).await)),
+                Ok(()) if has_moved => {
+                    let landed = self.settle(edit, &mut landing).await;
+                    // Any other editor has made something of it, and would again.
+                    (landed.is_some() || editor.claims_stale_edits()).then_some(Ok(landed))
+                }
                 Ok(()) => None,
                 Err(_) if has_moved => Some(Ok(landing.borrow().as_ref().map(Version::of))),
                 Err(reason) => Some(Err(WriteError::Refused(format!(
@@ -87,6 +95,32 @@ impl Workspace {
                 landing,
             })))
         })
+    }
+
+    /// The editor's answer, or `None` if it gives none. A buffer that shows the edit, or is closed,
+    /// does for one.
+    async fn ask(
+        &self,
+        editor: &dyn Editor,
+        Outgoing { buffer, changes, .. }: Outgoing<'_>,
+        mut landing: Landing,
+    ) -> Option<Result<(), String>> {
+        let unanswered = async {
+            if timeout(NOTICE_TIME, shown(&mut landing)).await.is_err() {
+                let label = self.label(&buffer.path);
+                let text = format!(
+                    "The editor has not answered an edit to {label}. It may be waiting for you."
+                );
+                self.events.notice(Level::Warning, text);
+                timeout(ANSWER_LIMIT - NOTICE_TIME, shown(&mut landing)).await.ok()?;
+            }
+            sleep(CONFIRM_LIMIT).await;
+            Some(Ok(()))
+        };
+        tokio::select! {
+            answer = editor.apply(buffer, changes) => Some(answer),
+            outcome = unanswered => outcome,
+        }
     }
 
     /// Neovim says yes to a stale edit and skips it, so what has moved may be only typing.

@@ -1,10 +1,14 @@
 //! Keeps buffers and the disk in step around commands, without overwriting either.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
+use futures::TryFutureExt;
+use tandem_text::Stored;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
+use super::document::Document;
 use super::{Snapshot, Standing, Workspace, WriteError};
 use crate::Level;
 use crate::ports::Editor;
@@ -13,6 +17,8 @@ use crate::ports::Editor;
 const ANSWER_LIMIT: Duration = Duration::from_secs(15);
 /// After a cancel the turn ends at once, even if the editor is busy.
 const ANSWER_LIMIT_AFTER_CANCEL: Duration = Duration::from_millis(300);
+/// For the buffer to show what the editor says that it has done.
+const CONFIRM_LIMIT: Duration = Duration::from_secs(1);
 
 pub struct SaveError {
     pub message: String,
@@ -36,7 +42,8 @@ impl Workspace {
         let Some(plugin) = self.plugin() else { return Ok(()) };
         for buffer in buffers {
             let _saving = self.buffers.with(&buffer.id, |document| document.saving.clone());
-            answered(plugin.save(buffer)).await.map_err(|reason| SaveError {
+            let saved = answered(plugin.save(buffer)).and_then(|()| self.confirm_save(buffer));
+            saved.await.map_err(|reason| SaveError {
                 message: format!("{} could not be saved: {reason}", self.label(&buffer.path)),
                 buffer_moved: self
                     .buffers
@@ -45,6 +52,34 @@ impl Workspace {
             })?;
         }
         Ok(())
+    }
+
+    /// The editor's word is not proof. It may have formatted the text, so any sign of a save does.
+    async fn confirm_save(&self, buffer: &Snapshot) -> Result<(), String> {
+        let holds = |test: &dyn Fn(&Document) -> bool| {
+            self.buffers.with(&buffer.id, |document| test(document)) != Some(false)
+        };
+        let has_moved = || holds(&|d| !(d.is_modified() && d.now.is_same_revision(buffer)));
+        let is_written = |stored: Option<Stored>| {
+            stored.as_ref().is_some_and(|stored| stored.loads_as(&buffer.text))
+                || holds(&|document| document.has_disk_moved(stored.as_ref()))
+        };
+        if has_moved() || self.stored(&buffer.path).await.ok().is_none_or(is_written) {
+            return Ok(());
+        }
+        let moved = timeout(CONFIRM_LIMIT, self.buffers.until(|| has_moved().then_some(()))).await;
+        moved.map_err(|_| "the editor says that it was, but the file is unchanged".to_owned())
+    }
+
+    /// What the editor says of a buffer no longer adds up. An edit would land in the wrong place.
+    pub fn lose(&self, id: &str, path: PathBuf, cause: &str) {
+        let label = self.label(&path);
+        if self.buffers.lose(id, path) {
+            self.warn(format!(
+                "Tandem has lost track of the buffer of {label}: {cause}. Until it is closed or \
+                 opened again, the agent reads the saved file and cannot edit it."
+            ));
+        }
     }
 
     /// Saves the buffers whose only unsaved changes are the agent's.
@@ -92,7 +127,7 @@ impl Workspace {
         if let Some(plugin) = self.plugin() {
             let reloaded = answered(plugin.reload(buffer)).await;
             let moved = || self.buffers.get(&buffer.id).filter(|now| !now.is_same_revision(buffer));
-            let patience = if reloaded.is_ok() { Duration::from_secs(1) } else { Duration::ZERO };
+            let patience = if reloaded.is_ok() { CONFIRM_LIMIT } else { Duration::ZERO };
             if timeout(patience, self.buffers.until(moved)).await.is_ok() {
                 return Ok(());
             }

@@ -133,6 +133,17 @@ impl Workspace {
         attempts.await.map_err(|error| error.advice(&self.label(path)))
     }
 
+    fn check_writable(&self, path: &Path) -> io::Result<()> {
+        let cause = if self.resolve(path)? != path {
+            "its path now leads somewhere else"
+        } else if self.buffers.is_lost(path) {
+            "Tandem has lost track of its buffer. The person must close it, or open it again"
+        } else {
+            return Ok(());
+        };
+        Err(io::Error::other(cause))
+    }
+
     /// Replaces a closed file's bytes, or with `None` deletes a file that has no unsaved text, and
     /// the folders which that leaves empty.
     pub(crate) async fn replace(
@@ -141,9 +152,7 @@ impl Workspace {
         path: &Path,
         bytes: Option<Vec<u8>>,
     ) -> io::Result<()> {
-        if self.resolve(path)? != path {
-            return Err(io::Error::other("its path now leads somewhere else"));
-        }
+        self.check_writable(path)?;
         let is_modified = || self.buffers.modified().iter().any(|buffer| buffer.path == path);
         match bytes {
             Some(_) if self.buffers.at(path).is_some() => {
@@ -177,10 +186,9 @@ impl Workspace {
         let path = proposal.file.path.clone();
         let mut deadline = Instant::now() + RESEND_LIMIT;
         while Instant::now() < deadline && !cancel.is_cancelled() {
-            if self.resolve(&path)? != path {
-                return Err(WriteError::Refused("its path now leads somewhere else".into()));
-            }
-            proposal = proposal.rebase(self.read(&path).await?)?;
+            let now = self.read(&path).await?;
+            self.check_writable(&path)?;
+            proposal = proposal.rebase(now)?;
             let landed = match (proposal.file.buffer.clone(), &self.editor) {
                 (Some((buffer, Standing::Stale)), _) if proposal.file.exists() => {
                     cancel.run_until_cancelled(self.refresh(&buffer)).await.transpose()?;

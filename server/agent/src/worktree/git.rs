@@ -72,11 +72,7 @@ pub async fn changed_files(
         .collect())
 }
 
-/// They are taken for the output of builds, unless the edit tools have been at work.
-pub async fn ignored_work(services: &Services, tree: &Worktree) -> Result<Vec<String>, String> {
-    if !tree.is_edited {
-        return Ok(Vec::new());
-    }
+pub async fn ignored(services: &Services, tree: &Worktree) -> Result<Vec<String>, String> {
     let arguments =
         ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
     Ok(text(services, &tree.path, &arguments)
@@ -96,7 +92,8 @@ pub async fn remove_if_unchanged(
     let commits = text(services, &tree.path, &["rev-parse", "HEAD", &branch]).await?;
     if commits.lines().any(|commit| commit != base)
         || !text(services, &tree.path, &status).await?.is_empty()
-        || !ignored_work(services, tree).await?.is_empty()
+        // They are taken for the output of builds, unless the edit tools have been at work.
+        || (tree.is_edited && !ignored(services, tree).await?.is_empty())
     {
         return Ok(false);
     }

@@ -4,6 +4,7 @@ mod no_mcp;
 mod no_pdf;
 mod no_remote;
 mod no_web;
+mod panics;
 mod world;
 
 use std::time::Duration;
@@ -41,13 +42,6 @@ async fn a_read_behind_a_write_waits_for_it() {
     let mut run = Run::new([Ok((vec![write, ("Read", json!({"file_path": "a"}))], seconds(5)))]);
     run.turn().await;
     assert!(run.told().ends_with("1\twritten"), "{}", run.told());
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_tool_that_panics_costs_only_its_call() {
-    let mut run = Run::new([call("Read", json!({"file_path": "cursed"}))]);
-    assert_eq!(run.turn().await.0, Reason::Done);
-    assert!(run.told().contains("The tool crashed"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -112,6 +106,55 @@ async fn an_edit_not_seen_in_three_seconds_is_unconfirmed_until_it_lands() {
     tokio::time::sleep(seconds(5)).await;
     run.turn().await;
     assert!(run.told().contains("The unconfirmed edit to a has now landed."), "{}", run.told());
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_that_is_never_answered_is_unconfirmed_after_ten_minutes() {
+    let mut run = Run::new([edit()]);
+    run.open("a", "old\n", EditorHabit::Mute).await;
+    assert_eq!(run.turn().await, (Reason::Done, seconds(600)));
+    assert!(run.told().contains("is unconfirmed"), "{}", run.told());
+    assert!(run.notices.concat().contains("has not answered an edit to a"), "{:?}", run.notices);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_edit_that_shows_needs_no_answer_but_a_save_does() {
+    let mut run = Run::new([edit(), call("Bash", json!({"command": "make"}))]);
+    run.open("a", "old\n", EditorHabit::MutePlugin).await;
+    // The edit, the save before the command, and the save at the end of the turn.
+    assert_eq!(run.turn().await, (Reason::Done, seconds(3 + 15 + 15)));
+    assert!(run.told().contains("Edited a:1"), "{}", run.told());
+    assert!(run.told().contains("did not run. a could not be saved: the editor did not answer"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reload_that_is_never_answered_is_left_to_the_person() {
+    let mut run = Run::new([edit()]);
+    run.open("a", "first\n", EditorHabit::MutePlugin).await;
+    run.file("a", "old\n");
+    assert_eq!(run.turn().await, (Reason::Done, seconds(15)));
+    assert!(run.notices.concat().contains("Reload it"), "{:?}", run.notices);
+}
+
+#[tokio::test(start_paused = true)]
+async fn background_commands_and_scheduled_prompts_have_a_limit() {
+    let serve = ("Bash", json!({"command": "serve", "run_in_background": true}));
+    let create = ("CronCreate", json!({"cron": "0 9 * * *", "prompt": "daily"}));
+    let mut run = Run::new([Ok(([vec![serve; 101], vec![create; 51]].concat(), seconds(0)))]);
+    run.turn().await;
+    let count = |words| run.told().matches(words).count();
+    assert_eq!([count("Running in the background"), count("100 commands run")], [100, 1]);
+    assert_eq!([count("Scheduled as"), count("50 prompts are scheduled")], [50, 1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rename_with_no_path_searches_once() {
+    let rename = json!({"operation": "rename", "symbol": "old", "new_name": "new"});
+    let mut run = Run::new([call("LSP", rename)]);
+    run.file("a", "fn old");
+    run.turn().await;
+    assert!(run.told().ends_with("There is no language server."), "{}", run.told());
+    assert_eq!(lock(&run.world.calls).iter().filter(|name| **name == "grep").count(), 1);
 }
 
 #[tokio::test(start_paused = true)]

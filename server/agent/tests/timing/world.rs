@@ -1,6 +1,7 @@
 //! Every port in memory, for tests on a paused clock.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::future::pending;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
@@ -36,6 +37,10 @@ pub enum EditorHabit {
     Confirms(Duration),
     /// Says yes at once, and shows the edit after this long.
     Lags(Duration),
+    /// Neither answers an edit nor shows it.
+    Mute,
+    /// Shows an edit, and answers nothing.
+    MutePlugin,
 }
 
 #[derive(Default)]
@@ -45,12 +50,23 @@ pub struct World {
     pub habit: Mutex<Option<EditorHabit>>,
     /// The history of the last request.
     pub sent: Mutex<Vec<Message>>,
+    /// The use of a port that panics, once.
+    pub bug: Mutex<Option<&'static str>>,
+    pub calls: Mutex<Vec<&'static str>>,
     agent: OnceLock<Weak<Agent>>,
     me: Weak<Self>,
     midnight: OnceLock<Instant>,
 }
 
+impl World {
+    fn enter(&self, port: &'static str) {
+        lock(&self.calls).push(port);
+        assert!(lock(&self.bug).take_if(|bug| *bug == port).is_none(), "a bug in {port}");
+    }
+}
+
 pub struct Run {
+    pub notices: Vec<String>,
     pub world: Arc<World>,
     pub agent: Arc<Agent>,
     events: UnboundedReceiver<Event>,
@@ -90,7 +106,7 @@ impl Run {
         let (agent, events) = Agent::start(setup);
         let agent = Arc::new(agent);
         world.agent.get_or_init(|| Arc::downgrade(&agent));
-        Self { world, agent, events }
+        Self { world, agent, events, notices: Vec::new() }
     }
 
     pub fn file(&self, name: &str, text: &str) {
@@ -113,10 +129,19 @@ impl Run {
 
     pub async fn next_ending(&mut self) -> Reason {
         loop {
-            if let Event::TurnEnded(ending) = self.events.recv().await.unwrap() {
-                return ending.reason;
+            match self.events.recv().await.unwrap() {
+                Event::TurnEnded(ending) => return ending.reason,
+                Event::Notice { text, .. } => self.notices.push(text),
+                _ => {}
             }
         }
+    }
+
+    pub fn results(&self) -> Vec<ToolResult> {
+        let blocks = lock(&self.world.sent).clone().into_iter().flat_map(|message| message.blocks);
+        blocks
+            .filter_map(|block| if let Block::Result(one) = block { Some(one) } else { None })
+            .collect()
     }
 
     /// All that the model has been told, results and notes alike.
@@ -182,6 +207,11 @@ impl Editor for World {
                 *lock(&self.habit) = Some(EditorHabit::Lags(Duration::ZERO));
                 wait
             }
+            EditorHabit::Mute => pending().await,
+            EditorHabit::MutePlugin => {
+                show(changes.apply(&old));
+                return pending().await;
+            }
             EditorHabit::Lags(lag) => {
                 let new = changes.apply(&old);
                 tokio::spawn(async move {
@@ -197,15 +227,15 @@ impl Editor for World {
     }
 
     fn has_plugin(&self) -> bool {
-        false
+        matches!(*lock(&self.habit), Some(EditorHabit::MutePlugin))
     }
 
     async fn save(&self, _: &Snapshot) -> Result<(), String> {
-        unreachable!("there is no plugin")
+        pending().await
     }
 
     async fn reload(&self, _: &Snapshot) -> Result<(), String> {
-        unreachable!("there is no plugin")
+        pending().await
     }
 }
 
@@ -216,7 +246,9 @@ impl Disk for World {
     }
 
     async fn read(&self, path: &Path) -> io::Result<Option<Vec<u8>>> {
-        assert!(!path.ends_with("cursed"), "a bug in a tool");
+        if path.ends_with("a") {
+            self.enter("read");
+        }
         if path.extension().is_some_and(|extension| extension == "slow") {
             sleep(READ_TIME).await;
         }
@@ -228,6 +260,7 @@ impl Disk for World {
     }
 
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
+        self.enter("write");
         lock(&self.files).insert(path.to_owned(), bytes);
         Ok(())
     }
@@ -264,6 +297,7 @@ impl Shell for World {
         _: Option<&Confinement>,
         _: PathBuf,
     ) -> io::Result<Arc<dyn Job>> {
+        self.enter("start");
         Ok(Arc::new(Endless(CancellationToken::new())))
     }
 }
@@ -288,7 +322,7 @@ impl Job for Endless {
     }
 
     async fn output_grows(&self) {
-        std::future::pending().await
+        pending().await
     }
 
     fn take_live_output(&self) -> String {
@@ -339,7 +373,7 @@ impl Machine for World {
     }
 }
 
-// The ports below play no part in these tests.
+// The ports below play little part in these tests.
 
 impl Configuration for World {
     fn save_model(&self, _: &str) -> Result<(), String> {
@@ -387,6 +421,9 @@ impl HookRunner for World {
 
 impl Surroundings for World {
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        if path.ends_with("a") {
+            self.enter("surroundings");
+        }
         Some(path.to_owned())
     }
 
@@ -494,7 +531,10 @@ impl Log for World {
         Ok(0)
     }
 
-    fn append(&self, _: &Record) -> io::Result<()> {
+    fn append(&self, record: &Record) -> io::Result<()> {
+        if let Record::Todos { .. } = record {
+            self.enter("append todos");
+        }
         Ok(())
     }
 
@@ -518,7 +558,8 @@ impl Search for World {
     }
 
     async fn grep(&self, _: Scope, _: Pattern) -> io::Result<Vec<(PathBuf, FileMatches)>> {
-        Ok(Vec::new())
+        self.enter("grep");
+        Ok(lock(&self.files).keys().map(|path| (path.clone(), FileMatches::default())).collect())
     }
 }
 
@@ -541,15 +582,16 @@ impl Syntax for World {
         None
     }
 
-    async fn outline(&self, _: &Source) -> Option<Vec<Symbol>> {
-        None
+    async fn outline(&self, source: &Source) -> Option<Vec<Symbol>> {
+        let name = source.text.strip_prefix("fn ")?.to_owned();
+        Some(vec![Symbol { name, depth: 0, line: 0, lines: 0..1 }])
     }
 }
 
 #[async_trait]
 impl LanguageServers for World {
-    fn may_check(&self, _: &Path) -> bool {
-        false
+    fn may_check(&self, path: &Path) -> bool {
+        path.ends_with("a.checked")
     }
 
     fn following(&self) -> Vec<PathBuf> {
@@ -558,7 +600,10 @@ impl LanguageServers for World {
 
     fn sync(&self, _: Vec<Source>, _: Vec<PathBuf>) {}
 
-    async fn check(&self, _: &[PathBuf]) -> Checked {
+    async fn check(&self, paths: &[PathBuf]) -> Checked {
+        if !paths.is_empty() {
+            self.enter("check");
+        }
         Checked::default()
     }
 

@@ -14,6 +14,8 @@ use super::gigabytes;
 
 /// Ollama's own default can be 4,096. A model's whole window can take more memory than its weights.
 const USUAL_WINDOW: u64 = 32_768;
+/// In bytes. A day of progress reports.
+const LARGEST_PULL_LOG: usize = 256 << 20;
 
 pub struct Ollama {
     unprepared: HttpModel,
@@ -125,7 +127,7 @@ async fn pull(server: &Server, id: &str, on_progress: OnProgress<'_>) -> Result<
     let failed =
         |error| ModelError::rejected(format!("Ollama has no {id}, and cannot fetch it: {error}"));
     let response = server.call("/api/pull", Some(json!({"model": id}))).await.map_err(failed)?;
-    let (mut lines, mut last) = (tandem_model::lines(response), String::new());
+    let (mut lines, mut last) = (tandem_model::lines(response, LARGEST_PULL_LOG), String::new());
     while let Some(line) = lines.next().await {
         let event =
             line.and_then(|line| parse_event(&line)).map_err(|it| failed(server.scrub(it)))?;

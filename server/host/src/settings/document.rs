@@ -21,6 +21,11 @@ pub const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+const LARGEST_FILE: usize = 4 << 20;
+const MOST_VALUES: usize = 50_000;
+/// With the keys that lead to it.
+const LONGEST_KEY: usize = 1000;
+
 /// Keys are written as in `permissions.deny[2]`.
 #[derive(Default)]
 pub struct Document {
@@ -28,7 +33,8 @@ pub struct Document {
     pub values: Value,
     /// Keys that an object has twice. The last one counts.
     pub repeated: Vec<String>,
-    text: String,
+    /// Where each line but the last ends.
+    line_ends: Vec<usize>,
     offsets: BTreeMap<String, usize>,
 }
 
@@ -38,18 +44,28 @@ impl Document {
     }
 
     pub fn parse(name: &str, text: &str) -> Result<Self, String> {
+        if text.len() > LARGEST_FILE {
+            return Err(format!("{name}: it is larger than {} MiB", LARGEST_FILE >> 20));
+        }
         let tree = parse_to_ast(text, &Default::default(), &SYNTAX).map_err(|error| {
             format!("{name}:{}: this is not JSON. {}", error.line_display(), error.kind())
         })?;
-        let mut document = Self { text: text.to_owned(), ..Self::of_values(name, Value::Null) };
+        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
+        let mut document = Self { line_ends, ..Self::of_values(name, Value::Null) };
         if let Some(value) = tree.value {
-            document.index(String::new(), value.start(), &value);
+            let indexed = document.index(String::new(), value.start(), &value);
+            indexed.map_err(|cause| format!("{name}: {cause}"))?;
             document.values = value.into();
         }
         Ok(document)
     }
 
-    fn index(&mut self, key: String, offset: usize, value: &ast::Value) {
+    fn index(&mut self, key: String, offset: usize, value: &ast::Value) -> Result<(), String> {
+        if key.len() > LONGEST_KEY {
+            return Err(format!("a key is longer than {LONGEST_KEY} bytes"));
+        } else if self.offsets.len() + self.repeated.len() >= MOST_VALUES {
+            return Err(format!("it has more than {MOST_VALUES} values"));
+        }
         match value {
             ast::Value::Object(object) => {
                 let mut names = BTreeSet::new();
@@ -60,24 +76,26 @@ impl Document {
                     if !names.insert(name) {
                         self.repeated.push(inner.clone());
                     }
-                    self.index(inner, property.start(), &property.value);
+                    self.index(inner, property.start(), &property.value)?;
                 }
             }
             ast::Value::Array(array) => {
                 for (at, element) in array.elements.iter().enumerate() {
-                    self.index(format!("{key}[{at}]"), element.start(), element);
+                    self.index(format!("{key}[{at}]"), element.start(), element)?;
                 }
             }
             _ => {}
         }
         self.offsets.insert(key, offset);
+        Ok(())
     }
 
     /// `FILE:LINE: KEY: CAUSE`.
     pub fn problem(&self, key: &str, cause: impl Display) -> String {
         let ends = key.match_indices(['.', '[']).map(|(at, _)| at).chain([key.len()]);
         let offset = ends.rev().chain([0]).find_map(|end| self.offsets.get(&key[..end]));
-        let line = offset.map(|&at| format!(":{}", self.text[..at].matches('\n').count() + 1));
+        let line =
+            offset.map(|&at| format!(":{}", self.line_ends.partition_point(|end| *end < at) + 1));
         let key = if matches!(key, "" | ".") { String::new() } else { format!("{key}: ") };
         let cause = without_value(cause.to_string());
         format!("{}{}: {key}{cause}", self.name, line.unwrap_or_default())

@@ -1,14 +1,14 @@
 //! Runs one process of a server until it fails.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tandem_agent::lock;
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tandem_host::pipes::{FloodGauge, LastWords};
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::{Notify, mpsc};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
 use super::connection::{self, Connection, Failure};
 use super::launch::Launcher;
@@ -18,10 +18,7 @@ use crate::one_line;
 use crate::protocol::{list, path};
 
 const FLOOD_TIME: Duration = Duration::from_secs(10);
-const FLOOD_MESSAGES: u32 = 30_000;
-const KEPT_ERROR_BYTES: usize = 1024;
-/// For a dying server's last words.
-const DRAIN_TIME: Duration = Duration::from_millis(200);
+const FLOOD_MESSAGES: usize = 30_000;
 
 struct Process<'a> {
     server: &'a Server,
@@ -29,7 +26,6 @@ struct Process<'a> {
     connection: Arc<Connection>,
     wrote: Notify,
     heard: Notify,
-    last_errors: Mutex<Vec<u8>>,
 }
 
 /// Says what went wrong, in words that follow the server's name. Dropping it kills the process.
@@ -39,26 +35,18 @@ pub async fn run(server: &Server, launcher: &Launcher) -> String {
         Err(error) => return format!("could not be started: {error}"),
     };
     let (connection, frames) = Connection::new();
-    let (wrote, heard, last_errors) = Default::default();
-    let process =
-        Process { server, launcher, connection: connection.into(), wrote, heard, last_errors };
-    let work = async {
-        tokio::select! {
-            failure = process.read(output) => failure,
-            failure = process.converse() => Some(failure),
-            failure = process.watch() => Some(failure),
-            () = process.write(input, frames) => None,
-        }
-    };
-    let (mut work, mut drain) = (Box::pin(work), Box::pin(process.drain(errors)));
+    let (last_words, (wrote, heard)) = (LastWords::of(errors), Default::default());
+    let process = Process { server, launcher, connection: connection.into(), wrote, heard };
     let failure = tokio::select! {
-        () = &mut drain => work.await,
-        failure = &mut work => {
-            let _ = timeout(DRAIN_TIME, drain).await;
-            failure
-        }
+        failure = process.read(output) => failure,
+        failure = process.converse() => Some(failure),
+        failure = process.watch() => Some(failure),
+        failure = process.write(input, frames) => failure,
     };
-    failure.unwrap_or_else(|| process.last_words())
+    match failure {
+        Some(failure) => failure,
+        None => process.explain_exit(&last_words.text().await),
+    }
 }
 
 impl Process<'_> {
@@ -90,19 +78,15 @@ impl Process<'_> {
     /// `None` if the output just ends.
     async fn read(&self, output: ChildStdout) -> Option<String> {
         let mut output = BufReader::new(output);
-        let (mut since, mut count) = (Instant::now(), 0);
+        let mut gauge = FloodGauge::new(FLOOD_MESSAGES, FLOOD_TIME);
         loop {
             match connection::read(&mut output).await {
                 Ok(message) => self.receive(message?),
                 Err(failure) => return Some(failure.into()),
             }
             self.heard.notify_waiters();
-            if since.elapsed() > FLOOD_TIME {
-                (since, count) = (Instant::now(), 0);
-            }
-            count += 1;
-            if count > FLOOD_MESSAGES {
-                return Some("sent a flood of messages".into());
+            if let Err(flood) = gauge.add(1) {
+                return Some(flood);
             }
         }
     }
@@ -121,11 +105,18 @@ impl Process<'_> {
         self.server.update(|state| take_note(state, method, &message["params"]));
     }
 
-    async fn write(&self, mut input: ChildStdin, mut frames: mpsc::UnboundedReceiver<String>) {
-        while let Some(frame) = frames.recv().await {
+    /// `None` if the input is closed. Frames pile up for a server that talks on and reads nothing.
+    async fn write(
+        &self,
+        mut input: ChildStdin,
+        mut frames: mpsc::UnboundedReceiver<String>,
+    ) -> Option<String> {
+        loop {
+            let frame = frames.recv().await?;
             self.wrote.notify_waiters();
-            if input.write_all(frame.as_bytes()).await.is_err() {
-                return;
+            match timeout(self.launcher.time_limit * 4, input.write_all(frame.as_bytes())).await {
+                Ok(written) => written.ok()?,
+                Err(_) => return Some("stopped reading its input".into()),
             }
         }
     }
@@ -150,20 +141,9 @@ impl Process<'_> {
         }
     }
 
-    async fn drain(&self, mut errors: ChildStderr) {
-        let mut buffer = vec![0; 8 << 10];
-        while let Ok(length @ 1..) = errors.read(&mut buffer).await {
-            let mut kept = lock(&self.last_errors);
-            kept.extend(&buffer[..length]);
-            let excess = kept.len().saturating_sub(KEPT_ERROR_BYTES);
-            kept.drain(..excess);
-        }
-    }
-
-    fn last_words(&self) -> String {
+    fn explain_exit(&self, errors: &str) -> String {
         let had_started = self.server.update(|state| state.session.is_some());
         let what = if had_started { "exited" } else { "failed to start" };
-        let errors = String::from_utf8_lossy(&lock(&self.last_errors)).into_owned();
         let lines = || errors.lines().filter(|line| !line.trim().is_empty());
         let telling = lines().rfind(|line| line.to_lowercase().contains("error"));
         match telling.or_else(|| lines().next_back()) {

@@ -124,12 +124,37 @@ async fn a_crash_gives_its_reason_and_restarts_are_capped() {
 
 #[tokio::test]
 async fn wild_output_ends_the_server() {
-    for (text, reason) in [("flood", "a flood"), ("garble", "not LSP"), ("huge", "64 MiB")] {
+    let cases =
+        [("flood", "a flood"), ("garble", "not LSP"), ("line", "not LSP"), ("huge", "64 MiB")];
+    for (text, reason) in cases {
         let project = scripted("versioned", LONG);
         project.type_in("a.txt", text);
         assert!(project.reason("a.txt").await.contains(reason), "{text}");
         all_end(logged(&project, "started")).await;
     }
+}
+
+#[tokio::test]
+async fn a_flood_on_standard_error_does_no_harm() {
+    let project = scripted("versioned", LONG);
+    project.type_in("a.txt", "bad shout");
+    assert_eq!(project.errors("a.txt").await, ["0: bad shout"]);
+}
+
+#[tokio::test]
+async fn a_server_that_talks_on_and_reads_nothing_is_ended() {
+    let project = scripted("versioned", SHORT);
+    project.type_in("a.txt", "deaf");
+    eventually("it stops reading", || logged(&project, "params").len() > 3).await;
+    project.type_in("a.txt", &"good\n".repeat(200_000));
+    for _ in 0..8 {
+        if let Some(reason) = project.check("a.txt").await.unchecked.into_values().next() {
+            // On a busy machine, it may fall silent for long enough first.
+            assert!(reason.unwrap().starts_with("scripted stopped"));
+            return all_end(logged(&project, "started")).await;
+        }
+    }
+    panic!("it is still running");
 }
 
 #[tokio::test]

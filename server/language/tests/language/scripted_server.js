@@ -27,6 +27,9 @@ function changed({ uri, version }, text) {
   if (text === "garble") return process.stdout.write("Content-Length: 3\r\n\r\n{{{");
   if (text === "huge") return process.stdout.write("Content-Length: 99999999999\r\n\r\n");
   if (text === "flood") return process.stdout.write(frame({ method: "noise" }).repeat(200000));
+  while (text === "line") fs.writeSync(1, "x".repeat(65536));
+  if (text === "deaf") process.stdin.pause(), setInterval(send, 100, { method: "noise" });
+  for (let at = 0; text === "bad shout" && at < 1000; at++) process.stderr.write("x".repeat(65536));
   if (has("unversioned") || (has("mixed") && !errors(text).length)) version = undefined;
   const publish = (diagnostics) =>
     send({ method: "textDocument/publishDiagnostics", params: { uri, version, diagnostics } });

@@ -3,6 +3,7 @@
 mod http;
 mod sse;
 mod stdio;
+mod watchdog;
 mod websocket;
 
 use std::sync::Arc;
@@ -26,7 +27,7 @@ use crate::failure::Failure;
 use crate::handler::Handler;
 use http::Endpoint;
 pub use http::address;
-pub use stdio::LastWords;
+pub use watchdog::Watchdog;
 
 /// For a server to see its input close, or its session deleted, before it gets signals.
 const CLOSE_GRACE: Duration = Duration::from_millis(200);
@@ -39,11 +40,11 @@ pub struct Link {
     _process: Option<DropGuard>,
 }
 
-/// `last_words` become those of the latest program that is started.
+/// `watchdog` becomes that of the latest attempt.
 pub(crate) async fn connect(
     transport: &Transport,
     shared: &Shared,
-    last_words: &mut LastWords,
+    watchdog: &mut Watchdog,
 ) -> Result<Link, Failure> {
     let either = ClientLifecycleMode::Auto {
         preferred_versions: vec![ProtocolVersion::LATEST],
@@ -52,17 +53,17 @@ pub(crate) async fn connect(
     let old = || ClientLifecycleMode::Initialize;
     // It was withdrawn before the stateless era began.
     if !matches!(transport, Transport::Sse(_)) {
-        match open(transport, shared, either, last_words).await {
+        match open(transport, shared, either, watchdog).await {
             // Some old servers exit, or answer nonsense, if the first request is not `initialize`.
             Err(Failure::Lost(_)) => {}
             opened => return opened,
         }
     }
-    match (open(transport, shared, old(), last_words).await, transport) {
+    match (open(transport, shared, old(), watchdog).await, transport) {
         // An address does not show which of the two HTTP transports it is for.
         (Err(failure), Transport::Http(remote)) if failure.takes_no_posts() => {
             let sse = Transport::Sse(remote.clone());
-            match open(&sse, shared, old(), last_words).await {
+            match open(&sse, shared, old(), watchdog).await {
                 Err(Failure::Lost(_)) => Err(failure),
                 opened => opened,
             }
@@ -75,15 +76,15 @@ async fn open(
     transport: &Transport,
     shared: &Shared,
     era: ClientLifecycleMode,
-    last_words: &mut LastWords,
+    watchdog: &mut Watchdog,
 ) -> Result<Link, Failure> {
+    *watchdog = Watchdog::default();
     let remote = match transport {
         Transport::Stdio { command, args, env } => {
-            let (pipes, words, process) = stdio::start(command, args, env, shared)?;
-            *last_words = words;
-            return match greet(pipes, era).await {
-                Ok(service) => Ok(Link::new(service, last_words.clone(), Some(process))),
-                Err(failure) => Err(last_words.explain(failure).await),
+            let (pipes, process) = stdio::start(command, args, env, shared, watchdog)?;
+            return match greet(pipes, era, watchdog).await {
+                Ok(service) => Ok(Link::new(service, watchdog.clone(), Some(process))),
+                Err(failure) => Err(watchdog.explain(failure).await),
             };
         }
         Transport::Http(remote) | Transport::Sse(remote) | Transport::WebSocket(remote) => remote,
@@ -92,39 +93,47 @@ async fn open(
     let has_own_key = endpoint.has_own_key();
     let service = async {
         match (transport, endpoint.signed_in.clone()) {
-            (Transport::Sse(_), _) => greet(sse::open(endpoint).await?, era).await,
-            (Transport::WebSocket(_), _) => greet(websocket::open(&endpoint).await?, era).await,
-            (_, Some(signed_in)) => greet(endpoint.streamable(signed_in), era).await,
-            (_, None) => greet(endpoint.streamable(endpoint.client.clone()), era).await,
+            (Transport::Sse(_), _) => {
+                greet(sse::open(endpoint, watchdog.clone()).await?, era, watchdog).await
+            }
+            (Transport::WebSocket(_), _) => {
+                greet(websocket::open(&endpoint).await?, era, watchdog).await
+            }
+            (_, Some(signed_in)) => greet(endpoint.streamable(signed_in), era, watchdog).await,
+            (_, None) => greet(endpoint.streamable(endpoint.client.clone()), era, watchdog).await,
         }
     };
     match service.await {
         Err(Failure::SignIn(_)) if has_own_key => {
             Err(Failure::Refused("it refuses the Authorization header of its entry".to_owned()))
         }
-        service => Ok(Link::new(service?, LastWords::default(), None)),
+        Err(failure) => Err(watchdog.explain(failure).await),
+        Ok(service) => Ok(Link::new(service, watchdog.clone(), None)),
     }
 }
 
-async fn greet<E, A>(
+fn greet<E, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
     era: ClientLifecycleMode,
-) -> Result<RunningService<RoleClient, Handler>, Failure>
+    watchdog: &Watchdog,
+) -> BoxFuture<'static, Result<RunningService<RoleClient, Handler>, Failure>>
 where
     E: std::error::Error + Send + Sync + 'static,
+    A: 'static,
 {
-    Ok(Handler::default().serve_with_lifecycle(transport, era).await?)
+    let transport = watchdog.watch(transport.into_transport());
+    async { Ok(Handler::default().serve_with_lifecycle(transport, era).await?) }.boxed()
 }
 
 impl Link {
     fn new(
         service: RunningService<RoleClient, Handler>,
-        last_words: LastWords,
+        watchdog: Watchdog,
         process: Option<DropGuard>,
     ) -> Self {
         let (peer, handler) = (service.peer().clone(), service.service().clone());
         Self {
-            connection: Arc::new(Connection { peer, handler, last_words, errors: 0.into() }),
+            connection: Arc::new(Connection { peer, handler, watchdog, errors: 0.into() }),
             cancel: service.cancellation_token(),
             running: service.waiting().map(drop).fuse().boxed(),
             _process: process,
@@ -132,15 +141,18 @@ impl Link {
     }
 
     pub async fn ended(&mut self) -> Failure {
-        (&mut self.running).await;
-        self.connection.last_words.explain(Failure::closed()).await
+        tokio::select! {
+            () = &mut self.running => {}
+            () = self.connection.watchdog.has_cut_off() => {}
+        }
+        self.connection.watchdog.explain(Failure::closed()).await
     }
 
     pub async fn close(self) {
         self.cancel.cancel();
         let closed = async {
             self.running.await;
-            self.connection.last_words.said().await;
+            self.connection.watchdog.last_words.said().await;
         };
         let _ = timeout(CLOSE_GRACE, closed).await;
     }

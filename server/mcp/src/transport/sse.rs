@@ -14,6 +14,7 @@ use rmcp::transport::Transport;
 use sse_stream::SseByteStream;
 use url::Url;
 
+use super::Watchdog;
 use super::http::{Endpoint, unexpected};
 use crate::failure::Failure;
 
@@ -25,7 +26,7 @@ pub struct Sse {
     messages: BoxStream<'static, ServerJsonRpcMessage>,
 }
 
-pub async fn open(endpoint: Endpoint) -> Result<Sse, Failure> {
+pub async fn open(endpoint: Endpoint, watchdog: Watchdog) -> Result<Sse, Failure> {
     let url = &endpoint.url;
     let response = endpoint.send(|http| http.get(url.clone()).header(ACCEPT, "text/event-stream"));
     let response = response.await?;
@@ -36,8 +37,11 @@ pub async fn open(endpoint: Endpoint) -> Result<Sse, Failure> {
     let size = unfinished.clone();
     let bytes = response.bytes_stream().map(move |chunk| {
         let chunk = chunk.map_err(io::Error::other)?;
-        let fits = size.fetch_add(chunk.len(), Ordering::Relaxed) < LARGEST_EVENT;
-        fits.then_some(chunk).ok_or(io::Error::from(io::ErrorKind::FileTooLarge))
+        if size.fetch_add(chunk.len(), Ordering::Relaxed) >= LARGEST_EVENT {
+            watchdog.cut_off(format!("sent a message of over {} MiB", LARGEST_EVENT >> 20));
+            return Err(io::Error::from(io::ErrorKind::FileTooLarge));
+        }
+        Ok(chunk)
     });
     let events = SseByteStream::new(bytes).take_while(|event| ready(event.is_ok()));
     let events = events.inspect(move |_| unfinished.store(0, Ordering::Relaxed));

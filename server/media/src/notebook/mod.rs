@@ -11,10 +11,11 @@ use std::ops::Range;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 pub use edit::Splice;
+
+const MOST_CELLS: usize = 20_000;
 
 pub struct Notebook<'a> {
     text: &'a str,
@@ -40,6 +41,7 @@ pub struct Cell<'a> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Fingerprint(u64);
 
+/// Values stay text until they are needed. Parsed, a chart's numbers take dozens of times the room.
 type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 pub fn is_notebook(path: &Path) -> bool {
@@ -54,6 +56,9 @@ impl<'a> Notebook<'a> {
             return Err(format!("it is of format {format}, not 4"));
         }
         let raws: Vec<&RawValue> = field(&top, "cells").ok_or("it has no list of cells")?;
+        if raws.len() > MOST_CELLS {
+            return Err(format!("it has more than {MOST_CELLS} cells"));
+        }
         let (mut cells, mut names) = (Vec::new(), BTreeMap::new());
         for (index, raw) in raws.into_iter().enumerate() {
             let mut cell = Cell::parse(raw)
@@ -66,13 +71,13 @@ impl<'a> Notebook<'a> {
             }
             cells.push(cell);
         }
-        let metadata: Value = field(&top, "metadata").unwrap_or_default();
-        let language = [&metadata["language_info"]["name"], &metadata["kernelspec"]["language"]];
+        let metadata: Fields = field(&top, "metadata").unwrap_or_default();
+        let stated = |part, key| field(&field(&metadata, part)?, key);
         Ok(Self {
             text,
             list: top["cells"],
             cells,
-            language: language.into_iter().find_map(Value::as_str).map(str::to_owned),
+            language: stated("language_info", "name").or_else(|| stated("kernelspec", "language")),
             has_ids: field::<u64>(&top, "nbformat_minor") >= Some(5),
         })
     }
@@ -86,7 +91,7 @@ impl<'a> Notebook<'a> {
 impl<'a> Cell<'a> {
     fn parse(raw: &'a RawValue) -> Option<Self> {
         let fields: Fields = serde_json::from_str(raw.get()).ok()?;
-        let (kind, source) = (field(&fields, "cell_type")?, joined(&field(&fields, "source")?)?);
+        let (kind, source) = (field(&fields, "cell_type")?, joined(&fields, "source")?);
         let id: Option<String> = field(&fields, "id");
         let name = id.clone().unwrap_or_else(|| short_hash(&source));
         Some(Self { name, kind, source, id, raw, fields })
@@ -102,11 +107,8 @@ fn field<'a, T: Deserialize<'a>>(fields: &Fields<'a>, name: &str) -> Option<T> {
 }
 
 /// The format allows a text to be one string, or a list of its lines.
-fn joined(text: &Value) -> Option<String> {
-    match text {
-        Value::Array(lines) => lines.iter().map(Value::as_str).collect(),
-        text => text.as_str().map(str::to_owned),
-    }
+fn joined(fields: &Fields<'_>, name: &str) -> Option<String> {
+    field(fields, name).or_else(|| Some(field::<Vec<String>>(fields, name)?.concat()))
 }
 
 fn hash(value: impl Hash) -> u64 {

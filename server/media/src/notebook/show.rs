@@ -1,10 +1,9 @@
 //! Cells and their outputs, for the model.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde_json::Value;
-
-use super::{Cell, Fingerprint, Notebook, field, joined};
+use super::{Cell, Fields, Fingerprint, Notebook, field, joined};
 use crate::picture::Picture;
 use crate::{Excerpt, MOST_PICTURES, cut};
 
@@ -45,32 +44,33 @@ impl Cell<'_> {
     /// With the images that are pasted into a Markdown cell.
     fn outputs(&self) -> (String, Vec<Picture>) {
         let (mut text, mut pictures) = (String::new(), Vec::new());
-        let outputs: Vec<Value> = field(&self.fields, "outputs").unwrap_or_else(|| {
+        let outputs: Vec<Fields> = field(&self.fields, "outputs").unwrap_or_else(|| {
             text += if self.fields.contains_key("outputs") { "[Unreadable outputs]" } else { "" };
             Vec::new()
         });
         for output in outputs {
-            let string = |key: &str| joined(&output[key]).unwrap_or_default();
-            let shown = match output["output_type"].as_str() {
+            let string = |key: &str| joined(&output, key).unwrap_or_default();
+            let shown = match string("output_type").as_str() {
                 // One line may come in several of these.
-                Some("stream") => {
+                "stream" => {
                     text += &string("text");
                     continue;
                 }
-                Some("error") => {
-                    let lines = output["traceback"].as_array().into_iter().flatten();
-                    let trace = lines.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+                "error" => {
+                    let trace =
+                        field::<Vec<String>>(&output, "traceback").unwrap_or_default().join("\n");
                     format!("[Error] {}: {}\n{trace}", string("ename"), string("evalue"))
                 }
-                _ => best_form(&output["data"], &mut pictures),
+                _ => best_form(&field(&output, "data").unwrap_or_default(), &mut pictures),
             };
             if !text.is_empty() && !text.ends_with('\n') {
                 text.push('\n');
             }
             text += &(shown + "\n");
         }
-        let attachments: Value = field(&self.fields, "attachments").unwrap_or_default();
-        for (name, forms) in attachments.as_object().into_iter().flatten() {
+        let attachments: BTreeMap<String, Fields> =
+            field(&self.fields, "attachments").unwrap_or_default();
+        for (name, forms) in &attachments {
             text += &format!("attachment:{name} {}\n", best_form(forms, &mut pictures));
         }
         (as_on_screen(&text), pictures)
@@ -78,8 +78,8 @@ impl Cell<'_> {
 }
 
 /// A result comes in several forms, by media type.
-fn best_form(forms: &Value, pictures: &mut Vec<Picture>) -> String {
-    let first = |types: [&str; 4]| types.into_iter().find_map(|kind| joined(&forms[kind]));
+fn best_form(forms: &Fields<'_>, pictures: &mut Vec<Picture>) -> String {
+    let first = |types: [&str; 4]| types.into_iter().find_map(|kind| joined(forms, kind));
     match first(IMAGE_TYPES) {
         Some(_) if pictures.len() == MOST_PICTURES => "[One more image, which was left out]".into(),
         Some(data) => match Picture::from_base64(&data) {
@@ -87,7 +87,7 @@ fn best_form(forms: &Value, pictures: &mut Vec<Picture>) -> String {
             Err(cause) => format!("[An image that cannot be shown: {cause}]"),
         },
         None => first(TEXT_TYPES).unwrap_or_else(|| {
-            let types = forms.as_object().into_iter().flatten().map(|(kind, _)| kind.as_str());
+            let types = forms.keys().map(String::as_str);
             format!("[Output of type {}]", types.collect::<Vec<_>>().join(", "))
         }),
     }

@@ -1,23 +1,19 @@
 //! A model behind HTTP.
 
 mod events;
+mod reply;
 mod server;
 mod truncation;
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures::StreamExt;
 
 pub use events::{Events, lines};
+pub use reply::read_reply;
 pub use server::{Credentials, Headers, Server};
 
 use crate::wire::{Protocol, Target, Trail};
 use crate::{Block, Model, ModelError, OnDelta, Profile, Reply, Request, Searched, Stop, WebQuery};
-
-/// How long to read on after a reply's last event, so that its connection can be used again.
-const DRAIN_LIMIT: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct HttpModel {
@@ -51,7 +47,8 @@ impl Model for HttpModel {
     async fn search(&self, search: &WebQuery) -> Result<Searched, ModelError> {
         let (body, mut trail) = (self.target.encode_search(search), Trail::default());
         let follow = |data: &str| trail.follow(&serde_json::from_str(data).unwrap_or_default());
-        let reply = self.exchange(body.into(), &mut drop, follow).await;
+        let max_tokens = self.target.profile.output_tokens;
+        let reply = self.exchange(body.into(), max_tokens, &mut drop, follow).await;
         Ok(trail.end(&self.target, reply.map_err(|error| self.server.scrub(error))?))
     }
 }
@@ -59,7 +56,8 @@ impl Model for HttpModel {
 impl HttpModel {
     async fn attempt(&self, request: Request<'_>, on: OnDelta<'_>) -> Result<Reply, ModelError> {
         let target = &self.target;
-        let mut reply = self.exchange(target.encode(request), on, |_| ()).await?;
+        let mut reply =
+            self.exchange(target.encode(request), request.max_tokens, on, |_| ()).await?;
         truncation::check(target, request, reply.usage.prompt())?;
         // llama.cpp calls a response complete when the limit has cut it.
         if target.protocol == Protocol::Responses
@@ -78,33 +76,12 @@ impl HttpModel {
     async fn exchange(
         &self,
         body: Bytes,
+        max_tokens: u32,
         on: OnDelta<'_>,
         on_event: impl FnMut(&str),
     ) -> Result<Reply, ModelError> {
         let Self { target, server, .. } = self;
         let response = server.stream(target.url(&server.base), body).await?;
-        read_reply(target.protocol, response, on, on_event).await
+        read_reply(target.protocol, response, max_tokens, on, on_event).await
     }
-}
-
-/// Assembles the reply that `response` streams. `on_event` sees the data of each event.
-pub async fn read_reply(
-    protocol: Protocol,
-    response: reqwest::Response,
-    on: OnDelta<'_>,
-    mut on_event: impl FnMut(&str),
-) -> Result<Reply, ModelError> {
-    let mut events = match protocol {
-        Protocol::Ollama => lines(response),
-        _ => events::server_sent(response),
-    };
-    let mut assembler = protocol.assembler();
-    while let Some(data) = events.next().await.transpose()? {
-        on_event(&data);
-        if !data.trim().is_empty() && assembler.feed(&data, on)?.is_break() {
-            let _ = tokio::time::timeout(DRAIN_LIMIT, events.count()).await;
-            break;
-        }
-    }
-    assembler.finish()
 }

@@ -5,17 +5,22 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use futures::TryStreamExt;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Response, StatusCode};
 use serde_json::Value;
 use url::{Host, Url};
 
+use super::events::chunks;
 use crate::{ErrorKind, ModelError};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
 /// A model on a laptop can read a long prompt for this long without a word.
-const OWN_SILENCE_LIMIT: Duration = Duration::from_secs(1800);
+const LOCAL_SILENCE_LIMIT: Duration = Duration::from_secs(1800);
+/// Of one that is not streamed.
+const LARGEST_ANSWER: usize = 16 << 20;
+const ERROR_BODY_LIMIT: Duration = Duration::from_secs(10);
 const LARGEST_ERROR_BODY: usize = 64 * 1024;
 /// Error pages can be whole web sites.
 const LONGEST_MESSAGE: usize = 600;
@@ -41,7 +46,7 @@ pub struct Server {
     pub base: Url,
     pub headers: Headers,
     pub credentials: Option<Arc<dyn Credentials>>,
-    /// A model server on this machine: slow, and never behind a proxy.
+    /// A model server on this machine, which is never behind a proxy.
     pub is_own: bool,
     client: OnceLock<Client>,
     /// The header values of the latest request.
@@ -75,8 +80,9 @@ impl Server {
 
     /// Like [`Self::call`], for an answer in JSON.
     pub async fn ask(&self, path: &str, body: Option<Value>) -> Result<Value, ModelError> {
-        let answer = self.call(path, body).await?.bytes().await.map_err(|e| self.no_answer(&e))?;
-        serde_json::from_slice(&answer)
+        let answer: Vec<_> =
+            chunks(self.call(path, body).await?, LARGEST_ANSWER).try_collect().await?;
+        serde_json::from_slice(&answer.concat())
             .map_err(|_| ModelError::rejected(format!("The answer to {path} is not JSON.")))
     }
 
@@ -160,7 +166,7 @@ impl Server {
         let mut builder = Client::builder()
             .user_agent(concat!("tandem/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_LIMIT)
-            .read_timeout(if self.is_own { OWN_SILENCE_LIMIT } else { SILENCE_LIMIT })
+            .read_timeout(self.silence_limit())
             // A redirect would carry the key to another address.
             .redirect(reqwest::redirect::Policy::none());
         if self.is_own {
@@ -174,22 +180,33 @@ impl Server {
         Ok(self.client.get_or_init(|| client))
     }
 
+    fn silence_limit(&self) -> Duration {
+        if self.is_loopback() { LOCAL_SILENCE_LIMIT } else { SILENCE_LIMIT }
+    }
+
     fn no_answer(&self, error: &reqwest::Error) -> ModelError {
-        let kind = match error.is_connect() || error.is_builder() {
-            true => ErrorKind::Unreachable,
-            false => ErrorKind::Passing(None),
+        let (kind, cause) = if error.is_connect() || error.is_builder() {
+            (ErrorKind::Unreachable, root_cause(error))
+        } else if error.is_timeout() {
+            let minutes = self.silence_limit().as_secs() / 60;
+            (ErrorKind::Unreachable, format!("it said nothing for {minutes} minutes"))
+        } else {
+            (ErrorKind::Passing(None), root_cause(error))
         };
         let origin = self.base.origin().ascii_serialization();
-        ModelError::new(kind, format!("No answer from {origin}: {}", root_cause(error)))
+        ModelError::new(kind, format!("No answer from {origin}: {cause}"))
     }
 
     async fn refusal(&self, mut response: Response) -> ModelError {
         let mut body = Vec::new();
-        while body.len() < LARGEST_ERROR_BODY
-            && let Ok(Some(chunk)) = response.chunk().await
-        {
-            body.extend_from_slice(&chunk);
-        }
+        let read = async {
+            while body.len() < LARGEST_ERROR_BODY
+                && let Ok(Some(chunk)) = response.chunk().await
+            {
+                body.extend_from_slice(&chunk);
+            }
+        };
+        let _ = tokio::time::timeout(ERROR_BODY_LIMIT, read).await;
         let (status, headers) = (response.status(), response.headers());
         let mut error =
             ModelError::from_body(Some(status.as_u16()), &String::from_utf8_lossy(&body));

@@ -53,9 +53,19 @@ pub enum Dialect {
     Vertex,
 }
 
+/// How far a reply has got, in what its deltas do not show.
+#[derive(Default, PartialEq)]
+pub(crate) struct Extent {
+    pub blocks: usize,
+    /// Grows while the arguments of a call arrive.
+    pub arguments: usize,
+}
+
 pub(crate) trait Assembler: Send {
     /// Takes the data of one event. Breaks at the last one.
     fn feed(&mut self, data: &str, on_delta: OnDelta<'_>) -> Result<ControlFlow<()>, ModelError>;
+
+    fn extent(&self) -> Extent;
 
     /// The reply, if the stream got as far as saying how it ended.
     fn finish(self: Box<Self>) -> Result<Reply, ModelError>;

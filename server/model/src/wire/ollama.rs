@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 use serde_json::{Value, json};
 
 use super::{
-    Assembler, Part, Protocol, Target, count, ended_early, function_tool, list, parse_event,
-    string, text_block,
+    Assembler, Extent, Part, Protocol, Target, count, ended_early, function_tool, list,
+    parse_event, string, text_block,
 };
 use crate::{
     Block, Delta, Effort, Message, ModelError, OnDelta, Reply, Request, Stop, ToolCall, Usage,
@@ -111,6 +111,10 @@ impl Assembler for Stream {
             count(&chunk["eval_count"]),
         );
         Ok(ControlFlow::Break(()))
+    }
+
+    fn extent(&self) -> Extent {
+        Extent { blocks: self.calls.len(), ..Extent::default() }
     }
 
     fn finish(self: Box<Self>) -> Result<Reply, ModelError> {

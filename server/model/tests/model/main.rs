@@ -2,6 +2,7 @@
 
 mod catalog;
 mod errors;
+mod faults;
 mod requests;
 mod search;
 mod serve;

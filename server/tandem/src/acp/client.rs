@@ -8,6 +8,7 @@ use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     ClientCapabilities, SessionId, SessionNotification, SessionUpdate,
 };
+use tokio::sync::Notify;
 
 use super::{failure, invalid};
 
@@ -19,6 +20,8 @@ pub struct Client {
     pub session: SessionId,
     /// At least one.
     pub folders: Vec<Folder>,
+    /// Tells the requests that wait for the client of a cancel.
+    pub cancelled: Notify,
 }
 
 /// The agent resolves links, and the client knows its files only by its own name for the folder.

@@ -11,17 +11,23 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{ReadTextFileRequest, WriteTextFileRequest};
-use agent_client_protocol::{Error, JsonRpcRequest};
+use agent_client_protocol::{Error, ErrorCode, JsonRpcRequest};
 use async_trait::async_trait;
+use futures::FutureExt;
 use tandem_agent::lock;
 use tandem_agent::ports::{Disk, FileMatches, Pattern, Ports, Scope, Search};
 use tandem_host::Places;
 use tandem_text::Rope;
+use tokio::time::{sleep, timeout};
 
 use super::client::Client;
 use super::look::{Look, MARK, as_text, compare};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
+/// A cancel ends the turn soon, even if the editor is busy.
+const ANSWER_LIMIT_AFTER_CANCEL: Duration = Duration::from_secs(2);
+const UNCONFIRMED: &str = "the editor was sent the edit, but has not shown it. It may yet, so read \
+    the file before you try again";
 const UNSAVED: &str = "its buffer has unsaved changes, and the person must save it first";
 const CONFLICT: &str =
     "it changed on disk while its buffer has unsaved changes. The person must save or reload it";
@@ -53,10 +59,17 @@ impl ClientFiles {
         self.client.inside(path).filter(|name| is_clients && name.to_str().is_some())
     }
 
+    fn is_unsaved(&self, path: &Path) -> bool {
+        lock(&self.looks).get(path).is_some_and(Look::is_unsaved)
+    }
+
     /// The inner error is the client's refusal.
     async fn ask<R: JsonRpcRequest>(&self, request: R) -> io::Result<Result<R::Response, Error>> {
         let answer = self.client.connection.send_request(request).block_task();
-        let answer = tokio::time::timeout(ANSWER_LIMIT, answer).await.ok();
+        let answer = tokio::select! {
+            answer = timeout(ANSWER_LIMIT, answer) => answer.ok(),
+            () = self.client.cancelled.notified().then(|()| sleep(ANSWER_LIMIT_AFTER_CANCEL)) => None,
+        };
         let answer = answer.filter(|answer| answer.is_ok() || !self.client.is_gone());
         answer.ok_or_else(|| io::Error::other("the editor did not answer"))
     }
@@ -66,7 +79,16 @@ impl ClientFiles {
         let mut shown = None;
         if bytes.as_deref().is_none_or(|bytes| as_text(bytes).is_some()) {
             let request = ReadTextFileRequest::new(self.client.session.clone(), name);
-            shown = self.ask(request).await?.ok().map(|response| response.content);
+            shown = match self.ask(request).await? {
+                Ok(response) => Some(response.content),
+                // The disk must not be written under text that is known to be unsaved.
+                Err(error)
+                    if error.code != ErrorCode::RESOURCE_NOT_FOUND && self.is_unsaved(path) =>
+                {
+                    return Err(refused(error));
+                }
+                Err(_) => None,
+            };
             if self.disk.stamp(path) != stamp {
                 bytes = self.disk.read(path).await?;
             }
@@ -90,6 +112,10 @@ impl ClientFiles {
         }
         scope
     }
+}
+
+fn refused(error: Error) -> io::Error {
+    io::Error::other(format!("the editor refused ({})", error.message))
 }
 
 #[async_trait]
@@ -127,20 +153,24 @@ impl Disk for ClientFiles {
         path.parent().map(std::fs::create_dir_all).transpose()?;
         let stamp = self.disk.stamp(path);
         let request = WriteTextFileRequest::new(self.client.session.clone(), &name, content);
-        let refused =
-            |error: Error| io::Error::other(format!("the editor refused ({})", error.message));
-        self.ask(request).await?.map_err(refused)?;
+        self.ask(request).await.map_err(|_| io::Error::other(UNCONFIRMED))?.map_err(refused)?;
         // Not every client saves, and commands read the disk. The person's typing is theirs to save.
         if self.disk.stamp(path) == stamp && !look.is_unsaved() {
             self.disk.write(path, bytes).await?;
         }
-        // The edit has landed whatever this finds, and later reads are judged by it.
-        let _ = self.look(path, &name).await;
-        Ok(())
+        // Later reads are judged by this one. An edit of unsaved text has no other proof.
+        match (look, self.look(path, &name).await) {
+            (Look::Unsaved { shown: before, .. }, Ok((Look::Unsaved { shown, .. }, _)))
+                if shown == before =>
+            {
+                Err(io::Error::other(UNCONFIRMED))
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn remove(&self, path: &Path) -> io::Result<()> {
-        if lock(&self.looks).get(path).is_some_and(Look::is_unsaved) {
+        if self.is_unsaved(path) {
             return Err(io::Error::other(UNSAVED));
         }
         self.disk.remove(path).await

@@ -20,6 +20,7 @@ mod session;
 mod start;
 mod transcript;
 
+use std::future::ready;
 use std::io;
 use std::process::ExitCode;
 
@@ -29,13 +30,13 @@ use agent_client_protocol::{
     Agent, Error, ErrorCode, Lines, on_receive_notification, on_receive_request,
 };
 use anyhow::Context;
-use futures::{Sink, Stream};
+use futures::{Sink, Stream, TryStreamExt};
 use serde::Serialize;
 use serde_json::json;
 use tandem_host::Places;
-use tokio::io::{AsyncBufReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::mpsc::unbounded_channel;
 
+use crate::stdio::{self, Framing, Output};
 pub use remote::Commands;
 use router::Router;
 
@@ -48,6 +49,7 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
     let mut router = Router::new(Places::find()?);
     let (requests, inputs) = unbounded_channel();
     let cancels = requests.clone();
+    let (output, written) = Output::start(Framing::Lines);
     let connection = Agent
         .v1()
         .on_receive_request(
@@ -64,7 +66,7 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
             },
             on_receive_notification!(),
         )
-        .connect_with(Lines::new(output(tokio::io::stdout()), input()), async |connection| {
+        .connect_with(lines(output), async |connection| {
             router.run(connection, inputs).await;
             Ok(())
         });
@@ -73,24 +75,24 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
         () = crate::stop_signal()? => Ok(()),
     };
     router.close_all().await;
+    drop(router);
+    written.await;
     outcome.context("the connection to the client")?;
     Ok(ExitCode::SUCCESS)
 }
 
-/// A stray byte costs a character, not the connection.
-fn input() -> impl Stream<Item = io::Result<String>> {
-    let mut lines = Box::pin(BufReader::new(tokio::io::stdin()).split(b'\n'));
-    futures::stream::poll_fn(move |context| {
-        let line = lines.as_mut().poll_next_segment(context);
-        line.map(Result::transpose).map_ok(|line| String::from_utf8_lossy(&line).into_owned())
-    })
-}
-
-fn output(stream: impl AsyncWrite + Unpin) -> impl Sink<String, Error = io::Error> {
-    futures::sink::unfold(stream, |mut stream, line: String| async move {
-        stream.write_all((line + "\n").as_bytes()).await?;
-        stream.flush().await.map(|()| stream)
-    })
+fn lines(
+    output: Output,
+) -> Lines<impl Sink<String, Error = io::Error>, impl Stream<Item = io::Result<String>>> {
+    let (mut messages, refusals) = (stdio::input(Framing::Lines), output.clone());
+    let incoming = futures::stream::poll_fn(move |context| messages.poll_recv(context));
+    let readable = incoming.try_filter_map(move |message| {
+        ready(match message {
+            Ok(message) => Ok(Some(message.to_string())),
+            Err(other) => other.refusal().map_or(Ok(()), |no| refusals.send(no)).map(|()| None),
+        })
+    });
+    Lines::new(futures::sink::unfold((), move |(), line| ready(output.send(line))), readable)
 }
 
 /// A client that has gone away is not an error.

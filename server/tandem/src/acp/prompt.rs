@@ -47,6 +47,7 @@ pub fn convert(
         }
         prompt.text += &words;
     }
+    prompt.check_size()?;
     match (prompt.text.trim(), prompt.images.len()) {
         ("", 0) => Err("The prompt is empty.".into()),
         // Providers refuse a blank text, and the conversation needs a title.

@@ -150,6 +150,7 @@ impl Session {
 
     fn cancel(&mut self) {
         self.agent.cancel();
+        self.client.cancelled.notify_waiters();
         self.cancelled_prompts.append(&mut self.prompts);
     }
 
@@ -217,6 +218,9 @@ impl Session {
         // The client's own cancel may still be on its way, and the model must not go on meanwhile.
         if answer.is_none() {
             self.cancel();
+        }
+        if matches!(answer, Some(Answer::Unattended)) {
+            self.transcript.remark("The editor's answer cannot be used, so it counts as a denial.");
         }
         let is_given = matches!(answer, Some(Answer::Chose(_) | Answer::Wrote(_)));
         self.transcript.calls.end_question(id, is_given);

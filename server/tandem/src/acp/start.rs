@@ -72,7 +72,13 @@ fn open(opening: Opening, processes: Arc<Processes>) -> Result<(Session, Arc<Cli
         _ => Some(index::find(&places, &*setup.ports.store, &id).ok_or_else(|| unknown(&id))?),
     };
 
-    let client = Arc::new(Client { connection, abilities, session: id, folders });
+    let client = Arc::new(Client {
+        connection,
+        abilities,
+        session: id,
+        folders,
+        cancelled: Default::default(),
+    });
     let files = Arc::new(ClientFiles::new(client.clone(), places.clone(), &setup.ports));
     (setup.ports.disk, setup.ports.search) = (files.clone(), files.clone());
     let ports = setup.ports.clone();

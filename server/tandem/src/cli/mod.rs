@@ -12,14 +12,15 @@ mod run;
 mod summary;
 mod system_prompt;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::sync::Arc;
 
 use anyhow::Context;
 use serde_json::Value;
-use tandem_agent::Limits;
+use tandem_agent::{Limits, Prompt};
 use tandem_host::settings::Chosen;
 use tandem_host::{Places, Stance};
+use tandem_text::Stored;
 
 use crate::wiring::Parts;
 pub use options::Options;
@@ -49,4 +50,12 @@ pub fn print_line(text: &str) -> anyhow::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("standard output"),
     }
+}
+
+/// Text for the model, in any encoding. It may come from a pipe that never ends.
+fn read_text(source: impl Read) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    let size = source.take(Prompt::LARGEST as u64 + 1).read_to_end(&mut bytes)?;
+    anyhow::ensure!(size <= Prompt::LARGEST, "it is larger than {} MiB", Prompt::LARGEST >> 20);
+    Ok(Stored::decode(bytes)?.text().to_owned())
 }

@@ -1,6 +1,6 @@
 //! `tandem run`: one prompt, with no editor.
 
-use std::io::{ErrorKind, IsTerminal, Read, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::pin::pin;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,7 +9,6 @@ use anyhow::{Context, anyhow};
 use futures::FutureExt;
 use serde_json::json;
 use tandem_agent::{Agent, Answer, AnswerSchema, Event, Level, Limits, Prompt, Reason};
-use tandem_text::Stored;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::ask::{self, Terminal};
@@ -25,7 +24,7 @@ const HOW_TO_ALLOW: &str =
 pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let prompt = match options.prompt.as_deref() {
         None if std::io::stdin().is_terminal() => String::new(),
-        None | Some("-") => read_input().context("standard input")?,
+        None | Some("-") => super::read_text(std::io::stdin()).context("standard input")?,
         Some(prompt) => prompt.to_owned(),
     };
     let prompt = prompt.trim();
@@ -39,7 +38,9 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     let mut values = json!({"model": options.model, "permissions": permissions});
     options.system_prompt.add_to(&mut values);
     let limits = Limits { replies: options.max_turns, budget_usd: options.max_budget_usd };
-    let parts = Parts { limits, ..super::parts(values, options.trust)? };
+    let starts_at_once =
+        !(options.continues || options.resume.is_some() || prompt.starts_with('/'));
+    let parts = Parts { limits, starts_at_once, ..super::parts(values, options.trust)? };
     let processes = parts.processes.clone();
     let started = wiring::start(parts);
     let Started { agent, mut events, is_broken } = started.map_err(|cause| anyhow!(cause))?;
@@ -53,13 +54,6 @@ pub async fn run(options: Options) -> anyhow::Result<ExitCode> {
     run.follow(&agent, &mut events, stop).await;
     processes.end_all().await;
     Ok(run.finish())
-}
-
-/// As a file is read: a diff that is piped in may be in any encoding.
-fn read_input() -> anyhow::Result<String> {
-    let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes)?;
-    Ok(Stored::decode(bytes)?.text().to_owned())
 }
 
 struct Run {

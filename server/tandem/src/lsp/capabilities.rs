@@ -20,6 +20,8 @@ pub struct Abilities {
     pub shows_progress: bool,
     /// Neovim applies an edit for version 0 unchecked. Others would refuse the 1 sent instead.
     pub ignores_version_zero: bool,
+    /// Neovim says yes to an edit that it skips.
+    pub claims_stale_edits: bool,
     /// Helix moves to any document that it is shown, even in the middle of typing.
     pub always_takes_focus: bool,
 }
@@ -39,6 +41,7 @@ impl Abilities {
         }
         Ok(Self {
             ignores_version_zero: name.as_deref() == Some("neovim"),
+            claims_stale_edits: name.as_deref() == Some("neovim"),
             always_takes_focus: name.as_deref() == Some("helix"),
             habits: Habits {
                 unit: unit.copied().unwrap_or(Unit::Utf16),

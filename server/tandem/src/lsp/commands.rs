@@ -107,7 +107,6 @@ impl Server {
         if text.trim().is_empty() && comments.is_empty() {
             return Err("The first argument must be the prompt's text.".to_owned());
         }
-        images.iter().try_for_each(tandem_model::Image::check)?;
         if let Some(Some(Place { uri, range })) = &active {
             self.focus_on(uri, range.map(|range| range.start.line));
         }
@@ -131,7 +130,7 @@ impl Server {
             })) = diagnostic.message;
             format!("line {}: {text}", u64::from(diagnostic.range.start.line) + 1)
         });
-        self.agent.submit(Prompt {
+        let prompt = Prompt {
             text,
             queue,
             images,
@@ -140,7 +139,10 @@ impl Server {
             comments: comments.collect::<Result<_, _>>()?,
             problems: problems.collect(),
             ..Prompt::default()
-        });
+        };
+        prompt.images.iter().try_for_each(tandem_model::Image::check)?;
+        prompt.check_size()?;
+        self.agent.submit(prompt);
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use tandem_language::plugin::{
 use tandem_text::ChangeSet;
 use tower_lsp_server::Client;
 use tower_lsp_server::gen_lsp_types::*;
+use tower_lsp_server::jsonrpc::ErrorCode;
 
 use super::capabilities::Abilities;
 use super::convert;
@@ -29,7 +30,10 @@ impl LspEditor {
         let answer = self.client.send_request::<R>(params).await;
         // Answers bypass the queue, where the changes sent before this one may still wait.
         let _ = request(&self.queue, Input::Flush).await;
-        answer.map_err(|error| error.message.into_owned())
+        answer.map_err(|error| match error.code {
+            ErrorCode::ParseError => format!("its answer cannot be read: {}", error.message),
+            _ => error.message.into_owned(),
+        })
     }
 
     async fn ask_plugin<R>(&self, buffer: &Snapshot) -> Result<(), String>
@@ -80,6 +84,10 @@ impl Editor for LspEditor {
             ApplyWorkspaceEditParams { label: Some("Agent".to_owned()), edit, metadata: None };
         let answer = self.ask::<ApplyWorkspaceEditRequest>(params).await?;
         verdict(answer.applied, answer.failure_reason)
+    }
+
+    fn claims_stale_edits(&self) -> bool {
+        self.abilities.claims_stale_edits
     }
 
     fn has_plugin(&self) -> bool {

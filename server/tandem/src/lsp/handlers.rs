@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::task::{Context, Poll};
 
-use futures::FutureExt;
-use futures::future::{Either, Ready, ready};
 use serde_json::Value;
 use tandem_agent::{Completions, ProposalView};
 use tokio::sync::mpsc::UnboundedSender;
@@ -13,7 +10,6 @@ use tokio::sync::oneshot;
 use tower_lsp_server::LanguageServer;
 use tower_lsp_server::gen_lsp_types::*;
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_service::Service;
 
 use super::extensions::{ApprovalId, BaselineParams, Text};
 
@@ -26,6 +22,8 @@ pub enum Input {
     Initialized,
     Opened(DidOpenTextDocumentParams),
     Changed(DidChangeTextDocumentParams),
+    /// A message with text of this document could not be read, for this reason.
+    Lost(Uri, String),
     Saved(Uri),
     Closed(Uri),
     FoldersChanged(WorkspaceFoldersChangeEvent),
@@ -120,30 +118,5 @@ impl LanguageServer for Handlers {
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         request(&self.queue, |reply| Input::Completion(params.text_document_position_params, reply))
             .await
-    }
-}
-
-/// Starts each handler as its message is read. Left to the framework, a handler could start after
-/// the answer to one of our requests that followed it on the wire.
-pub struct InOrder<S>(pub S);
-
-impl<S: Service<R>, R> Service<R> for InOrder<S>
-where
-    S::Future: Unpin,
-{
-    type Response = S::Response;
-    type Error = S::Error;
-    type Future = Either<Ready<std::result::Result<S::Response, S::Error>>, S::Future>;
-
-    fn poll_ready(&mut self, cx: &mut Context<'_>) -> Poll<std::result::Result<(), S::Error>> {
-        self.0.poll_ready(cx)
-    }
-
-    fn call(&mut self, message: R) -> Self::Future {
-        let mut handler = self.0.call(message);
-        match (&mut handler).now_or_never() {
-            Some(outcome) => Either::Left(ready(outcome)),
-            None => Either::Right(handler),
-        }
     }
 }

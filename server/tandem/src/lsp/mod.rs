@@ -1,7 +1,8 @@
 //! `tandem lsp`: the agent as a language server.
 //!
-//! [`handlers`] put what the editor says on one queue. One task, [`server`], works through that
-//! queue and the agent's events. [`editor`] is the agent's way to the editor.
+//! [`transport`] starts the [`handlers`], which put what the editor says on one queue. One task,
+//! [`server`], works through that queue and the agent's events. [`editor`] is the agent's way to
+//! the editor.
 
 mod actions;
 mod capabilities;
@@ -13,12 +14,12 @@ mod convert;
 mod editor;
 mod extensions;
 mod handlers;
-mod input;
 mod marks;
 mod messages;
 mod progress;
 mod server;
 mod start;
+mod transport;
 mod views;
 
 use std::panic::AssertUnwindSafe;
@@ -33,11 +34,9 @@ use tokio::sync::mpsc::unbounded_channel;
 use tokio::sync::oneshot;
 use tower_lsp_server::LspService;
 
+use crate::stdio::{Framing, Output};
 pub use extensions::schema;
-use handlers::{Handlers, InOrder};
-
-/// Handlers that wait for their answer must never stop the reader.
-const CONCURRENT_HANDLERS: usize = 256;
+use handlers::Handlers;
 
 pub async fn serve() -> anyhow::Result<ExitCode> {
     let (places, processes) = (Places::find()?, Arc::new(Processes::default()));
@@ -52,16 +51,14 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
     .custom_method("tandem/complete", Handlers::complete)
     .finish();
     let client = client.ok_or_else(|| anyhow::anyhow!("the LSP service made no client"))?;
+    let (output, written) = Output::start(Framing::Headers);
+    let transport = transport::serve(service, socket, queue.clone(), output);
     let connection = start::Connection { client, queue, places, processes: processes.clone() };
     let (end, ending) = oneshot::channel();
     // All of this stays on the main thread, where no work of the agent's can hold it up.
     let mut server = pin!(AssertUnwindSafe(server::run(connection, inputs, ending)).catch_unwind());
-    let (input, mending) = input::valid_utf8(tokio::io::stdin());
-    let transport = tower_lsp_server::Server::new(input, tokio::io::stdout(), socket);
     let has_ended = tokio::select! {
-        () = transport.concurrency_level(CONCURRENT_HANDLERS).serve(InOrder(service)) => false,
-        // The transport ends in its turn, once it has read all.
-        () = mending.then(|()| std::future::pending()) => false,
+        () = transport => false,
         () = crate::stop_signal()? => false,
         _ = &mut server => true,
     };
@@ -71,6 +68,7 @@ pub async fn serve() -> anyhow::Result<ExitCode> {
         let _ = server.await;
     }
     processes.end_all().await;
+    written.await;
     // LSP asks for status 1 when the end comes without `shutdown`.
     Ok(if has_shut_down.load(Ordering::Relaxed) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -117,18 +117,8 @@ impl Server {
                     self.focus_on(&item.uri, None);
                 }
             }
-            Input::Changed(DidChangeTextDocumentParams { text_document, content_changes }) => {
-                let uri = text_document.text_document_identifier.uri;
-                let changes: Vec<_> = content_changes.into_iter().map(convert::change).collect();
-                let line = changes
-                    .last()
-                    .and_then(|change| Some(change.range.as_ref()?.start.line as u32));
-                let is_prompt = self.prompts.get(uri.as_str()).is_some();
-                let buffers = if is_prompt { &self.prompts } else { &workspace.buffers };
-                if buffers.change(uri.as_str(), text_document.version, changes) {
-                    self.focus_on(&uri, line);
-                }
-            }
+            Input::Changed(params) => self.change(params),
+            Input::Lost(uri, cause) => self.lose(&uri, &cause),
             Input::Saved(uri) => {
                 workspace.saved(uri.as_str()).await;
                 self.agent.refresh_settings();
@@ -184,6 +174,33 @@ impl Server {
                 (self.is_listening, self.progress) = (false, None);
                 tokio::spawn(self.close().map(|()| reply.send(Ok(()))));
             }
+        }
+    }
+
+    fn change(&mut self, params: DidChangeTextDocumentParams) {
+        let (version, uri) =
+            (params.text_document.version, params.text_document.text_document_identifier.uri);
+        let changes: Vec<_> = params.content_changes.into_iter().map(convert::change).collect();
+        if self.prompts.get(uri.as_str()).is_some() {
+            self.prompts.change(uri.as_str(), version, changes);
+            return;
+        }
+        let line = changes.last().and_then(|change| Some(change.range.as_ref()?.start.line as u32));
+        let buffers = &self.agent.workspace().buffers;
+        match buffers.get(uri.as_str()) {
+            None => self.lose(&uri, "the editor sent a change, but never its text"),
+            Some(buffer) if version < buffer.version => {
+                self.lose(&uri, "the editor sent its changes out of order")
+            }
+            Some(_) if buffers.change(uri.as_str(), version, changes) => self.focus_on(&uri, line),
+            Some(_) => {}
+        }
+    }
+
+    fn lose(&mut self, uri: &Uri, cause: &str) {
+        if let Some(path) = convert::path(uri) {
+            self.agent.workspace().lose(uri.as_str(), path, cause);
+            self.marks.may_have_moved = true;
         }
     }
 

@@ -2,14 +2,19 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tandem_agent::{Answer, Approval};
+use tokio::time::timeout;
 use tower_lsp_server::gen_lsp_types::{MessageType, Range, ShowDocumentParams, Uri};
 
 use super::extensions::{ApprovalId, ShowDiff};
 use super::server::Server;
 use crate::platform::is_alive;
+
+/// Then the person is told which file to open.
+const SHOW_LIMIT: Duration = Duration::from_secs(5);
 
 /// The copies of proposed files that the person may be changing, by approval.
 #[derive(Default)]
@@ -127,7 +132,7 @@ impl Server {
                 take_focus: Some(takes_focus),
                 selection,
             };
-            if !client.show_document(params).await.unwrap_or(false) {
+            if timeout(SHOW_LIMIT, client.show_document(params)).await != Ok(Ok(true)) {
                 client.show_message(MessageType::Info, advice).await;
             }
         });

@@ -1,11 +1,9 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, OwnedFd};
 
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 use rustix::termios::{QueueSelector, tcflush};
-use tokio::process::ChildStdout;
 use tokio::signal::unix::{SignalKind, signal};
 
 /// Starts listening at once, and completes when the program is asked to stop.
@@ -29,11 +27,6 @@ pub fn open_keyboard() -> Option<File> {
 
 pub fn discard_typing(keyboard: &File) {
     let _ = tcflush(keyboard, QueueSelector::IFlush);
-}
-
-/// The pipe stays open until this is dropped too.
-pub fn hold_open(pipe: &ChildStdout) -> io::Result<OwnedFd> {
-    pipe.as_fd().try_clone_to_owned()
 }
 
 pub fn is_alive(process: u32) -> bool {

@@ -1,8 +1,6 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::os::windows::io::{AsHandle, OwnedHandle};
 
-use tokio::process::ChildStdout;
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
 use winsafe::{HPROCESS, HSTD, co};
 
@@ -27,10 +25,6 @@ pub fn discard_typing(_: &File) {
         // The guard would close it.
         let _ = input.leak().FlushConsoleInputBuffer();
     }
-}
-
-pub fn hold_open(pipe: &ChildStdout) -> io::Result<OwnedHandle> {
-    pipe.as_handle().try_clone_to_owned()
 }
 
 pub fn is_alive(process: u32) -> bool {

@@ -7,7 +7,7 @@ use super::style::{BLANKS, split_ending, straighten};
 /// With `apart`, a place never overlaps the one before it.
 pub fn exact(text: &str, wanted: &str, apart: bool) -> Vec<Range<usize>> {
     if !text.contains('\r') || !wanted.contains('\n') {
-        return occurrences(text, wanted, apart).collect();
+        return occurrences(text, wanted, apart).take(super::MOST_PLACES + 1).collect();
     }
     Folded::new(text, |line| line, |c| c).find(text, wanted, apart)
 }

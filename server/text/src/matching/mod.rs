@@ -9,6 +9,10 @@ use std::ops::Range;
 use crate::{ChangeSet, Hunk, Text, diff, hunks, line_of, with_line_feeds};
 use style::{Indentation, last_ending, restyle};
 
+pub const MOST_PLACES: usize = 100_000;
+/// At all places together, in bytes.
+pub const MOST_INSERTED: usize = 8 << 20;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replacement {
     pub changes: ChangeSet,
@@ -22,6 +26,8 @@ pub struct Replacement {
 pub enum Miss {
     Absent { closest: Option<Range<usize>> },
     Ambiguous { lines: Vec<usize> },
+    TooManyPlaces,
+    TooMuchText,
 }
 
 /// Replaces the one place where `old` stands, or with `all` every place.
@@ -45,6 +51,9 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacemen
     if places.is_empty() {
         return Err(Miss::Absent { closest: closest::lines(text, &old) });
     }
+    if places.len() > MOST_PLACES {
+        return Err(Miss::TooManyPlaces);
+    }
     if places.len() > 1 && (loose || !all) {
         let lines = places.iter().scan((0, 0), |(from, line), (at, _)| {
             *line += line_of(&text[*from..], at.start - *from);
@@ -52,6 +61,9 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<Replacemen
             Some(*line)
         });
         return Err(Miss::Ambiguous { lines: lines.collect() });
+    }
+    if places.len().saturating_mul(new.len()) > MOST_INSERTED {
+        return Err(Miss::TooMuchText);
     }
     let (mut whole, mut changes) = (ChangeSet::default(), ChangeSet::default());
     // A minified file is one long line with many places, so each line's end is looked for once.

@@ -1,6 +1,6 @@
 // A server of the `initialize` era with faults that real ones have: `scripted.js stdio|http FAULT…`.
 // It notes what it is asked in ../heard.
-const { appendFileSync, existsSync } = require("node:fs");
+const { appendFileSync, existsSync, writeSync } = require("node:fs");
 const { createServer } = require("node:http");
 const { createInterface } = require("node:readline");
 const { text: body } = require("node:stream/consumers");
@@ -33,6 +33,28 @@ const tools = {
   forget: () => text(`Session ${++session}.`),
   meet,
 };
+// It reads nothing meanwhile.
+const endlessly = (next) => () => {
+  process.stdout._handle.setBlocking(true);
+  for (let at = 0; ; at++) writeSync(1, next(at));
+};
+const framed = (message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`;
+const wild = {
+  junk: endlessly(() => `y${"\n".repeat(999)}`),
+  line: endlessly(() => "x".repeat(65536)),
+  pester: endlessly((at) => framed({ id: `p${at}`, method: "ping" })),
+  chatter: endlessly((at) => {
+    if (at === 5000) note("chattered");
+    return framed({ method: "notifications/progress", params: { progressToken: 0, progress: at } });
+  }),
+  shout: () => {
+    process.stderr._handle.setBlocking(true);
+    for (let at = 0; at < 2000; at++) writeSync(2, "x".repeat(65536));
+    return text("Hoarse.");
+  },
+  huge: () => text("x".repeat(17 << 20)),
+};
+if (has("wild")) Object.assign(tools, wild);
 const odd = ["a.b", "a_b", "a/b", "x".repeat(80), "x".repeat(81), "读取"];
 for (const name of has("odd") ? odd : []) tools[name] = () => text(`I am ${name}`);
 for (let at = 0; has("many") && at < 200; at++) tools[`widget_${at}`] = () => text(`Widget ${at}`);
@@ -83,6 +105,12 @@ function overStdio() {
   if (has("stubborn")) process.on("SIGTERM", () => note("SIGTERM"));
 }
 
+function pour(response) {
+  const more = () => response.write("x".repeat(1 << 20));
+  response.on("drain", more).write("data: ");
+  more();
+}
+
 async function overHttp(request, response) {
   if (request.method !== "POST") return note(request.method), response.writeHead(405).end();
   const [message, given] = [JSON.parse(await body(request)), request.headers["mcp-session-id"]];
@@ -91,6 +119,10 @@ async function overHttp(request, response) {
     return note("404"), response.writeHead(404).end();
   }
   if (message.params?.name === "crash") return note("dropped"), request.socket.destroy();
+  if (message.params?.name === "line") {
+    const { type, length } = message.params.arguments;
+    return pour(response.writeHead(200, { "content-type": type, ...(length && { "content-length": length }) }));
+  }
   const json = await answer(message);
   const headers = message.method === "initialize" ? { "mcp-session-id": session } : {};
   response.writeHead(json ? 200 : 202, { "content-type": "application/json", ...headers }).end(json);

@@ -2,7 +2,7 @@
 //! does is written back there. The program runs for one turn, and resumes its session in the next.
 
 mod command;
-mod consent;
+mod question;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -13,7 +13,7 @@ use futures::stream::FuturesUnordered;
 use serde_json::json;
 use tandem_model::{Block, Role, ToolCall, ToolResult, Usage};
 use tandem_text::{first_line, printable};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::conversation::digest::without_middle;
 use crate::conversation::{Record, is_note, view};
@@ -21,12 +21,17 @@ use crate::ports::remote::{Launch, Link, News};
 use crate::turn::Turn;
 use crate::{Ending, Level, Reason, cost, lock, pipeline};
 pub use command::Command;
-use consent::{ask, may_start};
 
 const START_WAIT: Duration = Duration::from_secs(30);
 /// For it to wind up after a cancel.
 const CANCEL_WAIT: Duration = Duration::from_secs(2);
+/// While no question of its own waits for the person.
+const SILENCE_LIMIT: Duration = Duration::from_secs(60 * 60);
 const LONGEST_OUTPUT: usize = 30_000;
+/// For each prompt: the bytes of its text, and its calls and questions.
+const MOST_TEXT: usize = 8 << 20;
+const MOST_STEPS: usize = 10_000;
+const MOST_OPEN_QUESTIONS: usize = 100;
 /// Begins the note that keeps the id of its session.
 const SESSION: &str = "ACP session: ";
 const AFRESH: &str = "It could not resume, so it started afresh, without its earlier conversation.";
@@ -94,12 +99,12 @@ impl<'a> Remote<'a> {
         let Command { line, cwd } = self.command.clone();
         let starts_in = session.folder(services);
         let not_started = |cause| Reason::Failed.because(format!("`{line}` was not run. {cause}"));
-        may_start(self.turn, &line, starts_in.clone()).await.map_err(not_started)?;
+        let permitted = pipeline::may_start(self.turn, &line, starts_in.clone()).await;
+        let command = permitted.map_err(not_started)?;
         let (texts, answered) = self.texts();
         let earlier = texts.iter().rev().find_map(|text| session_in(text));
         let works_in = cwd.unwrap_or_else(|| starts_in.clone());
-        let launch =
-            Launch { command: line.clone(), starts_in, works_in, session: earlier.clone() };
+        let launch = Launch { command, starts_in, works_in, session: earlier.clone() };
         let link = services.ports.remotes.start(launch);
         let link = self.link.insert(link.map_err(|error| not_started(error.to_string()))?);
         let opened = async {
@@ -171,13 +176,25 @@ impl<'a> Remote<'a> {
     /// An error is a reason of ours to cut it short.
     async fn follow(&mut self, link: &mut dyn Link) -> Result<Ending, Ending> {
         let mut questions = FuturesUnordered::new();
+        let (mut text_bytes, mut steps) = (0, 0);
         loop {
+            if let Some(excess) = excess(text_bytes, steps, questions.len()) {
+                return Ok(self.lost(&format!("sent over {excess}")));
+            }
             let news = tokio::select! {
-                news = link.next() => news,
+                biased;
                 Some(()) = questions.next() => continue,
+                news = link.next() => news,
+                () = sleep(SILENCE_LIMIT), if questions.is_empty() => {
+                    News::Lost(format!("said nothing for {} minutes", SILENCE_LIMIT.as_secs() / 60))
+                }
             };
+            steps += usize::from(matches!(news, News::CallStarted { .. } | News::Asks(_)));
             match news {
-                News::Text(text) => self.text += &text,
+                News::Text(text) => {
+                    text_bytes += text.len();
+                    self.text += &text;
+                }
                 News::CallStarted { id, name, title } => self.start_call(id, name, &title)?,
                 News::CallEnded { id, ok, output } => self.end_call(&id, ok, &output)?,
                 News::Cost(total) if total > 0.0 && total != self.counted_usd => {
@@ -190,7 +207,7 @@ impl<'a> Remote<'a> {
                         self.check_budget()?;
                     }
                 }
-                News::Asks(question) => questions.push(ask(self.turn, question)),
+                News::Asks(question) => questions.push(question::ask(self.turn, question)),
                 News::Ended(ending) => return Ok(ending),
                 News::Lost(how) => return Ok(self.lost(&how)),
                 News::Opened { .. } | News::Cost(_) => {}
@@ -247,6 +264,18 @@ impl<'a> Remote<'a> {
 
     fn lost(&self, how: &str) -> Ending {
         Reason::Failed.because(printable(&format!("`{}` {how}.", self.command.line)))
+    }
+}
+
+/// The limit that it has passed, if any.
+fn excess(text_bytes: usize, steps: usize, open_questions: usize) -> Option<String> {
+    if text_bytes > MOST_TEXT {
+        Some(format!("{} MiB of text", MOST_TEXT >> 20))
+    } else if steps > MOST_STEPS {
+        Some(format!("{MOST_STEPS} calls and questions"))
+    } else {
+        (open_questions > MOST_OPEN_QUESTIONS)
+            .then(|| format!("{MOST_OPEN_QUESTIONS} questions at once"))
     }
 }
 

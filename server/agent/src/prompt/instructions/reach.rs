@@ -7,6 +7,8 @@ use tandem_policy::{Mode, Policy};
 
 use crate::services::Services;
 
+const LARGEST_FILE: usize = 1 << 20;
+
 #[derive(Clone, PartialEq)]
 pub enum Reach {
     /// For the person's own files.
@@ -46,6 +48,9 @@ impl Reach {
     ) -> Result<Option<(PathBuf, String)>, String> {
         let real = self.admit(services, path)?;
         let file = services.workspace.read(&real).await.map_err(|error| error.to_string())?;
+        if file.text().len() > LARGEST_FILE {
+            return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
+        }
         let text = file.text().replace("\r\n", "\n").replace('\r', "\n");
         Ok(file.exists().then_some((real, text)))
     }

@@ -44,6 +44,14 @@ fn change_set(
     edits: Vec<(Range<Position>, String)>,
 ) -> Result<ChangeSet, String> {
     let rope = Rope::from_str(text);
+    // An end may lie anywhere past the text, as that is how servers say "all the rest".
+    let is_outside =
+        |at: Position| coordinates.line_start(&rope, at.line.saturating_sub(1)).is_none();
+    if edits.iter().any(|(range, _)| is_outside(range.start)) {
+        return Err(
+            "The language server's edits lie outside the file, so none was made.".to_owned()
+        );
+    }
     let offsets = |(range, new): (Range<_>, String)| {
         (coordinates.offset(&rope, range.start)..coordinates.offset(&rope, range.end), new)
     };

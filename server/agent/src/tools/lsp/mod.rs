@@ -56,10 +56,14 @@ impl Tool for Lsp {
     }
 
     async fn plan(self, cx: Context) -> Result<Action, String> {
+        let mut mentions = None;
         let path = match &self.file_path {
             Some(path) => Some(cx.resolve(path)?),
             None if self.is_about_a_definition() => match self.defining_file(&cx).await {
-                Ok(path) => Some(path.into()),
+                Ok((path, found)) => {
+                    mentions = Some(found);
+                    Some(path.into())
+                }
                 // It quotes files, so it waits for leave to use the tool.
                 Err(advice) => return Ok(Action::run([], async { Err(advice) })),
             },
@@ -74,7 +78,7 @@ impl Tool for Lsp {
         let path = path.filter(|path| cx.workspace().is_in_project(&path.real));
         let path = path.ok_or("This operation needs a file_path inside the project.")?;
         let edits = match self.operation {
-            Operation::Rename => self.rename(&cx, &path.real).await,
+            Operation::Rename => self.rename(&cx, &path.real, mentions).await,
             _ => self.edits(&cx, &path.real).await,
         };
         Ok(Action::edit(&cx, path, edits))

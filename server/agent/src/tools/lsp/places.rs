@@ -14,12 +14,18 @@ use crate::workspace::File;
 const MOST_PLACES: usize = 100;
 
 impl Lsp {
-    /// The file of the symbol's one definition, for a call that names no file.
-    pub(super) async fn defining_file(&self, cx: &Context) -> Result<PathBuf, String> {
+    /// The file of the symbol's one definition, for a call that names no file, and the
+    /// [`Self::mentions`] that it was found among.
+    pub(super) async fn defining_file(
+        &self,
+        cx: &Context,
+    ) -> Result<(PathBuf, Vec<PathBuf>), String> {
         let (name, paths) = (self.symbol()?, self.mentions(cx).await?);
         let defined = symbols::in_files(&cx.turn.services, &paths, name).await;
         match &defined[..] {
-            [(file, _)] if paths.len() <= symbols::MOST_FILES_PARSED => Ok(file.path.clone()),
+            [(file, _)] if paths.len() <= symbols::MOST_FILES_PARSED => {
+                Ok((file.path.clone(), paths))
+            }
             [] | [_] => Err(format!("Give a file_path that has {name}.")),
             _ => Err(format!("Give file_path and line:\n{}", list_definitions(cx, defined).await)),
         }

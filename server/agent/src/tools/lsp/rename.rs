@@ -14,8 +14,18 @@ const MOST_READ: usize = 200;
 const MOST_LISTED: usize = 20;
 
 impl Lsp {
-    pub(super) async fn rename(&self, cx: &Context, path: &Path) -> Result<Vec<Proposal>, String> {
-        let (services, mentions) = (&cx.turn.services, self.mentions(cx).await?);
+    /// `known` are the files that hold the name, if they have been searched for already.
+    pub(super) async fn rename(
+        &self,
+        cx: &Context,
+        path: &Path,
+        known: Option<Vec<PathBuf>>,
+    ) -> Result<Vec<Proposal>, String> {
+        let services = &cx.turn.services;
+        let mentions = match known {
+            Some(mentions) => mentions,
+            None => self.mentions(cx).await?,
+        };
         // Without a project file, a server knows only the files that it was given.
         let mut code = mentions.clone();
         code.retain(|path| services.ports.language_servers.may_check(path));

@@ -3,7 +3,9 @@ use std::ops::ControlFlow;
 
 use serde_json::{Map, Value};
 
-use crate::wire::{Assembler, Protocol, ended_early, other_keys, parse_event, string, text_block};
+use crate::wire::{
+    Assembler, Extent, Protocol, ended_early, other_keys, parse_event, string, text_block,
+};
 use crate::{Block, Delta, ErrorKind, ModelError, OnDelta, Reply, Stop, ToolCall, Usage};
 
 #[derive(Default)]
@@ -56,6 +58,11 @@ impl Assembler for Stream {
             _ => {}
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn extent(&self) -> Extent {
+        let arguments = self.blocks.last_key_value().map_or(0, |(_, last)| last.input.len());
+        Extent { blocks: self.blocks.len(), arguments }
     }
 
     fn finish(self: Box<Self>) -> Result<Reply, ModelError> {

@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use super::nesting::Nesting;
 use crate::wire::{
-    Assembler, Protocol, count, ended_early, list, other_keys, parse_event, string, text_block,
+    Assembler, Extent, Protocol, count, ended_early, list, other_keys, parse_event, string,
+    text_block,
 };
 use crate::{Block, Delta, ErrorKind, ModelError, OnDelta, Reply, Stop, ToolCall, Usage};
 
@@ -75,6 +76,11 @@ impl Assembler for Stream {
         }
         self.usage.output = usage["completion_tokens"].as_u64().unwrap_or(self.usage.output);
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn extent(&self) -> Extent {
+        let arguments = self.calls.last().map_or(0, |last| last.call.arguments.len());
+        Extent { blocks: self.calls.len(), arguments }
     }
 
     fn finish(self: Box<Self>) -> Result<Reply, ModelError> {

@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use serde_json::{Value, json};
 
 use crate::wire::{
-    Assembler, Protocol, count, ended_early, list, merged, parse_event, string, text_block,
+    Assembler, Extent, Protocol, count, ended_early, list, merged, parse_event, string, text_block,
 };
 use crate::{Block, Delta, ErrorKind, ModelError, OnDelta, Reply, Stop, ToolCall, Usage};
 
@@ -42,6 +42,10 @@ impl Assembler for Stream {
         }
         // No event is the last by name, and counts may follow the reason.
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn extent(&self) -> Extent {
+        Extent { blocks: self.blocks.len(), ..Extent::default() }
     }
 
     fn finish(mut self: Box<Self>) -> Result<Reply, ModelError> {

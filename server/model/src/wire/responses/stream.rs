@@ -2,7 +2,9 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use crate::wire::{Assembler, Protocol, count, ended_early, list, parse_event, string, text_block};
+use crate::wire::{
+    Assembler, Extent, Protocol, count, ended_early, list, parse_event, string, text_block,
+};
 use crate::{Block, Delta, ModelError, OnDelta, Reply, Stop, ToolCall, Usage};
 
 const RESPONSES: Protocol = Protocol::Responses;
@@ -11,6 +13,7 @@ const RESPONSES: Protocol = Protocol::Responses;
 pub struct Stream {
     blocks: Vec<Block>,
     items: usize,
+    argument_bytes: usize,
     /// Text whose item has not ended, and never will if the reply is cut.
     open_text: String,
     refusal: Option<String>,
@@ -36,6 +39,7 @@ impl Assembler for Stream {
             "reasoning_summary_part.added" if count(&event["summary_index"]) > 0 => {
                 on_delta(Delta::Thinking("\n\n".to_owned()));
             }
+            "function_call_arguments.delta" => self.argument_bytes += piece.len(),
             "output_item.done" => self.add(&event["item"], on_delta),
             "failed" => return Err(ModelError::from_body(None, &response["error"].to_string())),
             "completed" | "incomplete" => {
@@ -60,6 +64,10 @@ impl Assembler for Stream {
             _ => {}
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn extent(&self) -> Extent {
+        Extent { blocks: self.items, arguments: self.argument_bytes }
     }
 
     fn finish(mut self: Box<Self>) -> Result<Reply, ModelError> {
