@@ -72,28 +72,39 @@ impl Glob {
         })
     }
 
-    /// Only the latest star is ever retried, so the time is at worst the product of the lengths.
     fn matches_by(&self, text: &str, takes: impl Fn(&Token, char) -> bool) -> bool {
-        let (mut at, mut rest) = (0, text.chars());
-        let mut retry: Option<(usize, Chars)> = None;
-        loop {
-            if self.0.get(at) == Some(&Token::Star) {
-                at += 1;
-                if at == self.0.len() {
-                    return true;
-                }
-                retry = Some((at, rest.clone()));
-                continue;
+        matches_sequence(&self.0, &Token::Star, text.chars(), false, takes)
+    }
+}
+
+/// Whether `pattern` takes all of `items` or, if they `may_go_on`, their start. `star` takes any
+/// number. Only the latest star is ever retried, so the time is at worst the product of the lengths.
+pub fn matches_sequence<T: PartialEq, I: Iterator + Clone>(
+    pattern: &[T],
+    star: &T,
+    mut items: I,
+    may_go_on: bool,
+    takes: impl Fn(&T, I::Item) -> bool,
+) -> bool {
+    let (mut at, mut retry) = (0, None);
+    loop {
+        if pattern.get(at) == Some(star) {
+            at += 1;
+            if at == pattern.len() {
+                return true;
             }
-            match (self.0.get(at), rest.next(), &mut retry) {
-                (token, None, _) => return token.is_none(),
-                (Some(token), Some(c), _) if takes(token, c) => at += 1,
-                (_, _, Some((after_star, from))) => {
-                    from.next();
-                    (at, rest) = (*after_star, from.clone());
-                }
-                _ => return false,
+            retry = Some((at, items.clone()));
+            continue;
+        }
+        let Some(item) = items.next() else { return at == pattern.len() };
+        match (pattern.get(at).map(|own| takes(own, item)), &mut retry) {
+            (Some(true), _) => at += 1,
+            (None, _) if may_go_on => return true,
+            (_, Some((after_star, from))) => {
+                from.next();
+                (at, items) = (*after_star, from.clone());
             }
+            _ => return false,
         }
     }
 }

@@ -1,10 +1,9 @@
 //! The specifier of a `Read` or `Edit` rule: a gitignore pattern with an anchor.
 
-use std::borrow::Cow;
 use std::path::{Components, Path, PathBuf};
 use std::slice;
 
-use crate::glob::Glob;
+use crate::glob::{Glob, matches_sequence};
 use crate::{Policy, windows};
 
 #[derive(Debug, PartialEq)]
@@ -78,33 +77,22 @@ impl PathPattern {
             };
             base.iter()
                 .all(|own| names.next().is_some_and(|name| same(own.as_ref(), name.as_ref())))
-                && self.matches(&self.segments, names)
+                && self.matches(names)
         })
     }
 
-    fn matches(&self, segments: &[Segment], mut names: Components) -> bool {
-        match segments.split_first() {
-            // What is left is inside a folder that matched. `dir/*` allows one level only.
-            None => {
-                let one_level =
-                    matches!(self.segments.last(), Some(Segment::Name(last)) if !last.is_literal());
-                self.restricts || !one_level || names.next().is_none()
+    fn matches(&self, names: Components) -> bool {
+        // What is left over is inside a folder that matched. `dir/*` allows one level only.
+        let may_go_on = self.restricts
+            || !matches!(self.segments.last(), Some(Segment::Name(last)) if !last.is_literal());
+        matches_sequence(&self.segments, &Segment::AnyDepth, names, may_go_on, |segment, name| {
+            let name = name.as_os_str().to_string_lossy();
+            match segment {
+                Segment::Name(glob) if self.restricts => glob.matches_any_case(&name),
+                Segment::Name(glob) => glob.matches(&name),
+                Segment::AnyDepth => true,
             }
-            Some((Segment::AnyDepth, rest)) => loop {
-                if self.matches(rest, names.clone()) {
-                    return true;
-                } else if names.next().is_none() {
-                    return false;
-                }
-            },
-            Some((Segment::Name(glob), rest)) => {
-                let name = names.next().map(|name| name.as_os_str().to_string_lossy());
-                let fits = |name: Cow<str>| {
-                    if self.restricts { glob.matches_any_case(&name) } else { glob.matches(&name) }
-                };
-                name.is_some_and(fits) && self.matches(rest, names)
-            }
-        }
+        })
     }
 
     /// The paths that the pattern spells out, wildcards aside: `**/*.pem` spells `.pem`.

@@ -187,3 +187,12 @@ fn deny_beats_ask_beats_allow_under_every_root() {
     let (screen, docs) = (scene.policy.screen(), scene.root.join("docs/guide.md"));
     assert!(screen.hides(&docs) && !screen.denies(&docs));
 }
+
+/// A folder that is not trusted can bring such a rule. Trying every way would take years.
+#[test]
+fn a_pattern_with_many_double_stars_is_matched_in_good_time() {
+    let (rule, deep) = (format!("Read({}end)", "**/a/".repeat(30)), "a/".repeat(90));
+    let scene = Scene::new().deny(&[&rule]).allow(&["Edit(**/b/**/*.md)"]);
+    scene.expect(Allow, &format!("Read {deep}other")).expect(Deny, &format!("Read {deep}end/x"));
+    scene.expect(Allow, "Edit b/x.md/b/y.md").expect(Ask, "Edit b/x.md/b/y.rs");
+}
