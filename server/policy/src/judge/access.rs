@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::command::{Run, Standing};
 use crate::glob::Glob;
 use crate::rule::Usage;
-
 use crate::shell::{Access, Part, Touch, tidy};
 use crate::{Cause, Target, Verdict};
 

@@ -3,6 +3,7 @@
 mod access;
 mod change;
 mod command;
+mod confinement;
 mod file;
 mod git;
 mod sandbox;

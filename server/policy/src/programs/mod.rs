@@ -70,7 +70,11 @@ pub fn plain_forms(args: &[Arg]) -> Vec<Vec<Arg>> {
 
 /// `/bin/RM` is `rm`, at least on macOS.
 fn name(program: &Arg) -> String {
-    program.text.rsplit('/').next().unwrap_or_default().to_lowercase()
+    base(&program.text).to_lowercase()
+}
+
+fn base(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or(program)
 }
 
 /// Whether it is the system's program of that name, rather than one that the project brings.

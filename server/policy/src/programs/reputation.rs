@@ -1,5 +1,6 @@
 //! How far an approval of one command may be stretched to others like it.
 
+use super::base;
 use crate::listed;
 
 /// Their arguments say what code to run.
@@ -86,8 +87,4 @@ fn is_interpreter(program: &str) -> bool {
     let name = base(program).to_lowercase();
     name == "."
         || listed(INTERPRETERS, name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
-}
-
-fn base(program: &str) -> &str {
-    program.rsplit('/').next().unwrap_or(program)
 }
