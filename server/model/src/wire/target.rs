@@ -1,8 +1,9 @@
-//! The model that a request is for, and the part of a history that it can take.
+//! The model that a request is for, its address, and the part of a history that it can take.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
+use url::Url;
 
 use super::{ATTACH, Dialect, Protocol};
 use crate::{Block, Effort, Image, Message, Profile, Request, ToolCall, ToolResult, ToolSpec};
@@ -30,6 +31,26 @@ pub(crate) enum Part<'a> {
 }
 
 impl Target {
+    pub(crate) fn url(&self, base: &Url) -> Url {
+        let (id, path) = (&self.id, base.path().trim_end_matches('/'));
+        let path_or = |usual| if path.is_empty() { usual } else { path };
+        let mut url = base.clone();
+        url.set_path(&match self.protocol {
+            Protocol::Anthropic if self.dialect == Dialect::Vertex => {
+                format!("{path}/models/{id}:streamRawPredict")
+            }
+            Protocol::Anthropic => format!("{}/v1/messages", path.trim_end_matches("/v1")),
+            Protocol::Responses => format!("{}/responses", path_or("/v1")),
+            Protocol::Chat => format!("{}/chat/completions", path_or("/v1")),
+            Protocol::Gemini => format!("{}/models/{id}:streamGenerateContent", path_or("/v1beta")),
+            Protocol::Ollama => format!("{path}/api/chat"),
+        });
+        if self.protocol == Protocol::Gemini {
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+        url
+    }
+
     /// Depends on nothing but the message and the model, so each request extends the one before,
     /// and a model that comes back finds the history that it signed.
     pub(crate) fn parts<'a>(&'a self, message: &'a Message) -> impl Iterator<Item = Part<'a>> {
