@@ -70,8 +70,8 @@ impl FrontMatter {
 
     pub fn flag(&self, key: &str) -> Option<bool> {
         match self.text(key)?.to_lowercase().as_str() {
-            "true" | "yes" | "on" => Some(true),
-            "false" | "no" | "off" => Some(false),
+            "true" | "yes" | "on" | "1" => Some(true),
+            "false" | "no" | "off" | "0" => Some(false),
             _ => None,
         }
     }

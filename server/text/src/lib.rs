@@ -33,6 +33,11 @@ pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
+/// The same for a lone CR too, which ends a line in Markdown.
+pub fn with_only_line_feeds(text: &str) -> String {
+    with_line_feeds(text).replace('\r', "\n")
+}
+
 /// `text` cut to at most `limit` bytes on a character boundary, with an ellipsis if it was cut.
 pub fn shorten(text: &str, limit: usize) -> String {
     if text.len() <= limit {
@@ -43,4 +48,9 @@ pub fn shorten(text: &str, limit: usize) -> String {
 
 pub fn first_line(text: &str, limit: usize) -> String {
     shorten(text.trim_start().lines().next().unwrap_or_default(), limit)
+}
+
+/// `text` with each run of white space as one space, and none at its ends.
+pub fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }

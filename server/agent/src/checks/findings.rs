@@ -82,7 +82,7 @@ impl Findings {
         sorted.sort_by_key(|(path, problem)| (!problem.is_error, path, problem.line));
         let line = |(path, problem): &&(PathBuf, Problem)| {
             let level = if problem.is_error { "error" } else { "warning" };
-            let message = problem.message.split_whitespace().collect::<Vec<_>>().join(" ");
+            let message = tandem_text::on_one_line(&problem.message);
             let (label, message) = (workspace.label(path), shorten(&message, LONGEST_MESSAGE));
             format!("{label}:{}: {level}: {message} ({})", problem.line + 1, problem.checker)
         };

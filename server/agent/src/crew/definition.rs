@@ -9,7 +9,7 @@ use tandem_policy::{Mode, Rank, Source};
 use super::Tools;
 use super::remote::Command;
 use super::servers::{self, Servers};
-use crate::skills::definition::{Fault, Fields};
+use crate::skills::fields::{Fault, Fields};
 use crate::skills::folders::{Home, Place};
 use crate::skills::powers::Powers;
 use crate::skills::{Variables, with_variables};
@@ -61,7 +61,7 @@ impl Definition {
         let description = field("description").ok_or_else(|| {
             fields.fault("description", "it is needed, to say when to use the agent")
         })?;
-        let description = Vec::from_iter(description.split_whitespace()).join(" ");
+        let description = tandem_text::on_one_line(&description);
         let mode = field("permissionMode").map(|name| name.replace("manual", "default").parse());
         let most_replies = field("maxTurns").map(|text| {
             let number = text.parse().ok().filter(|number| *number > 0);

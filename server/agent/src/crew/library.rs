@@ -100,7 +100,7 @@ async fn places(services: &Services) -> Vec<Place> {
         home: Home::CommandLine(text.clone()),
     }));
     for folder in folders::of_projects(services) {
-        for name in [".tandem", ".claude"] {
+        for name in folders::HOLDERS {
             places
                 .extend(inside(services, &folder.join(name), Home::Project(folder.clone())).await);
         }

@@ -11,7 +11,7 @@ use crate::lock;
 use crate::ports::mcp::{Config, Mcp};
 use crate::services::Services;
 use crate::session::Session;
-use crate::skills::definition::Fields;
+use crate::skills::fields::Fields;
 use crate::skills::{Variables, with_variables};
 
 /// Dropping it stops them.

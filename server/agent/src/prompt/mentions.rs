@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tandem_text::shorten;
 
-use super::Attachment;
+use super::attachment::{Attachment, with_lines};
 use crate::ports::language::Symbol;
 use crate::turn::Turn;
 use crate::workspace::File;
@@ -26,11 +26,7 @@ pub enum Mention {
 /// How a prompt refers to `name`, or to some of its lines counted from 0.
 pub fn reference(name: &str, lines: Option<Range<usize>>) -> String {
     let name = if name.contains(is_gap) { format!("\"{name}\"") } else { name.to_owned() };
-    match lines {
-        Some(lines) if lines.len() > 1 => format!("@{name}:{}-{}", lines.start + 1, lines.end),
-        Some(lines) => format!("@{name}:{}", lines.start + 1),
-        None => format!("@{name}"),
-    }
+    format!("@{}", with_lines(&name, lines))
 }
 
 pub async fn resolve(turn: &Turn, prompt: &str) -> Vec<Mention> {

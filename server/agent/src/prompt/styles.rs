@@ -7,6 +7,7 @@ use super::warn;
 use crate::conversation::Record;
 use crate::services::Services;
 use crate::session::Session;
+use crate::skills::folders::HOLDERS;
 use crate::{Completion, front_matter, lock};
 
 const DEFAULT: &str = "default";
@@ -87,9 +88,8 @@ async fn all(services: &Services) -> Vec<Style> {
         Style::new("proactive", texts.style_proactive),
     ];
     let own = settings.prompt.own_folders.iter().map(|(_, own)| (own.clone(), Reach::Anywhere));
-    let projects = [".claude", ".tandem"]
-        .map(|name| (services.workspace.root().join(name), Reach::Project(None)));
-    for (folder, reach) in own.chain(projects) {
+    let projects = HOLDERS.map(|name| (services.workspace.root().join(name), Reach::Project(None)));
+    for (folder, reach) in own.chain(projects.into_iter().rev()) {
         for path in markdown_files(services, folder.join(FOLDER), &reach).await {
             let read = reach.read(services, &path).await.map_err(|cause| {
                 let label = services.workspace.label(&path);

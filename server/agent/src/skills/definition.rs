@@ -1,15 +1,14 @@
 //! One skill, as its file defines it.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use tandem_policy::{Rank, Source};
 
 use super::Variables;
+use super::fields::{Fault, Fields};
 use super::folders::{Home, Place};
 use super::powers::Powers;
 use super::template::{self, Piece};
-use crate::front_matter::{self, FrontMatter, letters};
 use crate::prompt::globs::Globs;
 
 const LONGEST_DESCRIPTION: usize = 250;
@@ -32,18 +31,6 @@ pub struct Skill {
     paths: Option<Globs>,
 }
 
-/// Shown as `LINE: CAUSE`.
-pub struct Fault {
-    line: usize,
-    cause: String,
-}
-
-/// The front matter, with a way to say where it is wrong.
-pub struct Fields<'a> {
-    pub values: FrontMatter,
-    file: &'a str,
-}
-
 impl Skill {
     /// Whatever may have lost a restriction is an error. `text` has plain line feeds.
     pub fn parse(
@@ -57,7 +44,7 @@ impl Skill {
         let first_line = body.lines().map(|line| line.trim_start_matches('#').trim());
         let first_line = first_line.map(str::to_owned).find(|line| !line.is_empty());
         let Some(about) = field("description").or(first_line) else {
-            return Err(Fault { line: 1, cause: "it holds no instructions".into() });
+            return Err(Fault::of_file("it holds no instructions"));
         };
         let body = template::pieces(if body.trim().is_empty() { &about } else { body.trim() });
         let fork = match field("context").map(|word| word.to_lowercase()).as_deref() {
@@ -70,12 +57,12 @@ impl Skill {
         let (powers, warning) = Powers::read(&fields, &source, &variables, fork.is_some())?;
         let about = format!("{about} {}", field("when_to_use").unwrap_or_default());
         let skill = Self {
-            description: on_one_line(&about),
-            hint: on_one_line(&field("argument-hint").unwrap_or_default()),
+            description: short_line(&about),
+            hint: short_line(&field("argument-hint").unwrap_or_default()),
             argument_names: fields.words("arguments"),
             is_for_model: !fields.flag("disable-model-invocation")?.unwrap_or(false),
             is_for_person: fields.flag("user-invocable")?.unwrap_or(true),
-            paths: fields.globs("paths")?,
+            paths: globs(&fields, "paths")?,
             place,
             fork,
             powers,
@@ -117,70 +104,17 @@ impl Skill {
     }
 }
 
-impl<'a> Fields<'a> {
-    /// With the body of the file.
-    pub fn of(file: &'a str) -> Result<(Self, &'a str), Fault> {
-        let (values, body) = front_matter::split(file);
-        let mut start = body.lines().map(str::trim).filter(|line| !line.is_empty());
-        let is_field = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
-        if values == FrontMatter::default()
-            && start.next() == Some("---")
-            && start.next().is_some_and(is_field)
-        {
-            let cause = "the front matter has no closing ---, or its first key is not a name";
-            return Err(Fault { line: 1, cause: cause.into() });
-        }
-        Ok((Self { values, file }, body))
-    }
-
-    pub fn fault(&self, key: &str, cause: impl fmt::Display) -> Fault {
-        let is_its =
-            |line: &str| line.split_once(':').is_some_and(|(own, _)| letters(own) == letters(key));
-        let line = self.file.lines().position(is_its).unwrap_or(0) + 1;
-        Fault { line, cause: format!("{key}: {cause}") }
-    }
-
-    /// A list whose items may also be parted by spaces, as in `Read Bash(git add *)`.
-    pub fn words(&self, key: &str) -> Vec<String> {
-        let mut words = Vec::new();
-        for item in self.values.list(key) {
-            let mut depth = 0_usize;
-            let is_gap = |c: char| {
-                depth = (depth + usize::from(c == '(')).saturating_sub(usize::from(c == ')'));
-                depth == 0 && (c.is_whitespace() || c == ',')
-            };
-            words.extend(item.split(is_gap).filter(|word| !word.is_empty()).map(str::to_owned));
-        }
-        words
-    }
-
-    pub fn flag(&self, key: &str) -> Result<Option<bool>, Fault> {
-        match (self.values.flag(key), self.values.text(key).as_deref()) {
-            (None, Some("1")) => Ok(Some(true)),
-            (None, Some("0")) => Ok(Some(false)),
-            (None, Some(other)) => Err(self.fault(key, format!("{other} is not true or false"))),
-            (flag, _) => Ok(flag),
-        }
-    }
-
-    fn globs(&self, key: &str) -> Result<Option<Globs>, Fault> {
-        let written = self.values.list(key);
-        let (globs, faults) = Globs::new(&written);
-        match faults.first() {
-            Some(fault) => Err(self.fault(key, fault)),
-            None => Ok((!written.is_empty()).then_some(globs)),
-        }
+fn globs(fields: &Fields, key: &str) -> Result<Option<Globs>, Fault> {
+    let written = fields.values.list(key);
+    let (globs, faults) = Globs::new(&written);
+    match faults.first() {
+        Some(fault) => Err(fields.fault(key, fault)),
+        None => Ok((!written.is_empty()).then_some(globs)),
     }
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.line, self.cause.trim_end_matches('.'))
-    }
-}
-
-fn on_one_line(text: &str) -> String {
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+fn short_line(text: &str) -> String {
+    let line = tandem_text::on_one_line(text);
     match line.chars().count() > LONGEST_DESCRIPTION {
         true => line.chars().take(LONGEST_DESCRIPTION - 1).chain(['…']).collect(),
         false => line,

@@ -11,7 +11,8 @@ use super::Plugin;
 use crate::prompt::instructions::{Reach, markdown_files};
 use crate::services::Services;
 
-const HOLDERS: [&str; 2] = [".tandem", ".claude"];
+/// A project's folders of skills, agents and styles. The earlier outranks the later.
+pub const HOLDERS: [&str; 2] = [".tandem", ".claude"];
 
 #[derive(Clone)]
 pub struct Place {

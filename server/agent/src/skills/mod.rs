@@ -8,6 +8,7 @@ mod arguments;
 pub(crate) mod command;
 pub(crate) mod definition;
 mod expansion;
+pub(crate) mod fields;
 pub(crate) mod folders;
 pub(crate) mod invoke;
 pub(crate) mod library;
@@ -46,7 +47,7 @@ impl Plugin {
 pub fn inspect(file: &Path, text: &str) -> Result<Vec<String>, String> {
     let place =
         folders::Place { name: String::new(), file: file.into(), home: folders::Home::User };
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = tandem_text::with_only_line_feeds(text);
     let skill = definition::Skill::parse(place, &text, Variables::new(), Path::new("/"))
         .map_err(|fault| format!("{}:{fault}", file.display()))?;
     let commands = skill.commands().map(|command| format!("run {}", command.replace('\n', " ⏎ ")));

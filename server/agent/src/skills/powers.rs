@@ -7,7 +7,7 @@ use serde_json::json;
 use tandem_model::Effort;
 use tandem_policy::{Rule, Source, Verdict};
 
-use super::definition::{Fault, Fields};
+use super::fields::{Fault, Fields};
 use super::{Variables, with_variables};
 use crate::Settings;
 use crate::hooks::{Hook, HookConfig, HookEvent};

@@ -21,7 +21,7 @@ impl Messages {
     /// On one line, because several would make Neovim wait for a key.
     pub fn of(&mut self, event: &Event, is_chat_open: bool) -> Option<(MessageType, String)> {
         let (kind, text) = self.words(event, is_chat_open)?;
-        let line = printable(&text).split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = tandem_text::on_one_line(&printable(&text));
         Some((kind, format!("Agent: {}", shorten(&line, LONGEST_MESSAGE))))
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::skills::definition::{Fault, Fields};
+use crate::skills::fields::{Fault, Fields};
 use crate::skills::{Variables, with_variables};
 
 #[derive(Clone)]

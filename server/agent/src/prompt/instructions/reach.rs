@@ -51,7 +51,7 @@ impl Reach {
         if file.text().len() > LARGEST_FILE {
             return Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20));
         }
-        let text = file.text().replace("\r\n", "\n").replace('\r', "\n");
+        let text = tandem_text::with_only_line_feeds(file.text());
         Ok(file.exists().then_some((real, text)))
     }
 }

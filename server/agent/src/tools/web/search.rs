@@ -91,7 +91,7 @@ fn listed(Findings { summary, mut hits }: Findings) -> Outcome {
     let mut parts = vec![summary];
     parts.extend(hits.iter().map(|hit| {
         let lines = [&hit.title, &hit.url, &shorten(&hit.snippet, LONGEST_SNIPPET)];
-        lines.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).join("\n")
+        lines.map(|line| tandem_text::on_one_line(line)).join("\n")
     }));
     let parts: Vec<_> = parts.iter().map(|part| part.trim()).filter(|p| !p.is_empty()).collect();
     Outcome::success(parts.join("\n\n"), count(hits.len(), "result"))
