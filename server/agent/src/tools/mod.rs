@@ -24,6 +24,7 @@ mod registry;
 mod skill;
 mod task;
 mod team;
+mod title;
 mod todo;
 mod web;
 mod worktree;
@@ -42,9 +43,8 @@ use crate::turn::Turn;
 use crate::workspace::{File, Proposal, Version, Workspace};
 pub use call_tool::unwrapped;
 pub use declaration::{declare_also, lean_specs, specs};
-pub use registry::{
-    arguments, bare_specs, exists, is_edit, is_read_only, plan, title, unknown_arguments,
-};
+pub use registry::{arguments, bare_specs, exists, is_edit, is_read_only, plan, unknown_arguments};
+pub use title::title;
 pub use web::is_available;
 
 /// An error is advice to the model.

@@ -8,14 +8,12 @@ use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::{Map, Value};
 use tandem_model::{ToolCall, ToolSpec};
-use tandem_text::{printable, shorten};
 
 use super::{
-    Action, Context, Tool, ask, bash, call_tool, edit, glob, grep, lsp, plan_mode, read, task,
-    todo, write,
+    Action, Context, Tool, agent, ask, bash, board, call_tool, catalog, cron, edit, glob, grep,
+    lsp, mcp, notebook_edit, plan_mode, read, skill, task, team, todo, web, worktree, write,
 };
 use crate::ports::mcp::PREFIX;
-use crate::workspace::Workspace;
 
 /// Many times what a model can write in one reply.
 const LARGEST_ARGUMENTS: usize = 8 << 20;
@@ -25,39 +23,39 @@ static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<read::Read>(),
         Entry::of::<edit::Edit>(),
         Entry::of::<write::Write>(),
-        Entry::of::<super::notebook_edit::NotebookEdit>(),
+        Entry::of::<notebook_edit::NotebookEdit>(),
         Entry::of::<glob::Glob>(),
         Entry::of::<grep::Grep>(),
         Entry::of::<lsp::Lsp>(),
         Entry::of::<bash::Bash>(),
         Entry::of::<task::TaskOutput>(),
         Entry::of::<task::TaskStop>(),
-        Entry::of::<super::web::WebFetch>(),
-        Entry::of::<super::web::WebSearch>(),
+        Entry::of::<web::WebFetch>(),
+        Entry::of::<web::WebSearch>(),
         Entry::of::<todo::TodoWrite>(),
         Entry::of::<ask::AskUserQuestion>(),
         Entry::of::<plan_mode::EnterPlanMode>(),
         Entry::of::<plan_mode::ExitPlanMode>(),
-        Entry::of::<super::catalog::ToolSearch>(),
-        Entry::of::<super::skill::Skill>(),
+        Entry::of::<catalog::ToolSearch>(),
+        Entry::of::<skill::Skill>(),
         Entry::of::<call_tool::CallTool>(),
-        Entry::of::<super::mcp::ListMcpResources>(),
-        Entry::of::<super::mcp::ReadMcpResource>(),
-        Entry::of::<super::agent::Agent>(),
-        Entry::of::<super::agent::SendMessage>(),
-        Entry::of::<super::team::TeamCreate>(),
-        Entry::of::<super::team::TeamDelete>(),
-        Entry::of::<super::team::SendPlan>(),
-        Entry::of::<super::board::TaskCreate>(),
-        Entry::of::<super::board::TaskGet>(),
-        Entry::of::<super::board::TaskList>(),
-        Entry::of::<super::board::TaskUpdate>(),
-        Entry::of::<super::worktree::EnterWorktree>(),
-        Entry::of::<super::worktree::ExitWorktree>(),
-        Entry::of::<super::worktree::ApplyWorktree>(),
-        Entry::of::<super::cron::CronCreate>(),
-        Entry::of::<super::cron::CronList>(),
-        Entry::of::<super::cron::CronDelete>(),
+        Entry::of::<mcp::ListMcpResources>(),
+        Entry::of::<mcp::ReadMcpResource>(),
+        Entry::of::<agent::Agent>(),
+        Entry::of::<agent::SendMessage>(),
+        Entry::of::<team::TeamCreate>(),
+        Entry::of::<team::TeamDelete>(),
+        Entry::of::<team::SendPlan>(),
+        Entry::of::<board::TaskCreate>(),
+        Entry::of::<board::TaskGet>(),
+        Entry::of::<board::TaskList>(),
+        Entry::of::<board::TaskUpdate>(),
+        Entry::of::<worktree::EnterWorktree>(),
+        Entry::of::<worktree::ExitWorktree>(),
+        Entry::of::<worktree::ApplyWorktree>(),
+        Entry::of::<cron::CronCreate>(),
+        Entry::of::<cron::CronList>(),
+        Entry::of::<cron::CronDelete>(),
     ]
 });
 
@@ -151,7 +149,7 @@ pub fn is_read_only(call: &ToolCall) -> bool {
 }
 
 pub fn is_edit(call: &ToolCall) -> bool {
-    [edit::Edit::NAME, write::Write::NAME, super::notebook_edit::NotebookEdit::NAME]
+    [edit::Edit::NAME, write::Write::NAME, notebook_edit::NotebookEdit::NAME]
         .contains(&call.name.as_str())
 }
 
@@ -159,7 +157,7 @@ pub async fn plan(call: &ToolCall, cx: Context) -> Result<Action, String> {
     let name = &call.name;
     let has = |name: &str| cx.turn.session.has_tool(name);
     if name.starts_with(PREFIX) && has(name) {
-        return super::mcp::plan(call, cx).await;
+        return mcp::plan(call, cx).await;
     }
     let entry = find(name).filter(|_| has(name)).ok_or_else(|| {
         let (all, policy) = (TOOLS.iter().map(|entry| entry.spec.name.as_str()), cx.turn.policy());
@@ -199,28 +197,4 @@ pub fn unknown_arguments(call: &ToolCall) -> Option<String> {
     let unknown: Vec<_> =
         arguments(call).ok()?.into_iter().map(|(name, _)| name).filter(is_unknown).collect();
     (!unknown.is_empty()).then(|| unknown.join(", "))
-}
-
-/// The subject of a call, on one line.
-pub fn title(call: &ToolCall, workspace: &Workspace) -> String {
-    let arguments = arguments(call).unwrap_or_default();
-    let text = |key: &str| arguments.get(key)?.as_str();
-    let path = |key| Some(workspace.label(text(key)?.as_ref()));
-    let words = ["skill", "args", "command", "pattern", "task_id", "operation", "symbol", "uri"]
-        .into_iter()
-        .chain(["url", "query"])
-        .filter_map(text);
-    let subject = Some(words.collect::<Vec<_>>().join(" ")).filter(|subject| !subject.is_empty());
-    let place = ["file_path", "notebook_path", "path"].into_iter().find_map(path);
-    let about =
-        ["to", "subject", "team_name", "description", "prompt", "name"].into_iter().find_map(text);
-    let subject = subject.or(about.filter(|_| place.is_none()).map(str::to_owned));
-    let title = match (subject, place) {
-        _ if call.name.starts_with(PREFIX) && !arguments.is_empty() => {
-            Value::from(arguments.clone()).to_string()
-        }
-        (Some(subject), Some(place)) => format!("{subject} in {place}"),
-        (subject, place) => subject.or(place).unwrap_or_default(),
-    };
-    shorten(&printable(title.trim()).replace('\n', " ⏎ "), 200)
 }

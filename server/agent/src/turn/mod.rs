@@ -1,10 +1,13 @@
 //! The turn loop: tell the model what is new, stream its reply, run its calls, and go on until it
 //! makes none and nothing holds it back.
+//!
+//! The person's turns begin in [`lead`] and an agent's in [`helper`]. Both then take [`steps`].
 
 mod calls;
 mod first_run;
 mod helper;
 mod intake;
+mod lead;
 mod reply;
 mod request;
 mod steps;
@@ -19,20 +22,15 @@ use tandem_policy::{Policy, Screen};
 use tokio_util::sync::CancellationToken;
 
 use crate::approvals::Ticket;
-use crate::compaction::{self, Budget, Cause};
+use crate::compaction::Budget;
 use crate::conversation::{Record, view};
-use crate::goal::Pursuit;
 use crate::hooks::{Firing, HookEvent, Said, lifecycle};
-use crate::permissions::{self, trust};
-use crate::prompt::texts::fill;
 use crate::review::Author;
 use crate::services::Services;
 use crate::session::Session;
-use crate::{
-    Approval, Ending, Event, Level, Prompt, Reason, SaveBeforeCommands, cost, crew, lock, pipeline,
-    skills,
-};
+use crate::{Approval, Ending, Event, Level, Reason, SaveBeforeCommands, lock, pipeline};
 pub(crate) use helper::run_helper;
+pub(crate) use lead::{compact, run};
 
 const CANCELLED: &str = "The person cancelled the turn here.";
 
@@ -51,64 +49,6 @@ pub(crate) struct Turn {
     fallback: Arc<OnceLock<Arc<dyn Model>>>,
 }
 
-pub(crate) async fn run(services: &Arc<Services>, prompt: Prompt, cancel: CancellationToken) {
-    services.events.send(Event::TurnStarted);
-    cancel.run_until_cancelled(permissions::refresh(services)).await;
-    cancel.run_until_cancelled(first_run::offer_model(services)).await;
-    let (ending, turn) = match Turn::begin(services, &prompt, cancel) {
-        Ok(turn) => {
-            let mut pursuit = Pursuit::new();
-            let (Ok(ending) | Err(ending)) = turn.lead(prompt, &mut pursuit).await;
-            pursuit.end(&turn);
-            turn.wind_up(&ending).await;
-            if ending.reason == Reason::Done {
-                crew::team::hand_out(services, &turn.session);
-            }
-            (ending, Some(turn))
-        }
-        Err(ending) => {
-            prompt.hand_back(&services.events);
-            (ending, None)
-        }
-    };
-    // What was written for a turn that went well should not run after one that did not.
-    if !matches!(ending.reason, Reason::Done | Reason::Cancelled) {
-        services.inbox.cancel();
-    }
-    let stored = turn.map_or(Ok(()), |turn| {
-        let worked = turn.session.record(turn.session.tab.end_turn());
-        let stored = worked.and(turn.session.record(Record::TurnEnded(ending.clone())));
-        lifecycle::await_person(services, &turn.session);
-        stored
-    });
-    services.events.send(Event::TurnEnded(stored.map_or_else(Ending::from, |()| ending)));
-}
-
-/// `/compact`.
-pub(crate) async fn compact(
-    services: &Arc<Services>,
-    focus: &str,
-    cancel: &CancellationToken,
-) -> Result<String, String> {
-    const NOTHING: &str = "There is nothing to compact yet.";
-    let has_messages =
-        |session: &Arc<Session>| !lock(&session.conversation).history.messages.is_empty();
-    let turn = Turn::new(
-        services,
-        services.session().filter(has_messages).ok_or(NOTHING)?,
-        "",
-        cancel.clone(),
-    );
-    services.events.notice(Level::Info, "Compacting the conversation.");
-    let work = async {
-        let model = turn.model()?;
-        turn.prepare(model.as_ref()).await?;
-        compaction::compact(&turn, model.as_ref(), Cause::Asked(focus)).await
-    };
-    let report = work.await.map_err(|ending| ending.message.unwrap_or("Cancelled.".to_owned()))?;
-    report.ok_or(NOTHING.to_owned())
-}
-
 impl Turn {
     pub fn new(
         services: &Arc<Services>,
@@ -125,55 +65,6 @@ impl Turn {
             session,
             cancel,
         }
-    }
-
-    fn begin(
-        services: &Arc<Services>,
-        prompt: &Prompt,
-        cancel: CancellationToken,
-    ) -> Result<Self, Ending> {
-        if let Some(cause) = &services.settings().broken {
-            return Err(
-                Reason::Failed.because(format!("The settings must be mended first. {cause}"))
-            );
-        }
-        let model = main_model(services)?;
-        cost::check(services, model.as_ref()).map_err(|cause| Reason::Budget.because(cause))?;
-        let session = services.session_or_new()?;
-        session.tab.begin_turn();
-        services.send_status();
-        trust::offer(services);
-        Ok(Self::new(services, session, &prompt.text, cancel))
-    }
-
-    async fn lead(&self, prompt: Prompt, pursuit: &mut Pursuit) -> Result<Ending, Ending> {
-        let (schema, skill) = (self.services.answer_schema.get(), prompt.skill.clone());
-        let ends_with_edits = prompt.ends_with_edits() && schema.is_none();
-        // In case the turn before ended in a panic.
-        self.session.skills.end_turn();
-        if let Err(cause) = crew::role::lead(self).await {
-            prompt.hand_back(&self.services.events);
-            return Err(Reason::Failed.because(cause));
-        }
-        self.open_with(prompt).await?;
-        let form = self.services.texts().answer_schema;
-        self.tell(schema.map(|schema| fill(form, [("schema", &schema.text)])))?;
-        if let Some((name, arguments)) = skill {
-            let used = skills::invoke::for_person(self, &name, &arguments).await;
-            self.may_go_on()?;
-            // A fork's report is the answer, and costs no further request.
-            let report = used.map_err(|cause| Reason::Stopped.because(cause))?;
-            if schema.is_some() {
-                self.tell(report)?;
-            } else if let Some(text) = report {
-                self.session.events.send(Event::Text { delta: text.clone() });
-                self.keep(Vec::from_iter(
-                    (!text.trim().is_empty()).then_some(Block::Text { text }),
-                ))?;
-                return Ok(Reason::Done.into());
-            }
-        }
-        self.steps(ends_with_edits, pursuit).await
     }
 
     async fn wind_up(&self, ending: &Ending) {
