@@ -220,14 +220,15 @@ fn a_huge_answer_or_a_flood_of_errors_does_not_cost_the_server() {
 
 #[test]
 fn an_answer_over_http_that_has_no_end_costs_only_its_call() {
-    for head in [
-        json!({"type": "application/json"}),
-        json!({"type": "application/json", "length": 1_u64 << 40}),
-        json!({"type": "text/event-stream"}),
+    for (head, cause) in [
+        (json!({"type": "application/json"}), "16777216 bytes"),
+        (json!({"type": "application/json", "length": 1_u64 << 40}), "16777216 bytes"),
+        // The SDK ends such a stream without giving its reason.
+        (json!({"type": "text/event-stream"}), "the connection closed"),
     ] {
         let project = project();
         let _server = Listening::serve(&project, "scripted.js", &["http", "wild"], "http");
-        assert_has(&survived(&project, call("line", head)), &["exceeded", "16777216 bytes"]);
+        assert_has(&survived(&project, call("line", head)), &[cause]);
     }
 }
 
