@@ -16,6 +16,7 @@ use crate::event::Events;
 use crate::hooks::lifecycle;
 use crate::ports::Ports;
 use crate::ports::configuration::Loaded;
+use crate::retention::Retention;
 use crate::services::Services;
 use crate::workspace::Workspace;
 use crate::{
@@ -240,6 +241,7 @@ impl Drop for Agent {
 
 async fn work(services: Arc<Services>) {
     crate::memory::warm_up(&services);
+    let mut retention = Retention::default();
     loop {
         let (prompt, cancel) = services.inbox.start().await;
         let job = async {
@@ -248,7 +250,8 @@ async fn work(services: Arc<Services>) {
                 None => Some(prompt),
             };
             if let Some(prompt) = prompt {
-                turn::run(&services, prompt, cancel).await;
+                turn::run(&services, prompt, cancel.clone()).await;
+                cancel.run_until_cancelled(retention.after_turn(&services)).await;
             }
         };
         if AssertUnwindSafe(job).catch_unwind().await.is_err() {

@@ -1,6 +1,7 @@
 //! The choices that the agent runs with. `tandem-host` reads them from the settings files.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -32,6 +33,8 @@ pub struct Settings {
     pub has_memory: bool,
     /// Resolved. It holds the repositories' memories, in place of the data folder.
     pub memory_directory: Option<PathBuf>,
+    /// With `None`, conversations are kept for ever.
+    pub retention_days: Option<NonZeroU32>,
     pub models: Config,
     pub mode: Mode,
     /// `bypassPermissions` is switched off.
@@ -79,6 +82,7 @@ impl Default for Settings {
             max_budget_usd: None,
             has_memory: true,
             memory_directory: None,
+            retention_days: None,
             models: Config::default(),
             mode: Mode::Default,
             forbids_bypass: false,

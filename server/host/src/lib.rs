@@ -20,6 +20,7 @@ mod search;
 pub mod settings;
 mod shell;
 mod store;
+pub mod stored;
 mod surroundings;
 mod tracker;
 mod tree;

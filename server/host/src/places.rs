@@ -1,7 +1,7 @@
 //! Where Tandem keeps things, and files that only their owner can read.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::base_strategy::{BaseStrategy, Xdg};
@@ -29,8 +29,12 @@ impl Places {
         Ok(Self { home, config, data, system: platform::SYSTEM.into() })
     }
 
+    pub(crate) fn projects(&self) -> PathBuf {
+        self.data.join("projects")
+    }
+
     pub(crate) fn project(&self, root: &Path) -> PathBuf {
-        self.data.join("projects").join(name_for(root))
+        self.projects().join(name_for(root))
     }
 
     /// Resolved, since a person may link it to a folder that they sync.
@@ -69,7 +73,7 @@ impl Places {
     /// Writes a file for an editor to show, and returns its path.
     pub fn view(&self, root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
         let path = self.view_path(root, name);
-        io::Write::write_all(&mut create_private(&path)?, text.as_bytes())?;
+        create_private(&path)?.write_all(text.as_bytes())?;
         Ok(path)
     }
 }
@@ -86,4 +90,13 @@ fn name_for(root: &Path) -> String {
 pub(crate) fn create_private(path: &Path) -> io::Result<File> {
     path.parent().map(create_private_folder).transpose()?;
     private_file().write(true).create(true).truncate(true).open(path)
+}
+
+/// A reader finds the old bytes or the new, never a part.
+pub(crate) fn replace_private(path: &Path, bytes: &[u8]) -> io::Result<File> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    create_private_folder(folder)?;
+    let mut new = tempfile::NamedTempFile::new_in(folder)?;
+    new.write_all(bytes)?;
+    Ok(new.persist(path)?)
 }

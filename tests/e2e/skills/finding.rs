@@ -111,7 +111,7 @@ fn the_listing_keeps_to_its_room_and_ranks_by_use_that_fades() {
     let used = |score: f64, days: u64| json!({"score": score, "atMs": now - days * 86_400_000});
     let usage = json!({"s001": used(3.6, 14), "s002": used(1.0, 0), "s003": used(2.2, 7)});
     let file = project.logs()[0].parent().unwrap().with_file_name("skills.json");
-    std::fs::write(file, usage.to_string()).unwrap();
+    std::fs::write(file, json!({"skills": usage}).to_string()).unwrap();
     let order = Vec::from_iter(listed().lines().take(3).map(|line| line[..4].to_owned()));
     assert_eq!(order, ["s003", "s002", "s001"]);
 }

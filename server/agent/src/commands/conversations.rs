@@ -6,7 +6,7 @@ use tandem_text::{printable, shorten};
 use tokio_util::sync::CancellationToken;
 
 use super::choices::list;
-use crate::conversation::{Record, title_of};
+use crate::conversation::{Record, is_id, title_of};
 use crate::hooks::lifecycle;
 use crate::ports::{Listed, Store};
 use crate::rewind::{self, Request};
@@ -61,11 +61,6 @@ pub async fn resume(services: &Arc<Services>, words: &str) -> Result<String, Str
         lifecycle::end(services, &left, "resume").await;
     }
     Ok(format!("Resumed conversation {id}."))
-}
-
-fn is_id(text: &str) -> bool {
-    let is_part = |part: &str| part.len() == 8 && part.bytes().all(|b| b.is_ascii_hexdigit());
-    text.split_once('-').is_some_and(|(date, number)| is_part(date) && is_part(number))
 }
 
 /// The latest first. With no words, all.

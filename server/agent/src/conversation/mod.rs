@@ -18,7 +18,7 @@ use tandem_text::{printable, shorten};
 pub use history::History;
 pub(crate) use history::is_note;
 pub(crate) use meter::{weight, weight_of_block};
-pub use record::{Boundary, FORMAT, FileChange, Notes, Prefix, Record};
+pub use record::{Boundary, FileChange, Notes, Prefix, Record};
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
 pub(crate) use totals::{Spent, Totals};
@@ -70,6 +70,12 @@ pub struct Conversation {
 pub fn title_of(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().take(LONGEST_TITLE).collect();
     shorten(&printable(&words.join(" ")), LONGEST_TITLE)
+}
+
+/// As in `20270104-0a1b2c3d`.
+pub fn is_id(text: &str) -> bool {
+    let is_part = |part: &str| part.len() == 8 && part.bytes().all(|b| b.is_ascii_hexdigit());
+    text.split_once('-').is_some_and(|(date, number)| is_part(date) && is_part(number))
 }
 
 impl Conversation {

@@ -1,4 +1,4 @@
-//! The lines of a conversation's log. `docs/conversations.md` describes the format.
+//! The lines of a conversation's log. `docs/storage.md` describes the format.
 
 use std::path::PathBuf;
 
@@ -13,8 +13,6 @@ use crate::ports::tracker::Content;
 use crate::prompt::briefing::{Basis, Briefing};
 use crate::worktree::Worktree;
 use crate::{Ending, Todo};
-
-pub const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]

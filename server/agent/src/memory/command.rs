@@ -25,7 +25,7 @@ const VERBS: [(&str, &str); 5] = [
 /// The notes can be listed, opened and forgotten while memory is off.
 pub async fn run(services: &Services, words: &str) -> Result<Then, String> {
     let (verb, name) = words.split_once(char::is_whitespace).unwrap_or((words, ""));
-    let folder = place(services);
+    let folder = place(services)?;
     let said = match (verb, name.trim()) {
         ("", _) => list(services, &folder).await,
         ("open", "") => {
@@ -47,13 +47,17 @@ pub fn verbs() -> Vec<Completion> {
 }
 
 pub async fn names(services: &Services) -> Vec<Completion> {
-    let notes = library::notes(services, &place(services)).await;
+    let Ok(folder) = place(services) else { return Vec::new() };
+    let notes = library::notes(services, &folder).await;
     notes.iter().map(|note| Completion::new(&note.id, &note.description)).collect()
 }
 
 /// A few words, for `/status` too.
 pub async fn state(services: &Services) -> String {
-    let folder = place(services);
+    let folder = match place(services) {
+        Ok(folder) => folder,
+        Err(cause) => return format!("off. {cause}"),
+    };
     let state = match super::folder(services) {
         Some(_) => "on",
         None if services.settings().has_memory => "off",

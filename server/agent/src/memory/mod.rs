@@ -14,22 +14,35 @@ use std::path::{Path, PathBuf};
 use crate::prompt::texts::fill;
 use crate::services::Services;
 use crate::turn::Turn;
-use crate::{Level, count};
+use crate::{Level, count, format};
 pub use library::Library;
 
 /// A file of this name in the folder is what `/memory off` leaves.
 const OFF_MARK: &str = "off";
+/// Notes are plain Markdown, so a later format names itself in this file beside them.
+const FORMAT_MARK: &str = "format.json";
 /// In bytes: what the lean first request has to spare.
 const LEAN_INDEX: usize = 300;
 
 /// `None` while memory is off.
 pub fn folder(services: &Services) -> Option<PathBuf> {
-    let folder = services.settings().has_memory.then(|| place(services))?;
-    services.ports.disk.stamp(&folder.join(OFF_MARK)).is_none().then_some(folder)
+    in_use(services).ok()?
 }
 
-fn place(services: &Services) -> PathBuf {
-    services.ports.store.memory_folder(services.settings().memory_directory.as_deref())
+fn in_use(services: &Services) -> Result<Option<PathBuf>, String> {
+    let folder = services.settings().has_memory.then(|| place(services)).transpose()?;
+    Ok(folder.filter(|folder| services.ports.disk.stamp(&folder.join(OFF_MARK)).is_none()))
+}
+
+/// Whether memory is on or off. A folder in a newer format is refused.
+fn place(services: &Services) -> Result<PathBuf, String> {
+    let store = &services.ports.store;
+    let folder = store.memory_folder(services.settings().memory_directory.as_deref());
+    let mark = store.memory_text(&folder.join(FORMAT_MARK)).unwrap_or_default();
+    match format::check(mark.as_bytes()) {
+        Ok(()) => Ok(folder),
+        Err(error) => Err(format!("The memory in {} is not used: {error}", folder.display())),
+    }
 }
 
 fn guidance(services: &Services, folder: &Path) -> String {
@@ -38,7 +51,9 @@ fn guidance(services: &Services, folder: &Path) -> String {
 
 /// For the system prompt: how to use memory, and the start of the index.
 pub async fn briefing(turn: &Turn, is_lean: bool) -> Option<String> {
-    let (services, folder) = (&turn.services, folder(&turn.services)?);
+    let services = &turn.services;
+    let folder =
+        in_use(services).map_err(|cause| services.events.notice(Level::Warning, cause)).ok()??;
     let room = if is_lean { LEAN_INDEX } else { turn.largest_result() / 2 };
     let (shown, left_out) = index::opening(&index::refresh(services, &folder).await, room);
     let mut parts = vec![guidance(services, &folder)];

@@ -131,9 +131,12 @@ impl Review {
 
     fn load(&self, services: &Services, only: Option<&Path>) {
         let mut state = lock(&self.state);
-        for review in
-            services.ports.store.reviews(only).into_iter().filter(|r| r.marks.fit(&r.text))
-        {
+        let warn = |error| {
+            let warning = format!("Some unreviewed changes are not shown. {error}");
+            services.events.notice(Level::Warning, warning);
+        };
+        let stored = services.ports.store.reviews(only).into_iter().flat_map(|r| r.map_err(warn));
+        for review in stored.filter(|r| r.marks.fit(&r.text)) {
             let ours = state.files.get(&review.path);
             if ours.is_none_or(|ours| ours.is_stored && ours.stored_at < review.stored_at) {
                 state.files.entry(review.path.clone()).or_default().load(review);

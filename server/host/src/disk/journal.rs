@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tandem_agent::format;
 
 use crate::places::create_private_folder;
 use crate::platform;
@@ -29,8 +30,8 @@ impl Journal {
         // Held while the write lasts, so that another Tandem that starts leaves the entry alone.
         entry.as_file().lock()?;
         let mut out = BufWriter::new(entry.as_file());
-        serde_json::to_writer(&mut out, &Head { path: path.to_owned(), old_length: old.len() })?;
-        [b"\n", old.as_slice(), new].iter().try_for_each(|part| out.write_all(part))?;
+        let head = format::marked(&Head { path: path.to_owned(), old_length: old.len() })?;
+        [head.as_slice(), b"\n", &old, new].iter().try_for_each(|part| out.write_all(part))?;
         out.into_inner()?.sync_data()?;
         overwrite(&file, new).inspect_err(|_| {
             if overwrite(&file, &old).is_err() {
@@ -61,6 +62,7 @@ fn repair(entry_path: &Path) -> io::Result<()> {
     }
     let mut bytes = Vec::new();
     entry.read_to_end(&mut bytes)?;
+    format::check(&bytes)?;
     if let Some((path, old, new)) = parse(&bytes)
         && super::read(&path)?.is_some_and(|now| is_torn(&now, old, new))
     {

@@ -9,10 +9,11 @@ mod files;
 mod layout;
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use tandem_agent::format;
 use tempfile::TempDir;
 
 use crate::Places;
@@ -25,6 +26,16 @@ const STAGING: &str = ".staging-";
 
 /// By name.
 pub type Index = BTreeMap<String, Installed>;
+
+#[derive(Serialize, Deserialize)]
+struct IndexFile {
+    plugins: Index,
+}
+
+pub(crate) fn parse_index(bytes: &[u8]) -> io::Result<Index> {
+    format::check(bytes)?;
+    Ok(serde_json::from_slice::<IndexFile>(bytes)?.plugins)
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Installed {
@@ -67,9 +78,7 @@ impl Plugins {
 
     pub fn list(&self) -> Result<Index, String> {
         let bytes = disk::read(&self.index).map_err(at(&self.index))?;
-        bytes.map_or(Ok(Index::new()), |bytes| {
-            serde_json::from_slice(&bytes).map_err(at(&self.index))
-        })
+        bytes.map_or(Ok(Index::new()), |bytes| parse_index(&bytes).map_err(at(&self.index)))
     }
 
     pub fn fetch(&self, source: Source) -> Result<Candidate, String> {
@@ -110,7 +119,7 @@ impl Plugins {
         }
         fs::rename(staging.path().join("plugin"), &folder).map_err(at(&folder))?;
         let earlier = index.insert(name.clone(), plugin);
-        self.store(&index)?;
+        self.store(index)?;
         match earlier.map(|earlier| earlier.folders(&self.index, &name).0) {
             Some(old) if old != folder && old.exists() => {
                 fs::remove_dir_all(&old).map_err(at(&old))
@@ -124,7 +133,7 @@ impl Plugins {
         let _lock = self.lock()?;
         let mut index = self.list()?;
         index.remove(name).ok_or_else(|| format!("no plugin called {name} is installed."))?;
-        self.store(&index)?;
+        self.store(index)?;
         let home = self.index.with_file_name(name);
         if home.exists() { fs::remove_dir_all(&home).map_err(at(&home)) } else { Ok(()) }
     }
@@ -138,6 +147,8 @@ impl Plugins {
             fs::TryLockError::WouldBlock => "another `tandem plugin` is at work.".to_owned(),
             fs::TryLockError::Error(error) => at(&all)(error),
         })?;
+        // Nothing here is touched under an index that cannot be understood.
+        self.list()?;
         for entry in fs::read_dir(&all).map_err(at(&all))?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(STAGING) {
                 let _ = fs::remove_dir_all(entry.path());
@@ -146,8 +157,8 @@ impl Plugins {
         Ok(lock)
     }
 
-    fn store(&self, index: &Index) -> Result<(), String> {
-        let bytes = serde_json::to_vec_pretty(index).map_err(at(&self.index))?;
+    fn store(&self, plugins: Index) -> Result<(), String> {
+        let bytes = format::marked(&IndexFile { plugins }).map_err(at(&self.index))?;
         disk::write(&self.index, &bytes, &self.journal).map_err(at(&self.index))
     }
 }

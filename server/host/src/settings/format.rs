@@ -1,6 +1,7 @@
 //! What a settings file may hold. The JSON Schema is generated from this.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -66,6 +67,8 @@ section! {
         pub memory: Option<bool>,
         /// Where the repositories' memories are kept. Only in the user's or the managed settings.
         pub memory_directory: Option<PathBuf>,
+        /// Delete conversations not used for this many days. Only in the user's or the managed settings.
+        pub retention_days: Option<NonZeroU32>,
         /// Providers of your own, and changes to the built-in ones, by name.
         pub providers: BTreeMap<String, ProviderConfig>,
         /// Limits and prices that outrank the catalogue's, by PROVIDER/ID.

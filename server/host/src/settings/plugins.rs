@@ -10,12 +10,12 @@ use tandem_policy::{Rank, Source};
 
 use super::origin::{Chosen, Origin};
 use super::parsed::Parsed;
-use crate::plugins::Index;
+use crate::plugins::parse_index;
 
 /// `text` is that of the index.
 pub(super) fn parse(origin: &Origin, text: &str) -> Result<Parsed, String> {
-    let index: Index =
-        serde_json::from_str(text).map_err(|error| format!("{}: {error}", origin.name()))?;
+    let index =
+        parse_index(text.as_bytes()).map_err(|error| format!("{}: {error}", origin.name()))?;
     let (file, root) = (origin.file().unwrap_or(&origin.root), &origin.root);
     let mut all = one(json!({}), &Variables::new(), root, root)?;
     for (name, installed) in index {

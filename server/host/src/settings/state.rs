@@ -68,7 +68,11 @@ impl State {
         let sources = self.sources.iter_mut().filter(|source| wanted(source.origin.file()));
         let mut problems: Vec<_> = sources.flat_map(Source::read).collect();
         let stamp = disk::stamp(&self.ledger.path);
-        self.ledger.read();
+        if let Err(error) = self.ledger.read()
+            && wanted(Some(&self.ledger.path))
+        {
+            problems.push((Level::Warning, format!("Cannot read what you trust here. {error}")));
+        }
 
         let mut gate = Gate::new(&self.ledger, &self.root);
         gate.seen.watched.insert(self.ledger.path.clone(), stamp);

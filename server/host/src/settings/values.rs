@@ -53,6 +53,7 @@ impl Intake<'_, '_> {
         self.set(&mut all.has_memory, "memory", &layer.memory, |on| {
             unless(*on <= users.has_memory, By::Person)
         });
+        self.set(&mut all.retention_days, "retentionDays", &layer.retention_days, |_| By::OwnFile);
         let timeout = layer.command_timeout_ms.map(Duration::from_millis);
         self.set(&mut all.command_timeout, "commandTimeoutMs", &timeout, |_| By::Anyone);
         let (key, value) =

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tandem_agent::conversation::{FORMAT, Record};
+use tandem_agent::conversation::Record;
+use tandem_agent::format::{self, FORMAT};
 use tandem_agent::ports::Log;
 
 use crate::places::{create_private, create_private_folder};
@@ -34,7 +35,8 @@ impl FileLog {
     }
 
     pub fn open(id: String, folder: PathBuf) -> io::Result<Self> {
-        Self::lock(id, folder, &mut OpenOptions::new())
+        let log = Self::lock(id, folder, &mut OpenOptions::new())?;
+        check_format(&log.path()).map(|()| log)
     }
 
     fn lock(id: String, folder: PathBuf, options: &mut OpenOptions) -> io::Result<Self> {
@@ -87,9 +89,6 @@ impl Log for FileLog {
         let mut reader = BufReader::new(File::open(self.folder.join(LOG_NAME))?);
         let (mut line, mut length, mut damaged) = (Vec::new(), 0, 0);
         while reader.read_until(b'\n', &mut line)? > 0 {
-            if length == 0 {
-                check_format(&line)?;
-            }
             let is_ended = line.ends_with(b"\n");
             match serde_json::from_slice(&line) {
                 Ok(record) => {
@@ -135,27 +134,23 @@ impl Log for FileLog {
     }
 }
 
-/// Looks at the number alone, since a newer header may have any other shape.
-fn check_format(header: &[u8]) -> io::Result<()> {
-    let header: serde_json::Value = serde_json::from_slice(header).unwrap_or_default();
-    match header["format"].as_u64() {
-        Some(format) if format > u64::from(FORMAT) => Err(io::Error::other(format!(
-            "it is in format {format}, from a newer Tandem. This one reads format {FORMAT}."
-        ))),
-        _ => Ok(()),
-    }
+pub fn check_format(path: &Path) -> io::Result<()> {
+    format::check(&lines(path)?.next().transpose()?.unwrap_or_default())
 }
 
 /// `None` if nothing was ever asked. A newer format is listed, so that it is refused and not
 /// silently passed over.
 pub fn first_prompt(path: &Path) -> Option<String> {
-    let mut lines =
-        BufReader::new(File::open(path).ok()?).split(b'\n').map_while(Result::ok).peekable();
-    if let Err(newer) = check_format(lines.peek()?) {
+    let mut lines = lines(path).ok()?.map_while(Result::ok).peekable();
+    if let Err(newer) = format::check(lines.peek()?) {
         return Some(format!("({newer})"));
     }
     lines.find_map(|line| match serde_json::from_slice(&line) {
         Ok(Record::User { text, .. }) => Some(text),
         _ => None,
     })
+}
+
+fn lines(path: &Path) -> io::Result<io::Split<BufReader<File>>> {
+    Ok(BufReader::new(File::open(path)?).split(b'\n'))
 }

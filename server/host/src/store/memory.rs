@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use tandem_agent::ports::MemoryFile;
 use tandem_text::Stored;
 
-use super::modified_ms;
+use super::{entries, modified_ms};
 use crate::git::Repository;
 use crate::platform::FileFacts;
 
@@ -36,7 +36,7 @@ pub fn files(folder: &Path) -> Vec<MemoryFile> {
         let stamp = (file.len(), file.modified_at(), file.changed_at());
         Some(MemoryFile { path, modified_ms: modified_ms(&file), stamp })
     };
-    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(describe).collect()
+    entries(folder).filter_map(describe).collect()
 }
 
 pub fn text(path: &Path) -> io::Result<String> {

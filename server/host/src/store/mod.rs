@@ -3,19 +3,20 @@
 mod catalog;
 mod log;
 mod memory;
+mod retention;
 mod reviews;
 
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use tandem_agent::StoredReview;
 use tandem_agent::ports::{Listed, Log, MemoryFile, Store};
 
-use crate::Places;
 use crate::places::create_private_folder;
+use crate::{Places, stored};
 use log::{AGENTS, CHECKPOINTS, FileLog, LOG_NAME};
 use reviews::Reviews;
 
@@ -46,8 +47,7 @@ impl FileStore {
     fn new_folder(&self) -> io::Result<(String, PathBuf)> {
         let id = format!("{}-{:08x}", jiff::Timestamp::now().strftime("%Y%m%d"), fastrand::u32(..));
         let folder = self.folder.join(&id);
-        let named = |e: io::Error| io::Error::new(e.kind(), format!("{}: {e}", folder.display()));
-        create_private_folder(&folder).map_err(named)?;
+        create_private_folder(&folder).map_err(stored::at(&folder))?;
         Ok((id, folder))
     }
 }
@@ -65,19 +65,21 @@ impl Store for FileStore {
             let cause = "this project has no such conversation. /resume lists them.";
             return Err(io::Error::new(ErrorKind::NotFound, cause));
         }
-        Ok(Arc::new(FileLog::open(id.to_owned(), folder)?))
+        let log = FileLog::open(id.to_owned(), folder.clone())?;
+        retention::note_opened(&folder);
+        Ok(Arc::new(log))
     }
 
     fn fork(&self, id: &str) -> io::Result<String> {
         let (from, (id, to)) = (self.folder.join(id), self.new_folder()?);
         create_private_folder(&to.join(CHECKPOINTS))?;
-        for kept in fs::read_dir(from.join(CHECKPOINTS)).into_iter().flatten().flatten() {
+        for kept in entries(&from.join(CHECKPOINTS)) {
             let copy = to.join(CHECKPOINTS).join(kept.file_name());
             fs::hard_link(kept.path(), &copy)
                 .or_else(|_| fs::copy(kept.path(), &copy).map(drop))?;
         }
         fs::copy(from.join(LOG_NAME), to.join(LOG_NAME))?;
-        for agent in fs::read_dir(from.join(AGENTS)).into_iter().flatten().flatten() {
+        for agent in entries(&from.join(AGENTS)) {
             let copy = to.join(AGENTS).join(agent.file_name());
             create_private_folder(&copy)?;
             fs::copy(agent.path().join(LOG_NAME), copy.join(LOG_NAME))?;
@@ -86,7 +88,11 @@ impl Store for FileStore {
         Ok(id)
     }
 
-    fn reviews(&self, only: Option<&Path>) -> Vec<StoredReview> {
+    fn expire(&self, unused_for: Duration) -> Vec<io::Result<()>> {
+        retention::expire(&self.places.projects(), unused_for)
+    }
+
+    fn reviews(&self, only: Option<&Path>) -> Vec<io::Result<StoredReview>> {
         self.reviews.load(only)
     }
 
@@ -132,6 +138,11 @@ impl Store for FileStore {
     fn prompts(&self, id: &str) -> String {
         catalog::prompts(&self.folder.join(id))
     }
+}
+
+/// None if the folder cannot be read.
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
 fn modified_ms(file: &fs::Metadata) -> u64 {

@@ -2,29 +2,29 @@
 
 use std::collections::HashMap;
 use std::fs::{self, Metadata};
-use std::io::{self, ErrorKind, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
-use tandem_agent::conversation::FORMAT;
-use tandem_agent::{StoredReview, lock};
+use tandem_agent::{StoredReview, format, lock};
 
-use crate::places::create_private_folder;
+use super::entries;
+use crate::places::replace_private;
 use crate::platform::FileFacts;
+use crate::stored;
 
 pub struct Reviews {
     folder: PathBuf,
-    /// The files as they were last read or written here. Each holds a whole text, so it is read
-    /// again only when another Tandem has replaced it.
-    known: Mutex<HashMap<PathBuf, Stamp>>,
+    /// The files as they were last read or written here, and whether that went well. Each holds a
+    /// whole text, so it is read again only when another Tandem has replaced it.
+    known: Mutex<HashMap<PathBuf, (Stamp, bool)>>,
 }
 
 type Stamp = (u64, u64, i64);
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
+struct Stored<T> {
     review: T,
 }
 
@@ -33,47 +33,33 @@ impl Reviews {
         Self { folder, known: Mutex::default() }
     }
 
-    pub fn load(&self, only: Option<&Path>) -> Vec<StoredReview> {
-        let all = || {
-            fs::read_dir(&self.folder)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect()
-        };
+    pub fn load(&self, only: Option<&Path>) -> Vec<io::Result<StoredReview>> {
+        let is_review = |file: &PathBuf| file.extension().is_some_and(|end| end == "json");
+        let all = || entries(&self.folder).map(|entry| entry.path()).filter(is_review).collect();
         let files: Vec<_> = only.map_or_else(all, |path| vec![self.file(path)]);
         let load = |file: PathBuf| {
-            let stamp = self.new_stamp(&file)?;
-            let stored = read(&file).filter(|stored| stored.format == FORMAT)?;
-            lock(&self.known).insert(file, stamp);
-            Some(stored.review)
+            let stamp = stamp(&fs::metadata(&file).ok()?);
+            if lock(&self.known).get(&file).is_some_and(|(known, _)| *known == stamp) {
+                return None;
+            }
+            let bytes = read(&file);
+            lock(&self.known).insert(file, (stamp, bytes.is_ok()));
+            let parse = |bytes: Vec<u8>| serde_json::from_slice(&bytes).ok();
+            Some(bytes.map(parse).transpose()?.map(|Stored { review }| review))
         };
         files.into_iter().filter_map(load).collect()
     }
 
     pub fn store(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()> {
         let file = self.file(path);
-        let theirs = self.new_stamp(&file).and_then(|_| read::<serde::de::IgnoredAny>(&file));
-        if theirs.is_some_and(|stored| stored.format > FORMAT) {
-            return Err(io::Error::other("a newer Tandem has stored its own"));
+        let old = fs::metadata(&file).ok().map(|old| stamp(&old));
+        if old.is_some_and(|old| lock(&self.known).get(&file) != Some(&(old, true))) {
+            read(&file)?;
         }
-        let Some(review) = review else {
-            return fs::remove_file(file)
-                .or_else(|e| if e.kind() == ErrorKind::NotFound { Ok(()) } else { Err(e) });
-        };
-        create_private_folder(&self.folder)?;
-        let mut new = tempfile::NamedTempFile::new_in(&self.folder)?;
-        new.write_all(&serde_json::to_vec(&Versioned { format: FORMAT, review })?)?;
-        let stamp = stamp(&new.persist(&file)?.metadata()?);
-        lock(&self.known).insert(file, stamp);
+        let Some(review) = review else { return stored::remove_if_there(&file) };
+        let new = replace_private(&file, &format::marked(&Stored { review })?)?;
+        lock(&self.known).insert(file, (stamp(&new.metadata()?), true));
         Ok(())
-    }
-
-    /// `None` if there is no such file, or it is known.
-    fn new_stamp(&self, file: &Path) -> Option<Stamp> {
-        let stamp = stamp(&fs::metadata(file).ok()?);
-        (lock(&self.known).get(file) != Some(&stamp)).then_some(stamp)
     }
 
     fn file(&self, path: &Path) -> PathBuf {
@@ -86,7 +72,8 @@ fn stamp(file: &Metadata) -> Stamp {
     (file.inode(), file.len(), file.modified_at())
 }
 
-fn read<T: serde::de::DeserializeOwned>(file: &Path) -> Option<Versioned<T>> {
-    file.extension().filter(|extension| *extension == "json")?;
-    serde_json::from_slice(&fs::read(file).ok()?).ok()
+/// Only a newer format is an error. Another Tandem may just have removed the file.
+fn read(file: &Path) -> io::Result<Vec<u8>> {
+    let bytes = fs::read(file).unwrap_or_default();
+    format::check(&bytes).map(|()| bytes).map_err(stored::at(file))
 }

@@ -1,13 +1,11 @@
 //! The hashes of all that the person has trusted in one folder, a line for each.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{Entry, script_hash};
-use crate::disk;
-use crate::places::create_private_folder;
-use crate::platform::private_file;
+use crate::stored;
 
 /// The line that stands for the folder itself. A saved rule is recorded without it.
 const FOLDER: &str = "folder";
@@ -36,9 +34,12 @@ impl Ledger {
         Self { path, stance, stored: BTreeSet::new(), fresh: BTreeSet::new() }
     }
 
-    pub fn read(&mut self) {
-        let bytes = disk::read(&self.path).ok().flatten().unwrap_or_default();
-        self.stored = String::from_utf8_lossy(&bytes).lines().map(str::to_owned).collect();
+    /// A file that cannot be read grants nothing.
+    pub fn read(&mut self) -> io::Result<()> {
+        self.stored.clear();
+        let bytes = stored::read(&self.path).map_err(stored::at(&self.path))?;
+        self.stored.extend(String::from_utf8_lossy(&bytes).lines().map(str::to_owned));
+        Ok(())
     }
 
     pub fn is_granted(&self) -> bool {
@@ -80,17 +81,13 @@ impl Ledger {
         self.append([script_hash(path, text.as_bytes()).as_str()].into_iter())
     }
 
-    /// In one write to the end, so that two processes lose nothing of each other's.
     fn append<'a>(&mut self, hashes: impl Iterator<Item = &'a str>) -> io::Result<()> {
         let new: BTreeSet<_> = hashes.filter(|hash| !self.has(hash)).map(str::to_owned).collect();
         if new.is_empty() {
             return Ok(());
         }
         let lines: String = new.iter().flat_map(|hash| [hash, "\n"]).collect();
-        let written = self.path.parent().map_or(Ok(()), create_private_folder).and_then(|()| {
-            let file = private_file().append(true).create(true).open(&self.path);
-            file?.write_all(lines.as_bytes())
-        });
+        let written = stored::append(&self.path, &lines);
         // Otherwise deleting the file takes the trust back.
         if written.is_err() || self.stance == Stance::EditorRefuses {
             self.fresh.extend(new.iter().cloned());

@@ -23,7 +23,7 @@ type Error = Box<dyn std::error::Error + Send + Sync>;
 
 /// `None` if the person has not signed in to this address.
 pub async fn restore(url: &Url, folder: &Path) -> Result<Option<AuthorizationManager>, AuthError> {
-    let Some((file, client_id)) = TokenFile::open(folder, url) else { return Ok(None) };
+    let Some((file, client_id)) = TokenFile::open(folder, url)? else { return Ok(None) };
     let mut client = OAuthClientConfig::new(client_id, url.as_str());
     client.client_secret = file.client_secret.clone();
     let mut manager = manager(url).await?;
@@ -59,6 +59,8 @@ async fn authorize(
     show: Warn,
 ) -> Result<(), Error> {
     let (url, oauth) = (address(remote)?, &remote.oauth);
+    // The person is not sent to a browser for tokens that could not be stored.
+    TokenFile::open(folder, &url)?;
     let mut manager = manager(&url).await?;
     let found = manager.resolve_metadata_from_challenge(challenge.as_deref()).await?;
     manager.set_metadata(found.metadata);

@@ -1,15 +1,14 @@
 //! One server's tokens, in a file that only its owner can read. Every Tandem shares it.
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use rmcp::transport::{AuthError, CredentialRefreshGuard, CredentialStore, StoredCredentials};
 use serde::{Deserialize, Serialize};
-use tandem_host::platform::{create_private_folder, open_to_lock};
+use tandem_host::platform::open_to_lock;
+use tandem_host::stored;
 use tandem_model::note_key;
-use tempfile::NamedTempFile;
 use url::Url;
 
 pub struct TokenFile {
@@ -39,29 +38,21 @@ impl TokenFile {
         Self { folder: all.join(name), client_secret }
     }
 
-    /// With the client's id. A damaged file counts as none, which a sign-in mends.
-    pub fn open(all: &Path, url: &Url) -> Option<(Self, String)> {
+    /// With the client's id.
+    pub fn open(all: &Path, url: &Url) -> Result<Option<(Self, String)>, AuthError> {
         let file = Self::new(all, url, None);
-        let Stored { client_secret, credentials } = file.read()?;
-        Some((Self { client_secret, ..file }, credentials.client_id))
+        let Some(Stored { client_secret, credentials }) = file.read()? else { return Ok(None) };
+        Ok(Some((Self { client_secret, ..file }, credentials.client_id)))
     }
 
     fn path(&self) -> PathBuf {
         self.folder.join("credentials.json")
     }
 
-    fn read(&self) -> Option<Stored> {
-        serde_json::from_slice(&fs::read(self.path()).ok()?).ok().inspect(Stored::note_keys)
-    }
-
-    fn write(&self, stored: &Stored) -> io::Result<()> {
-        stored.note_keys();
-        create_private_folder(&self.folder)?;
-        // It is made with mode 600.
-        let file = NamedTempFile::new_in(&self.folder)?;
-        serde_json::to_writer(&file, stored)?;
-        file.persist(self.path())?;
-        Ok(())
+    /// A damaged file counts as none, which a sign-in mends.
+    fn read(&self) -> Result<Option<Stored>, AuthError> {
+        let bytes = stored::read(&self.path()).map_err(|error| self.failed(error))?;
+        Ok(serde_json::from_slice(&bytes).ok().inspect(Stored::note_keys))
     }
 
     fn failed(&self, error: io::Error) -> AuthError {
@@ -72,19 +63,17 @@ impl TokenFile {
 #[async_trait]
 impl CredentialStore for TokenFile {
     async fn load(&self) -> Result<Option<StoredCredentials>, AuthError> {
-        Ok(self.read().map(|stored| stored.credentials))
+        Ok(self.read()?.map(|stored| stored.credentials))
     }
 
     async fn save(&self, credentials: StoredCredentials) -> Result<(), AuthError> {
-        let stored = Stored { client_secret: self.client_secret.clone(), credentials };
-        self.write(&stored).map_err(|error| self.failed(error))
+        let new = Stored { client_secret: self.client_secret.clone(), credentials };
+        new.note_keys();
+        stored::replace(&self.path(), &new).map_err(|error| self.failed(error))
     }
 
     async fn clear(&self) -> Result<(), AuthError> {
-        match fs::remove_file(self.path()) {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(self.failed(error)),
-            _ => Ok(()),
-        }
+        stored::remove(&self.path()).map_err(|error| self.failed(error))
     }
 
     /// A refresh token may work only once, so two editors must not both spend it.

@@ -4,8 +4,7 @@
 //! `/resume`. A conversation that no session is in is listed under an id made from its own.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -15,8 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tandem_agent::ports::Store;
-use tandem_host::Places;
-use tandem_host::platform::private_file;
+use tandem_host::{Places, stored};
 
 use super::client::{Client, Folder};
 use super::{failure, start};
@@ -37,21 +35,25 @@ pub fn note(places: &Places, client: &Client, conversation: &str) -> io::Result<
     let (session, folder) = (client.session.to_string(), client.folders[0].named.clone());
     let line =
         serde_json::to_string(&Entry { session, folder, conversation: conversation.into() })?;
-    let mut file = private_file().append(true).create(true).open(places.data.join(FILE))?;
-    file.write_all((line + "\n").as_bytes())
+    let file = places.data.join(FILE);
+    stored::append(&file, &(line + "\n")).map_err(stored::at(&file))
 }
 
 /// The session's conversation, if it is one of this store's.
-pub fn find(places: &Places, store: &dyn Store, session: &SessionId) -> Option<String> {
-    let noted = entries(places).remove(&*session.0).map(|entry| entry.conversation);
+pub fn find(
+    places: &Places,
+    store: &dyn Store,
+    session: &SessionId,
+) -> Result<Option<String>, Error> {
+    let noted = entries(places)?.remove(&*session.0).map(|entry| entry.conversation);
     let id = noted.unwrap_or_else(|| session.0.trim_end_matches(LEFT).to_owned());
     let is_missing = store.open(&id).is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-    (!is_missing).then_some(id)
+    Ok((!is_missing).then_some(id))
 }
 
 /// The conversations of one folder, or of all that have had a session. The latest first.
 pub fn list(places: &Places, folder: Option<PathBuf>) -> Result<ListSessionsResponse, Error> {
-    let entries = entries(places);
+    let entries = entries(places)?;
     let folders: BTreeSet<_> = match folder {
         Some(folder) => [folder].into(),
         None => entries.values().map(|entry| entry.folder.clone()).collect(),
@@ -80,8 +82,9 @@ pub fn list(places: &Places, folder: Option<PathBuf>) -> Result<ListSessionsResp
 }
 
 /// The last entry of each session.
-fn entries(places: &Places) -> HashMap<String, Entry> {
-    let bytes = fs::read(places.data.join(FILE)).unwrap_or_default();
+fn entries(places: &Places) -> Result<HashMap<String, Entry>, Error> {
+    let file = places.data.join(FILE);
+    let bytes = stored::read(&file).map_err(stored::at(&file)).map_err(failure)?;
     let all = bytes.split(|byte| *byte == b'\n').flat_map(serde_json::from_slice::<Entry>);
-    all.map(|entry| (entry.session.clone(), entry)).collect()
+    Ok(all.map(|entry| (entry.session.clone(), entry)).collect())
 }

@@ -69,7 +69,7 @@ fn open(opening: Opening, processes: Arc<Processes>) -> Result<(Session, Arc<Cli
     let mut setup = setup(&places, roots, values, processes)?;
     let conversation = match past {
         Past::None => None,
-        _ => Some(index::find(&places, &*setup.ports.store, &id).ok_or_else(|| unknown(&id))?),
+        _ => Some(index::find(&places, &*setup.ports.store, &id)?.ok_or_else(|| unknown(&id))?),
     };
 
     let client = Arc::new(Client {
