@@ -89,6 +89,7 @@ impl History {
                 self.memo = Arc::default();
                 self.meter.add(weight(&self.messages));
                 self.briefings = briefings;
+                self.briefings.retain(|(at, _)| *at < self.messages.len());
             }
             Record::Woken { text } => {
                 self.is_in_turn = true;
@@ -175,6 +176,7 @@ impl History {
             .iter_mut()
             .for_each(|request| request.message = request.message.and_then(moved));
         self.briefings.retain_mut(|(at, _)| moved(*at).map(|now| *at = now).is_some());
+        let notes = notes.filter(|notes| notes.covers <= all);
         self.notes = notes.map(|notes| Notes { covers: moved(notes.covers).unwrap_or(1), ..notes });
         (self.prefix, self.planning, self.restored_files) = (None, None, files);
         self.restored_tools = tools;
@@ -266,5 +268,19 @@ mod tests {
         }
         assert_eq!(history.messages[1].blocks, [call]);
         assert!(matches!(&history.messages[2].blocks[0], Block::Result(r) if r.id == "a"));
+    }
+
+    /// A compaction would drop the messages that such notes seem to stand for.
+    #[test]
+    fn nothing_in_a_damaged_log_refers_to_messages_that_are_not_there() {
+        let messages = vec![(false, vec![Block::Text { text: "Go".into() }])];
+        let briefings = vec![(usize::MAX, Briefing::default())];
+        let notes = Some(Notes { text: "Went".into(), covers: 9 });
+        let boundary =
+            Boundary { opening: "So".into(), tail_from: 0, notes, files: vec![], tools: vec![] };
+        let mut history = History::default();
+        history.apply(Record::Inherited { messages, briefings });
+        history.apply(Record::Compacted(boundary));
+        assert_eq!((history.notes, history.briefings), (None, vec![]));
     }
 }
