@@ -6,7 +6,7 @@ use tandem_host::{FileStore, Places};
 use tandem_model::wire::Protocol::*;
 use tandem_model::{Block, Message, Role};
 
-use crate::streams::assert_can_be_sent;
+use crate::streams::request;
 
 pub fn replay(bytes: &[u8]) {
     let scratch = tempfile::tempdir().unwrap();
@@ -25,7 +25,15 @@ pub fn replay(bytes: &[u8]) {
     let is_believable = records.iter().all(has_believable_blocks);
     let (mut conversation, mut history) = (Conversation::default(), History::default());
     records.into_iter().for_each(|record| conversation.apply(record));
-    live_records(&*log, &conversation, &mut |record| history.apply(record)).unwrap();
+    let protocol = [Anthropic, Responses, Chat, Gemini, Ollama][bytes.len() % 5];
+    let mut apply = |record| {
+        // A request is made just before each reply, and the next one builds on it.
+        if matches!(record, Record::Reply { .. }) {
+            request(protocol, &history.messages, Some(&history.memo));
+        }
+        history.apply(record);
+    };
+    live_records(&*log, &conversation, &mut apply).unwrap();
     for prompt in 0..conversation.timeline.points.len() {
         conversation.timeline.changes_since(prompt);
     }
@@ -37,7 +45,9 @@ pub fn replay(bytes: &[u8]) {
         let mut requests = history.requests.iter().filter_map(|request| request.message);
         assert!(requests.all(|at| at < messages.len()));
         assert!(history.notes.is_none_or(|notes| notes.covers <= messages.len()));
-        assert_can_be_sent([Anthropic, Responses, Chat, Gemini, Ollama][bytes.len() % 5], messages);
+        assert!(history.briefings.iter().all(|(at, _)| *at < messages.len()));
+        let extended = request(protocol, messages, Some(&history.memo));
+        assert_eq!(extended, request(protocol, messages, None));
     }
 }
 

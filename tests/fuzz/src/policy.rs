@@ -19,7 +19,9 @@ pub fn rules([text, subject]: [&str; 2]) {
             let allowed = judge(Mode::Default, [allow.clone()], &call).findings;
             let is_covered = allowed.iter().any(|found| matches!(found.cause, Cause::Rule(_)));
             // A rule that allows edits allows reading too, but one that denies them does not.
-            if is_covered && !(call.tool == "Read" && text.trim().starts_with("Edit")) {
+            if is_covered
+                && !(call.tool == "Read" && text.trim().to_lowercase().starts_with("edit"))
+            {
                 let denied = judge(Mode::BypassPermissions, [deny.clone()], &call);
                 assert_eq!(denied.verdict(), Deny, "{deny} denies less than it allows: {call:?}");
             }
@@ -46,6 +48,14 @@ pub fn shell(text: &str) {
     }
     let restricted = judge(Mode::Default, restrictions(), &command(text));
     assert!(restricted.verdict() >= plain.verdict(), "deny rules loosen {text:?}");
+    let planning = judge(Mode::Plan, [], &command(text));
+    assert!(planning.verdict() >= plain.verdict(), "plan mode loosens {text:?}");
+    let sandboxed = Policy { sandboxes_all: true, ..policy(Mode::Default, restrictions()) };
+    if restricted.verdict() == Deny {
+        assert_eq!(sandboxed.judge(&command(text), &Machine).verdict(), Deny, "{text:?}");
+    } else if let Some(sandbox) = sandboxed.judge(&command(text), &Machine).confinement {
+        assert!(sandbox.writable.iter().all(|folder| folder.starts_with(ROOT)), "{sandbox:?}");
+    }
     // Nothing on the lines before it can hide a denied command.
     let followed = command(&format!("{text}\n\nrm -r the/last/line"));
     let bypassed = judge(Mode::BypassPermissions, restrictions(), &followed);
@@ -57,8 +67,12 @@ fn rule(text: &str, verdict: Verdict) -> Option<Rule> {
 }
 
 fn judge(mode: Mode, rules: impl IntoIterator<Item = Rule>, call: &Call) -> Judgement {
+    policy(mode, rules).judge(call, &Machine)
+}
+
+fn policy(mode: Mode, rules: impl IntoIterator<Item = Rule>) -> Policy {
     let (roots, home, rules) = (vec![ROOT.into()], HOME.into(), Vec::from_iter(rules));
-    Policy { mode, roots, home, rules, ..Policy::default() }.judge(call, &Machine)
+    Policy { mode, roots, home, rules, ..Policy::default() }
 }
 
 /// One of each kind that rules speak of.

@@ -26,18 +26,20 @@ pub fn assemble(protocol: Protocol, body: &[u8]) {
         Message { role: Role::Assistant, blocks },
         answer,
     ];
-    assert_can_be_sent(protocol, &messages);
+    request(protocol, &messages, None);
 }
 
-pub fn assert_can_be_sent(protocol: Protocol, messages: &[Message]) {
+/// The body of a request, which must be JSON.
+pub fn request(protocol: Protocol, messages: &[Message], memo: Option<&Memo>) -> Value {
     let (name, id, dialect, profile) =
         ("a/b".into(), "b".into(), Dialect::Plain, Profile::CAUTIOUS);
     let body = Target { name, id, protocol, dialect, profile }.encode(Request {
         messages,
+        memo,
         max_tokens: 1000,
         ..Request::default()
     });
-    serde_json::from_slice::<Value>(&body).expect("a request is JSON");
+    serde_json::from_slice(&body).expect("a request is JSON")
 }
 
 /// The reply unless it fails, and what was shown meanwhile.
