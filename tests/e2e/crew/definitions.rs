@@ -3,8 +3,8 @@ use super::*;
 #[test]
 fn a_file_as_windows_saves_it_sets_the_prompt_tools_skills_and_turn_cap() {
     let project = project_with("one\n");
-    let file = "\u{feff}---\nname: prüfer\ndescription: Use when: in doubt\ntools: Read, Grep, Bash\n\
-        disallowedTools: Grep\nmaxTurns: 2\nskills:\n  - style\ncolor: red\n---\nSei gründlich.\n";
+    let file = "\u{feff}---\nname: prüfer\ndescription: Use when: in doubt\ntools: read, Grep, Bash\n\
+        disallowedTools: GREP\nmaxTurns: 2\nskills:\n  - style\ncolor: red\n---\nSei gründlich.\n";
     project.write(".claude/agents/deep/any.md", file.replace('\n', "\r\n"));
     project.write(".claude/skills/style/SKILL.md", "---\ndescription: Style\n---\nTabs only.");
     project

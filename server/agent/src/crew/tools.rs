@@ -13,7 +13,7 @@ impl Tools {
     /// `Bash(git *)` counts as `Bash`: what a tool may do is for the rules to say.
     pub fn only(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let name = |entry: &str| match entry.split('(').next().unwrap_or_default().trim() {
-            "Task" => "Agent".to_owned(),
+            name if name.eq_ignore_ascii_case("Task") => "Agent".to_owned(),
             name => name.to_owned(),
         };
         let only: Vec<_> = names.into_iter().map(|entry| name(entry.as_ref())).collect();
@@ -33,13 +33,14 @@ impl Tools {
             Some(_) if matches!(tool, "ToolSearch" | "CallTool") => true,
             Some(_) if entry.ends_with('*') => tool.starts_with(entry.trim_end_matches('*')),
             Some(server) if !server.contains("__") => tool.starts_with(&format!("{entry}__")),
-            _ => entry == tool,
+            Some(_) => entry == tool,
+            None => entry.eq_ignore_ascii_case(tool),
         };
         !self.except.contains(&tool)
             && self.only.as_ref().is_none_or(|only| only.iter().any(covers))
     }
 
     pub fn names(&self, tool: &str) -> bool {
-        self.only.iter().flatten().any(|entry| entry == tool)
+        self.only.iter().flatten().any(|entry| entry.eq_ignore_ascii_case(tool))
     }
 }

@@ -146,14 +146,14 @@ impl Parsed {
             ("sandbox", Verdict::Ask, asks.then(|| "Bash".to_owned()).into_iter().collect()),
         ] {
             for (at, text) in texts.iter().enumerate() {
-                let rule = rule(text, verdict, source);
+                let rule = Rule::parse(text, verdict, source.clone());
                 self.rules
                     .push(rule.map_err(|e| self.document.problem(&format!("{key}[{at}]"), e))?);
             }
         }
         for (at, value) in permissions.allow.iter().enumerate() {
             let text = value.as_str().ok_or_else(|| format!("{value} is not a string"));
-            match text.and_then(|text| rule(text, Verdict::Allow, source)) {
+            match text.and_then(|text| Rule::parse(text, Verdict::Allow, source.clone())) {
                 Ok(rule) => self.rules.push(rule),
                 Err(cause) => self.warnings.push(ignored(
                     &self.document,
@@ -214,14 +214,6 @@ impl Parsed {
                 }
             }
         }
-    }
-}
-
-/// A command pasted from a web page can look right and match nothing.
-fn rule(text: &str, verdict: Verdict, source: &Source) -> Result<Rule, String> {
-    match text.chars().find(|c| c.is_whitespace() && !c.is_ascii() && text.starts_with("Bash")) {
-        Some(odd) => Err(format!("{text} has U+{:04X} in place of a space", u32::from(odd))),
-        None => Rule::parse(text, verdict, source.clone()),
     }
 }
 

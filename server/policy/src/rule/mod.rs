@@ -18,6 +18,9 @@ use crate::glob::Glob;
 use crate::host::canonical;
 use crate::{Call, Policy, Verdict};
 
+/// The tools whose specifiers have a meaning of their own.
+const SPECIFIED: &str = "Bash Read Grep Glob LSP Edit Write NotebookEdit WebFetch Agent Task Skill";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rule(Arc<Parsed>);
 
@@ -71,6 +74,11 @@ impl Rule {
         if !restricts && tool.contains('*') && !tool.strip_prefix("mcp__").is_some_and(names_server)
         {
             return Err(format!("{text} must name its tool or MCP server, since it allows"));
+        }
+        // A command pasted from a web page can look right and match nothing.
+        let odd_space = text.chars().find(|c| c.is_whitespace() && !c.is_ascii());
+        if let Some(odd) = odd_space.filter(|_| tool == "Bash") {
+            return Err(format!("{text} has U+{:04X} in place of a space", u32::from(odd)));
         }
         let bare = specifier.is_none();
         let scope = match (tool, specifier, Usage::of(tool)) {
@@ -137,7 +145,15 @@ impl Rule {
     /// Whether it speaks of every call of this tool. `Read` and `Edit` speak for their families.
     pub(crate) fn covers_tool(&self, tool: &str) -> bool {
         let of_family = self.usage().is_some() && self.usage() == Usage::of(tool);
-        self.0.bare && (of_family || self.0.tool.matches(tool))
+        self.0.bare && (of_family || self.names_tool(tool))
+    }
+
+    /// The names of MCP tools are not Tandem's own, and two may differ in case alone.
+    fn names_tool(&self, tool: &str) -> bool {
+        match tool.starts_with("mcp__") && !self.restricts() {
+            true => self.0.tool.matches(tool),
+            false => self.0.tool.matches_any_case(tool),
+        }
     }
 
     /// Whether it speaks of this call as a whole, whatever its effects.
@@ -152,7 +168,7 @@ impl Rule {
             _ => false,
         };
         self.covers_tool(&call.tool)
-            || (self.0.tool.matches(&call.tool)
+            || (self.names_tool(&call.tool)
                 && (by_name() || self.0.parameter.as_ref().is_some_and(by_parameter)))
     }
 
@@ -198,12 +214,17 @@ fn split(text: &str) -> Result<(&str, Option<&str>), String> {
             None => return Err(format!("{text} does not end with a closing parenthesis")),
         },
     };
-    if tool.is_empty() || !tool.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c)) {
+    // A full stop or full-width letters would make it a rule that matches nothing.
+    let is_name = tool.chars().all(|c| c.is_alphanumeric() || "_-.*".contains(c))
+        && (tool.is_ascii() || tool.starts_with("mcp__"))
+        && !tool.ends_with('.');
+    if tool.is_empty() || !is_name {
         return Err(format!("\"{text}\" is not a rule. Write Tool or Tool(specifier)"));
     }
     if specifier.is_empty() {
         return Err(format!("{text} has nothing between its parentheses"));
     }
+    let tool = SPECIFIED.split(' ').find(|own| own.eq_ignore_ascii_case(tool)).unwrap_or(tool);
     // Older settings have `Task` for `Agent`.
     Ok((if tool == "Task" { "Agent" } else { tool }, Some(specifier).filter(|text| *text != "*")))
 }

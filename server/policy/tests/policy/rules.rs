@@ -20,12 +20,27 @@ fn a_malformed_rule_is_an_error_and_an_unfamiliar_one_is_not() {
         "WebFetch(domain:localhost:3000)",
         "*",
         "mcp__*",
+        "Grep.",
+        "Ｇｒｅｐ",
+        "Bash(rm\u{a0}*)",
     ] {
         assert!(scene.rule(text, Allow).is_err(), "{text}");
     }
     let scene = scene.deny(&["PowerShell(rm *)", "MultiEdit", "Other(a.txt)"]);
     scene.expect(Allow, "ls\nRead a.txt");
     assert_eq!(scene.rule(" Bash(ls:*) ", Deny).unwrap().to_string(), "Bash(ls:*)");
+}
+
+#[test]
+fn a_tools_name_counts_in_any_case() {
+    let scene = Scene::new().allow(&["bash(make *)"]);
+    let scene = scene.deny(&["bash(rm *)", "READ(a.txt)", "websearch", "mcp__DB"]);
+    scene.expect(Deny, "rm x\nRead a.txt").expect(Allow, "make all");
+    assert!(!scene.policy.offers("WebSearch") && !scene.policy.offers("mcp__db__query"));
+
+    let scene = Scene::new().allow(&["mcp__DB"]);
+    let call = call("mcp__db__query", json!({}), vec![Effect::Unknown]);
+    assert_eq!(scene.policy.judge(&call, &scene.machine).verdict(), Ask);
 }
 
 #[test]
