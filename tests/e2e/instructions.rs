@@ -42,6 +42,15 @@ fn files_come_from_the_user_and_from_the_top_down() {
 }
 
 #[test]
+fn a_rule_whose_paths_are_not_read_says_so() {
+    let project = project();
+    project.write(".claude/rules/late.md", "# Style\n\n---\npaths: src/*\n---\nTabs only.");
+    project.model.script([done()]);
+    assert_has(&succeeds(project.run(&["Go."])).stderr, &["late.md applies to all files"]);
+    assert_has(&project.model.last_request().system(), &["Tabs only."]);
+}
+
+#[test]
 fn the_users_files_stay_their_own_for_a_project_in_their_home() {
     let project = project();
     project.write("../team/style.md", "The team's style.");

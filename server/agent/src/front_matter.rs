@@ -10,6 +10,9 @@ use serde_json::{Map, Value};
 /// Aliases of aliases can make a few lines stand for gigabytes.
 const MOST_GROWTH: usize = 16;
 
+pub const MISPLACED: &str =
+    "the front matter has no closing ---, or something other than --- comes before its first key";
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct FrontMatter(BTreeMap<String, Field>);
 
@@ -57,6 +60,23 @@ pub fn split(file: &str) -> (FrontMatter, &str) {
     (FrontMatter(fields), rest.trim_start_matches(['\r', '\n']))
 }
 
+/// Whether a `body` starts with what was meant as front matter: one that is never closed, or that
+/// follows a title, a code fence or a stray line.
+pub fn is_misplaced(body: &str) -> bool {
+    let mut lines = body.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
+    let follows_line = lines.next_if(|line| *line != "---").is_some();
+    if lines.next() != Some("---") {
+        return false;
+    }
+    let is_one_word = |line: &&str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
+    if !follows_line && lines.peek().is_some_and(is_one_word) {
+        return true;
+    }
+    // Prose has colons and rules too, but its lines start with a capital.
+    let is_field = |line: &str| line.starts_with(char::is_lowercase) && key_of(line).is_some();
+    lines.by_ref().take(2).any(is_field) && lines.any(|line| line == "---")
+}
+
 impl FrontMatter {
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.0.get(&letters(key)).map(|field| &field.value)
@@ -80,7 +100,9 @@ impl FrontMatter {
     pub fn list(&self, key: &str) -> Vec<String> {
         let field = self.0.get(&letters(key));
         match field.map(|field| field.words.as_ref().unwrap_or(&field.value)) {
-            Some(Value::Array(items)) => items.iter().filter_map(text_of).collect(),
+            Some(Value::Array(items)) => {
+                items.iter().filter_map(text_of).map(|text| without_curly_quotes(&text)).collect()
+            }
             Some(Value::String(text)) => between_commas(text),
             other => other.and_then(text_of).into_iter().collect(),
         }
@@ -100,7 +122,9 @@ fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
 }
 
 fn key_of(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line.split_once(':')?;
+    let (key, value) = line.split_once([':', '：'])?;
+    // An input method for Chinese or Japanese types the second, but so does prose in them.
+    (key.is_ascii() || line[key.len()..].starts_with(':')).then_some(())?;
     let key = key.trim_end().trim_matches(['"', '\'']);
     let is_name = key.starts_with(char::is_alphabetic)
         && key.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
@@ -168,7 +192,15 @@ fn as_typed(first: &str, below: &[&str]) -> Value {
 fn item(text: &str) -> String {
     let text = text.split_once(" #").map_or(text, |(text, _comment)| text).trim();
     let unquoted = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
-    ['"', '\''].into_iter().find_map(unquoted).unwrap_or(text).to_owned()
+    ['"', '\'']
+        .into_iter()
+        .find_map(unquoted)
+        .map_or_else(|| without_curly_quotes(text), Into::into)
+}
+
+fn without_curly_quotes(text: &str) -> String {
+    let inside = text.strip_prefix(['“', '‘']).and_then(|text| text.strip_suffix(['”', '’']));
+    inside.unwrap_or(text).to_owned()
 }
 
 /// A comma inside brackets, as in `*.{ts,tsx}` or `Bash(a, b)`, parts nothing.
@@ -181,7 +213,7 @@ fn between_commas(text: &str) -> Vec<String> {
             ')' | '}' | ']' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        c == ',' && depth == 0
+        matches!(c, ',' | '，') && depth == 0
     };
     text.split(is_separator).map(item).filter(|item| !item.is_empty()).collect()
 }
@@ -231,6 +263,9 @@ mod tests {
             " *.rs, src/*.{ts,tsx}",
             " \"*.rs\", \"src/*.{ts,tsx}\"",
             " [*.rs, src/*.{ts,tsx}]",
+            " “*.rs”，‘src/*.{ts,tsx}’",
+            "\n  - “*.rs”\n  - ‘src/*.{ts,tsx}’",
+            "\n\u{a0}\u{a0}- *.rs\n\u{a0}\u{a0}- src/*.{ts,tsx}",
             "[\"*.rs\", \"src/*.{ts,tsx}\"]",
         ] {
             let (fields, _) = split(&format!("---\npaths:{list}\n---\n"));
@@ -259,11 +294,12 @@ mod tests {
     }
 
     #[test]
-    fn a_key_counts_when_it_is_quoted_or_indented() {
+    fn a_key_counts_when_it_is_quoted_or_indented_or_has_a_wide_colon() {
         for lines in [
             "about: Ships\n\"by-hand\": true",
             "\n  about: Ships\n  by-hand: true",
             "about: Ships\n by-hand: true",
+            "about：Ships\nby-hand：true",
         ] {
             let (fields, _) = split(&format!("---\n{lines}\n---\n"));
             assert_eq!(fields.text("about").as_deref(), Some("Ships"), "{lines}");
@@ -276,6 +312,21 @@ mod tests {
         for file in ["", "---", "---\nname: x\n", "---\nA rule above.\n---\n", "x\n---\na: b\n---"]
         {
             assert_eq!(split(file), (FrontMatter::default(), file));
+        }
+    }
+
+    #[test]
+    fn fields_that_are_not_read_are_told_from_prose() {
+        for file in [
+            "---\ntools: Read\nBody",
+            "# Title\n\n---\ntools: Read\n---\nBody",
+            "```markdown\n---\ntools: Read\n---\nBody\n```",
+            "---\nStray words\ntools: Read\n---\nBody",
+        ] {
+            assert!(is_misplaced(split(file).1), "{file}");
+        }
+        for file in ["---\nA rule.\n---", "Title\n---\nNote: this\n---", "Title\n---\nusage: x"] {
+            assert!(!is_misplaced(split(file).1), "{file}");
         }
     }
 }

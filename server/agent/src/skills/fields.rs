@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::front_matter::{self, FrontMatter, letters};
+use crate::front_matter::{self, FrontMatter, MISPLACED, letters};
 
 /// Shown as `LINE: CAUSE`.
 pub struct Fault {
@@ -20,21 +20,16 @@ impl<'a> Fields<'a> {
     /// With the body of the file.
     pub fn of(file: &'a str) -> Result<(Self, &'a str), Fault> {
         let (values, body) = front_matter::split(file);
-        let mut start = body.lines().map(str::trim).filter(|line| !line.is_empty());
-        let is_field = |line: &str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
-        if values == FrontMatter::default()
-            && start.next() == Some("---")
-            && start.next().is_some_and(is_field)
-        {
-            let cause = "the front matter has no closing ---, or its first key is not a name";
-            return Err(Fault::of_file(cause));
+        if values == FrontMatter::default() && front_matter::is_misplaced(body) {
+            return Err(Fault::of_file(MISPLACED));
         }
         Ok((Self { values, file }, body))
     }
 
     pub fn fault(&self, key: &str, cause: impl fmt::Display) -> Fault {
-        let is_its =
-            |line: &str| line.split_once(':').is_some_and(|(own, _)| letters(own) == letters(key));
+        let is_its = |line: &str| {
+            line.split_once([':', '：']).is_some_and(|(own, _)| letters(own) == letters(key))
+        };
         let line = self.file.lines().position(is_its).unwrap_or(0) + 1;
         Fault { line, cause: format!("{key}: {cause}") }
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::folders::{Candidate, Folder, Owner};
 use super::scopes::{Scope, Scopes};
 use super::{Reach, markdown};
-use crate::front_matter;
+use crate::front_matter::{self, MISPLACED};
 use crate::prompt::briefing::Known;
 use crate::prompt::globs::Globs;
 use crate::prompt::warn;
@@ -114,6 +114,10 @@ impl<'a> Reader<'a> {
         if is_rule {
             let (fields, body) = front_matter::split(&text);
             globs = [fields.list("paths"), fields.list("globs")].concat();
+            if globs.is_empty() && front_matter::is_misplaced(body) {
+                let label = self.services.workspace.label(&path);
+                warn(self.services, format!("{label} applies to all files: {MISPLACED}."));
+            }
             text = body.to_owned();
         }
         let source = Source { path, real, text, reach, parent: None, hops: 0 };
