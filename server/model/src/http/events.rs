@@ -5,7 +5,7 @@ use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use reqwest::Response;
 use sse_stream::SseByteStream;
 
-use super::server::root_cause;
+use super::root_cause;
 use crate::{ErrorKind, ModelError};
 
 pub type Events = BoxStream<'static, Result<String, ModelError>>;

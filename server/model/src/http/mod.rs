@@ -2,6 +2,7 @@
 
 mod events;
 mod reply;
+mod response;
 mod server;
 mod truncation;
 
@@ -10,6 +11,7 @@ use bytes::Bytes;
 
 pub use events::{Events, lines};
 pub use reply::read_reply;
+pub use response::{read_past, root_cause};
 pub use server::{Credentials, Headers, Server};
 
 use crate::wire::{Protocol, Target, Trail};

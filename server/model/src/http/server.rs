@@ -12,6 +12,7 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::events::chunks;
+use super::{read_past, root_cause};
 use crate::{ErrorKind, ModelError};
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(20);
@@ -199,13 +200,7 @@ impl Server {
 
     async fn refusal(&self, mut response: Response) -> ModelError {
         let mut body = Vec::new();
-        let read = async {
-            while body.len() < LARGEST_ERROR_BODY
-                && let Ok(Some(chunk)) = response.chunk().await
-            {
-                body.extend_from_slice(&chunk);
-            }
-        };
+        let read = read_past(&mut response, LARGEST_ERROR_BODY, &mut body);
         let _ = tokio::time::timeout(ERROR_BODY_LIMIT, read).await;
         let (status, headers) = (response.status(), response.headers());
         let mut error =
@@ -239,8 +234,4 @@ fn asked_wait(headers: &HeaderMap) -> Option<Duration> {
     let number = |name| header(headers, name)?.parse::<f64>().ok();
     let seconds = number("retry-after-ms").map(|ms| ms / 1000.0).or(number("retry-after"))?;
     Duration::try_from_secs_f64(seconds).ok()
-}
-
-pub(super) fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
