@@ -296,6 +296,17 @@ fn an_edit_keeps_the_key_that_the_model_was_not_shown() {
 }
 
 #[test]
+fn a_key_that_is_wrapped_after_an_n_is_hidden_in_json_too() {
+    let mut project = project();
+    // In JSON, the `n` of the line break passes for a part of the key.
+    let (start, end) = ("sk-1n", format!("0123456789{MARK}0123456789"));
+    project.set_env("DEEPSEEK_API_KEY", format!("{start}{end}"));
+    let prompt = format!("Why is {start}\n{end} refused?");
+    let told = play(&project, &[&prompt], []).user_text();
+    assert_has(&told, &[&format!("\n{HIDDEN} refused?")]);
+}
+
+#[test]
 fn a_placeholder_for_a_key_stays_in_what_the_model_reads() {
     let mut project = project_with("api_key = 'sk-no-key-required'\n");
     project.set_env("DEEPSEEK_API_KEY", "sk-no-key-required");

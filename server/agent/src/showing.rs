@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tandem_model::without_keys;
+use tandem_model::{json_without_keys, without_keys};
 use tandem_text::printable;
 
 use crate::conversation::Record;
@@ -22,7 +22,7 @@ pub(crate) fn hide_keys(text: &mut String) {
 impl Record {
     /// By way of its JSON, so that no kind of record and no field is overlooked.
     pub(crate) fn without_keys(self) -> Self {
-        match without_keys(&serde_json::to_string(&self).unwrap_or_default()) {
+        match json_without_keys(&serde_json::to_string(&self).unwrap_or_default()) {
             Cow::Owned(hidden) => serde_json::from_str(&hidden).unwrap_or(self),
             Cow::Borrowed(_) => self,
         }

@@ -104,6 +104,22 @@ pub fn without_keys(text: &str) -> Cow<'_, str> {
     (hidden + &text[done..]).into()
 }
 
+/// [`without_keys`] for JSON, where the `n` of a `\n` must not pass for a part of a key.
+pub fn json_without_keys(json: &str) -> Cow<'_, str> {
+    if let Cow::Borrowed(_) = without_keys(json) {
+        return json.into();
+    }
+    let (mut hidden, mut rest) = (String::new(), json);
+    while let Some((plain, escaped)) = rest.split_once('\\')
+        && let Some((escape, after)) =
+            escaped.split_at_checked(if escaped.starts_with('u') { 5 } else { 1 })
+    {
+        hidden.extend([&without_keys(plain), "\\", escape]);
+        rest = after;
+    }
+    (hidden + &without_keys(rest)).into()
+}
+
 /// [`without_keys`] for a stream of bytes, in which a key may span two reads.
 #[derive(Default)]
 pub struct KeyFilter {
@@ -186,5 +202,16 @@ mod tests {
         }
         assert_eq!(without_keys(&format!("{}…", &KEY[..20])), "[hidden key]…");
         assert_eq!(without_keys(&format!("…{}", &KEY[10..])), "…[hidden key]");
+    }
+
+    #[test]
+    fn json_stays_json_whatever_escape_stands_before_a_part_of_a_key() {
+        note_key(KEY);
+        // These escapes end as the key does before that place.
+        for (before, at) in [('\u{c}', 5), ('\u{f}', 5), ('\u{8}', 14), ('\\', 0)] {
+            let json = serde_json::to_string(&format!("{before}{}", &KEY[at..])).unwrap();
+            let text: String = serde_json::from_str(&json_without_keys(&json)).unwrap();
+            assert_eq!(text, format!("{before}{HIDDEN_KEY}"));
+        }
     }
 }

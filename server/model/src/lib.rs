@@ -21,9 +21,12 @@ pub use config::{Config, ModelConfig, ProviderConfig};
 pub use effort::{Effort, Efforts};
 pub use error::{ErrorKind, ModelError};
 pub use hiding::{
-    HIDDEN_KEY, KeyFilter, keys_in, note_address, note_key, note_setting, without_keys,
+    HIDDEN_KEY, KeyFilter, json_without_keys, keys_in, note_address, note_key, note_setting,
+    without_keys,
 };
-pub use http::{Credentials, Events, Headers, HttpModel, Server, lines, read_reply};
+pub use http::{
+    Credentials, Events, Headers, HttpModel, Server, lines, read_past, read_reply, root_cause,
+};
 pub use keys::{key_variables, withhold_key};
 pub use message::{
     Block, Image, Message, Reply, Role, Stop, ToolCall, ToolResult, ToolSpec, Usage,

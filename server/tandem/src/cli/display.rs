@@ -6,8 +6,6 @@ use std::time::{Duration, Instant};
 
 use anstyle::{AnsiColor, Style};
 use tandem_agent::{Event, Level, Reason, TodoStatus, count};
-use tandem_model::without_keys;
-use tandem_text::drives_display;
 
 pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
@@ -216,18 +214,6 @@ impl Stream {
             Self::Detail | Self::Activity => write!(anstream::stderr(), "{DIM}{text}{DIM:#}"),
         }
     }
-}
-
-/// The value is exact but for keys. JSON itself escapes only some of what can drive a terminal.
-pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
-    let mut line = String::new();
-    for c in without_keys(&serde_json::to_string(value)?).chars() {
-        match drives_display(c) {
-            true => line += &format!("\\u{:04x}", u32::from(c)),
-            false => line.push(c),
-        }
-    }
-    writeln!(io::stdout(), "{line}")
 }
 
 /// At most `limit` lines of a unified diff, without its file header.

@@ -4,6 +4,7 @@ mod ask;
 pub mod completions;
 mod display;
 pub mod doctor;
+mod json;
 pub mod mcp;
 pub mod models;
 mod options;

@@ -12,7 +12,8 @@ use tandem_agent::{Agent, Answer, AnswerSchema, Event, Level, Limits, Prompt, Re
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::ask::{self, Terminal};
-use super::display::{Display, print_json};
+use super::display::Display;
+use super::json::print_json;
 use super::options::{Format, Options};
 use super::summary::Summary;
 use super::{BAD_USAGE, INTERRUPTED};
@@ -144,7 +145,7 @@ impl Run {
             self.summary.end_with(ending.clone());
             agent.stop();
         }
-        self.display.is_paused = self.terminal.as_ref().is_some_and(|it| it.is_asking(agent));
+        self.display.is_paused = self.terminal.as_mut().is_some_and(|it| it.is_asking(agent));
         let written = match self.format {
             // Standard output is for the validated value alone.
             Format::Text if self.schema.is_some() && matches!(event, Event::Text { .. }) => Ok(()),
