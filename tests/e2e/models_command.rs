@@ -39,6 +39,8 @@ fn a_refresh_sets_limits_and_prices_and_a_failed_one_changes_nothing() {
     let refresh = |path| models(&project, &["refresh", "--from", &(project.model.url() + path)]);
     assert_has(&succeeds(refresh("/list.json")).stdout, &["Stored 1 model"]);
     assert_has(&refresh("/page").stderr, &["Cannot refresh", "not a list of models"]);
+    std::fs::File::create(project.path("huge.json")).unwrap().set_len(65 << 20).unwrap();
+    assert_has(&models(&project, &["refresh", "--from", "huge.json"]).stderr, &["64 MiB"]);
 
     project.model.script([done().usage(100, 10)]);
     let run = succeeds(project.run(&["Go.", "--model", "claude-next", "--output", "json"]));

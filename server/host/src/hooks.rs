@@ -9,7 +9,7 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Url, redirect};
 use tandem_agent::lock;
 use tandem_agent::ports::hooks::{Finished, HookRunner, Post, Program};
-use tandem_model::key_variables;
+use tandem_model::{key_variables, read_past, root_cause};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
 use tokio::time::timeout;
@@ -101,11 +101,8 @@ impl HookRunner for RealHooks {
             return Err(io::Error::other(format!("the server answered {}", response.status())));
         }
         let mut body = Vec::new();
-        while body.len() < LARGEST_OUTPUT
-            && let Some(chunk) = response.chunk().await.map_err(plain)?
-        {
-            keep(&mut body, &chunk);
-        }
+        read_past(&mut response, LARGEST_OUTPUT, &mut body).await.map_err(plain)?;
+        body.truncate(LARGEST_OUTPUT);
         Ok(String::from_utf8_lossy(&body).into_owned())
     }
 }
@@ -121,13 +118,10 @@ async fn capture(
         if size > FLOOD_BYTES {
             return flooded.cancel();
         }
-        keep(&mut lock(&kept), &buffer);
-        buffer.clear();
+        let mut kept = lock(&kept);
+        buffer.truncate(LARGEST_OUTPUT - kept.len());
+        kept.append(&mut buffer);
     }
-}
-
-fn keep(kept: &mut Vec<u8>, bytes: &[u8]) {
-    kept.extend_from_slice(&bytes[..bytes.len().min(LARGEST_OUTPUT - kept.len())]);
 }
 
 /// Fills in `$NAME` and `${NAME}`.
@@ -145,8 +139,6 @@ fn expand(text: &str, lookup: impl Fn(&str) -> Option<String>) -> String {
     expanded
 }
 
-/// The deepest cause, which is the one that says what happened.
 fn plain(error: reqwest::Error) -> io::Error {
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |e| e.source());
-    io::Error::other(causes.last().map(ToString::to_string).unwrap_or_default())
+    io::Error::other(root_cause(&error.without_url()))
 }

@@ -1,6 +1,5 @@
 //! A GET within limits of time and size. No error quotes the URL, which may hold a password.
 
-use std::error::Error;
 use std::io::Read;
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
@@ -8,6 +7,7 @@ use std::time::Duration;
 use flate2::read::MultiGzDecoder;
 use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING, HeaderMap, HeaderName};
 use reqwest::{Client, Response};
+use tandem_model::{read_past, root_cause};
 use tandem_policy::is_private_host;
 use url::Url;
 
@@ -46,11 +46,7 @@ pub async fn get(
 
 pub async fn body(mut response: Response) -> Result<Body, String> {
     let mut bytes = Vec::new();
-    while bytes.len() <= LARGEST_BODY
-        && let Some(chunk) = response.chunk().await.map_err(cause)?
-    {
-        bytes.extend_from_slice(&chunk);
-    }
+    read_past(&mut response, LARGEST_BODY, &mut bytes).await.map_err(cause)?;
     let mut is_cut = bytes.len() > LARGEST_BODY;
     match header(&response, CONTENT_ENCODING).to_lowercase().as_str() {
         "" | "identity" => {}
@@ -77,7 +73,5 @@ fn cause(error: reqwest::Error) -> String {
     if error.is_timeout() {
         return format!("it took more than {} s", TIME_LIMIT.as_secs());
     }
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-    causes.last().unwrap_or(&error).to_string()
+    root_cause(&error.without_url())
 }
