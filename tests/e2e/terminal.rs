@@ -94,6 +94,23 @@ fn neither_typing_ahead_nor_a_bare_enter_approves() {
 }
 
 #[test]
+fn a_question_that_is_withdrawn_gives_way_to_the_next() {
+    let project = project();
+    let gate = project.model.gate();
+    project.model.agent("Wait.", [Reply::bash("touch theirs")]);
+    let helper = json!({"prompt": "Wait.", "description": "Wait", "run_in_background": true});
+    let stop = Reply::call("TaskStop", json!({"task_id": "agent1"})).held(&gate);
+    let script = [Reply::call("Agent", helper), stop, Reply::bash("touch own"), done()];
+    let terminal = run_on_terminal(&project, script);
+    assert_has(&wait_for_prompt(&terminal, 1), &["touch theirs"]);
+    gate.open();
+    assert_has(&wait_for_prompt(&terminal, 2), &["touch own"]);
+    terminal.type_line("y");
+    assert_eq!(terminal.exit_code(), 0);
+    assert!(project.exists("own") && !project.exists("theirs"));
+}
+
+#[test]
 fn control_c_at_an_approval_interrupts_the_run() {
     let project = project();
     let terminal = run_on_terminal(&project, [Reply::bash("touch ran")]);

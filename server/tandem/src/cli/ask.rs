@@ -1,6 +1,7 @@
 //! Approvals on a terminal.
 
 use std::fs::File;
+use std::future::pending;
 use std::io::{self, BufRead, BufReader, IsTerminal};
 
 use tandem_agent::{Agent, Answer, Approval};
@@ -15,56 +16,64 @@ const COLUMNS: usize = 80;
 
 pub struct Terminal {
     input: File,
-    /// The approval on the screen, and the line being read for it.
-    asking: Option<(Approval, JoinHandle<io::Result<String>>)>,
+    /// The approval on the screen.
+    asking: Option<Approval>,
+    /// It cannot be stopped, so it outlasts a question that is withdrawn.
+    reading: Option<JoinHandle<io::Result<String>>>,
 }
 
 impl Terminal {
     /// The terminal that shows the progress, even if the prompt came through a pipe.
     pub fn open() -> Option<Self> {
         io::stderr().is_terminal().then_some(())?;
-        Some(Self { input: platform::open_keyboard()?, asking: None })
+        Some(Self { input: platform::open_keyboard()?, asking: None, reading: None })
     }
 
-    pub fn is_asking(&self, agent: &Agent) -> bool {
+    /// Takes back a question that is no longer pending.
+    pub fn is_asking(&mut self, agent: &Agent) -> bool {
         let is_pending = |id| agent.approvals().iter().any(|approval| approval.id == id);
-        self.asking.as_ref().is_some_and(|(approval, _)| is_pending(approval.id))
+        if self.asking.take_if(|approval| !is_pending(approval.id)).is_some() {
+            anstream::eprintln!("{DIM}(withdrawn){DIM:#}");
+        }
+        self.asking.is_some()
     }
 
-    fn read_line(&self) -> JoinHandle<io::Result<String>> {
-        // What was typed before the question must not answer it.
+    /// What was typed before the question must not answer it.
+    fn ask(&mut self, approval: Approval, introduction: &str) {
         platform::discard_typing(&self.input);
-        let input = self.input.try_clone();
-        tokio::task::spawn_blocking(move || {
-            let mut line = String::new();
-            BufReader::new(input?).read_line(&mut line)?;
-            Ok(line)
-        })
+        if self.reading.as_ref().is_none_or(JoinHandle::is_finished) {
+            let input = self.input.try_clone();
+            self.reading = Some(tokio::task::spawn_blocking(move || {
+                let mut line = String::new();
+                BufReader::new(input?).read_line(&mut line)?;
+                Ok(line)
+            }));
+        }
+        anstream::eprint!("{introduction}{}", question(&approval));
+        self.asking = Some(approval);
     }
 }
 
 /// The person's answer to the oldest approval. Waits for ever if none is pending now. Safe to
 /// drop and call again.
 pub async fn answer(terminal: &mut Option<Terminal>, agent: &Agent) -> (u64, Answer) {
-    let Some(terminal) = terminal else { return std::future::pending().await };
-    if terminal.asking.is_none()
+    let Some(terminal) = terminal else { return pending().await };
+    if !terminal.is_asking(agent)
         && let Some(approval) = agent.approvals().into_iter().next()
     {
-        let line = terminal.read_line();
-        anstream::eprint!("{}{}", describe(&approval), question(&approval));
-        terminal.asking = Some((approval, line));
+        let description = describe(&approval);
+        terminal.ask(approval, &description);
     }
-    loop {
-        let Some((_, line)) = &mut terminal.asking else { return std::future::pending().await };
-        let line = line.await.ok().and_then(Result::ok).unwrap_or_default();
-        let Some((approval, _)) = terminal.asking.take() else { continue };
-        if let Some(answer) = interpret(&approval, &line) {
-            return (approval.id, answer);
+    while let Some(reading) = &mut terminal.reading {
+        let line = reading.await.ok().and_then(Result::ok).unwrap_or_default();
+        terminal.reading = None;
+        let Some(approval) = terminal.asking.take() else { break };
+        match interpret(&approval, &line) {
+            Some(answer) => return (approval.id, answer),
+            None => terminal.ask(approval, ""),
         }
-        let line = terminal.read_line();
-        anstream::eprint!("{}", question(&approval));
-        terminal.asking = Some((approval, line));
     }
+    pending().await
 }
 
 fn describe(approval: &Approval) -> String {
