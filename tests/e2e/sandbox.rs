@@ -166,6 +166,24 @@ fn the_same_holds_in_a_linked_worktree() {
 }
 
 #[test]
+fn many_files_are_hidden_after_an_update_has_replaced_the_binary() {
+    let project = sandboxed();
+    (0..200).for_each(|number| project.write(&format!("d{number}/.env"), "secret"));
+    let installed = project.path("../tandem");
+    // A copy made here could still be open for writing in another test's new child.
+    let copied = project.command("cp").arg(project.binary()).arg(&installed).status();
+    assert!(copied.unwrap().success());
+    let gate = project.model.gate();
+    project.model.script([script(&project, "try", "cat d7/.env; echo end").held(&gate), done()]);
+    let agent = project.start(project.command(&installed).args(["run", "Go."]), "");
+    gate.reached();
+    fs::remove_file(&installed).unwrap();
+    gate.open();
+    agent.finish();
+    assert_has(project.model.request(1).result().ok(), &["Permission denied", "end"]);
+}
+
+#[test]
 fn thousands_of_files_are_hidden() {
     let project = sandboxed();
     for number in 0..4000 {

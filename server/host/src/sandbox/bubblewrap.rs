@@ -5,9 +5,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{env, io};
+use std::{env, fs, io};
 
 use tandem_text::first_line;
+use tempfile::NamedTempFile;
 
 use super::mounts::{Mount, Mounts};
 use crate::briefly::output_within;
@@ -101,7 +102,8 @@ pub fn arguments(
         [kind, path.as_os_str().as_bytes(), b"\0"].concat()
     };
     let list = store(&later.iter().flat_map(entry).collect::<Vec<_>>())?;
-    for (outside, inside) in [(null, MASK), (&list, MASK_LIST), (&env::current_exe()?, HELPER)] {
+    let helper = own_program(list.with_file_name("tandem"))?;
+    for (outside, inside) in [(null, MASK), (&list, MASK_LIST), (&helper, HELPER)] {
         add("--ro-bind", &[outside, inside.as_ref()]);
     }
     if rustix::process::getuid().is_root() {
@@ -110,4 +112,18 @@ pub fn arguments(
     }
     arguments.extend(["--", HELPER, "confine", "--"].map(Into::into));
     Ok(arguments)
+}
+
+/// Once an update has replaced this program's file, that cannot be mounted, and a `copy` is made.
+fn own_program(copy: PathBuf) -> io::Result<PathBuf> {
+    let installed = env::current_exe()?;
+    if installed.exists() {
+        return Ok(installed);
+    }
+    if !copy.exists() {
+        let new = NamedTempFile::new_in(copy.with_file_name(""))?;
+        fs::copy("/proc/self/exe", &new)?;
+        new.persist(&copy)?;
+    }
+    Ok(copy)
 }

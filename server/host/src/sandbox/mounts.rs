@@ -69,7 +69,7 @@ pub fn plan(
 }
 
 impl Mounts {
-    pub fn basic() -> Self {
+    fn basic() -> Self {
         let mounts = [
             ("/", Mount::ReadOnly),
             ("/dev", Mount::Devices),
