@@ -49,13 +49,13 @@ fn json_output_is_that_object_alone_for_a_command_or_a_failed_start() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_reply_that_cannot_be_written_is_a_failure() {
-    for format in ["text", "json"] {
+    let run = |format| vec!["run", "Go.", "--output", format];
+    for arguments in [run("text"), run("json"), vec!["plugin", "list"]] {
         let project = project();
-        project.model.script([done()]);
+        project.model.otherwise(|_| done());
         let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-        let run = project.tandem().args(["run", "Go.", "--output", format]).stdout(full).output();
-        let run = run.unwrap();
-        assert_eq!(run.status.code(), Some(1), "{format}");
+        let run = project.tandem().args(&arguments).stdout(full).output().unwrap();
+        assert_eq!(run.status.code(), Some(1), "{arguments:?}");
         assert_has(&String::from_utf8_lossy(&run.stderr), &["No space left"]);
     }
 }

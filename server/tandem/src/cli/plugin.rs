@@ -62,7 +62,7 @@ pub fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::List => list(&plugins),
         Command::Update { name, options } => update_all(&plugins, name.as_deref(), &options),
         Command::Remove { name } => {
-            plugins.remove(&name).map(|()| say(&format!("Removed {name}.")))
+            plugins.remove(&name).and_then(|()| say(&format!("Removed {name}.")))
         }
     };
     outcome.map(|()| ExitCode::SUCCESS).map_err(anyhow::Error::msg)
@@ -74,15 +74,14 @@ fn install(plugins: &Plugins, source: Source, agrees: bool) -> Result<(), String
     if plugins.list()?.contains_key(&name) {
         return Err(format!("{name} is installed already. Update it, or remove it first."));
     }
-    show(&candidate);
+    show(&candidate)?;
     confirm(&format!("Enable {name}?"), agrees)?;
-    plugins.enable(candidate).map(|()| say(&format!("Installed {name}.")))
+    plugins.enable(candidate).and_then(|()| say(&format!("Installed {name}.")))
 }
 
 fn list(plugins: &Plugins) -> Result<(), String> {
     let all = Vec::from_iter(plugins.list()?.iter().map(|(name, one)| describe(name, one)));
-    say(&if all.is_empty() { "No plugin is installed.".to_owned() } else { all.join("\n\n") });
-    Ok(())
+    say(&if all.is_empty() { "No plugin is installed.".to_owned() } else { all.join("\n\n") })
 }
 
 /// One that fails does not hold up the others.
@@ -116,25 +115,28 @@ fn update(plugins: &Plugins, name: &str, old: &Installed, options: &Options) -> 
         ));
     }
     if new.revision == old.revision && new.source == old.source {
-        say(&format!("{name} is up to date."));
-        return Ok(());
+        return say(&format!("{name} is up to date."));
     }
     let changes = plugins.changes(old, &candidate)?;
     if changes.is_empty() {
-        candidate.warnings.iter().for_each(|warning| say(&format!("Warning: {warning}")));
+        warn(&candidate)?;
     } else {
-        show(&candidate);
-        say(&format!("What it runs has changed:{}", indented(&changes)));
+        show(&candidate)?;
+        say(&format!("What it runs has changed:{}", indented(&changes)))?;
         confirm(&format!("Update {name}?"), options.yes)?;
     }
     let report =
         format!("Updated {name} from {} to {}.", old.short_revision(), new.short_revision());
-    plugins.enable(candidate).map(|()| say(&report))
+    plugins.enable(candidate).and_then(|()| say(&report))
 }
 
-fn show(candidate: &Candidate) {
-    say(&describe(&candidate.name, &candidate.plugin));
-    candidate.warnings.iter().for_each(|warning| say(&format!("Warning: {warning}")));
+fn show(candidate: &Candidate) -> Result<(), String> {
+    say(&describe(&candidate.name, &candidate.plugin))?;
+    warn(candidate)
+}
+
+fn warn(candidate: &Candidate) -> Result<(), String> {
+    candidate.warnings.iter().try_for_each(|warning| say(&format!("Warning: {warning}")))
 }
 
 fn describe(name: &str, plugin: &Installed) -> String {
@@ -173,6 +175,6 @@ fn confirm(question: &str, agrees: bool) -> Result<(), String> {
     is_yes.then_some(()).ok_or("nothing was changed.".to_owned())
 }
 
-fn say(text: &str) {
-    anstream::println!("{}", safe_to_show(text));
+fn say(text: &str) -> Result<(), String> {
+    super::print_line(&safe_to_show(text)).map_err(|error| format!("{error:#}"))
 }
