@@ -1,8 +1,8 @@
 //! Asks git about the project, without running any program that the repository names.
 
 mod config;
-mod early;
 mod repository;
+mod snapshot;
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
@@ -14,46 +14,17 @@ use std::time::Duration;
 use tandem_model::key_variables;
 
 use crate::briefly::output_within;
-pub use early::EarlySnapshot;
 pub use repository::{Repository, with_submodules};
+pub use snapshot::{EarlySnapshot, snapshot};
 
-/// The first request waits for this, and the model can always ask git itself.
-const PATIENCE: Duration = Duration::from_secs(1);
 /// A command waits for this, and is put to the person if it runs out.
 const ASK_PATIENCE: Duration = Duration::from_secs(5);
-const STATUS_LINES: usize = 30;
 /// Enough to read every file of a large repository. Git can wait for ever, on a pipe for one.
 const PIPE_PATIENCE: Duration = Duration::from_secs(60);
 const CHECKOUT_PATIENCE: Duration = Duration::from_secs(600);
 
 pub fn is_in_repository(folder: &Path) -> bool {
     folder.ancestors().any(|folder| folder.join(".git").exists())
-}
-
-pub async fn snapshot(folder: &Path) -> Option<String> {
-    if !is_in_repository(folder) {
-        return None;
-    }
-    let mut log = git(folder);
-    log.args(["log", "-5", "--no-show-signature", "--format=%h %<(100,trunc)%s"]);
-    let (status, log) = tokio::join!(status(folder), output(log));
-    let status = status.unwrap_or_else(|| "(The status is not available.)".to_owned());
-    let mut lines: Vec<_> = status.lines().take(STATUS_LINES).map(str::to_owned).collect();
-    match status.lines().count() - lines.len() {
-        0 => {}
-        more => lines.push(format!("({more} more)")),
-    }
-    if let Some(log) = log {
-        lines.push("Recent commits:".to_owned());
-        lines.extend(log.lines().map(|line| line.trim_end().to_owned()));
-    }
-    Some(lines.join("\n"))
-}
-
-async fn status(folder: &Path) -> Option<String> {
-    let mut status = without_own_filters(folder, PATIENCE).await?;
-    status.args(["status", "--short", "--branch", "--no-renames", "--ignore-submodules=all"]);
-    output(status).await
 }
 
 /// For subcommands that read or write working files, which runs content filters.
@@ -150,10 +121,6 @@ fn git(folder: &Path) -> Command {
     }
     git.current_dir(folder).stdin(Stdio::null());
     git
-}
-
-async fn output(command: Command) -> Option<String> {
-    Some(String::from_utf8_lossy(&output_in(command, PATIENCE).await.ok()?).into_owned())
 }
 
 async fn output_in(command: Command, limit: Duration) -> Result<Vec<u8>, String> {

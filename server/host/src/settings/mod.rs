@@ -17,7 +17,6 @@ mod prompt;
 mod rules;
 mod save;
 mod secrets;
-mod servers;
 mod state;
 mod values;
 

@@ -18,6 +18,7 @@ use crate::platform::{End, Family, Undertaker};
 
 const EXIT_GRACE: Duration = Duration::from_millis(300);
 
+type Pipes = (ChildStdin, ChildStdout, ChildStderr);
 type Service = (ChildStdin, ChildStdout, ChildStderr, DropGuard);
 type Exited = oneshot::Receiver<io::Result<ExitStatus>>;
 
@@ -54,10 +55,8 @@ impl Processes {
         mut command: tokio::process::Command,
         passed: impl IntoIterator<Item = (impl AsRef<OsStr>, impl AsRef<OsStr>)>,
     ) -> io::Result<Service> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         withhold_keys(&mut command).envs(passed);
-        let (mut child, group) = self.adopt(Family::spawn(command)?);
-        let (input, output, errors) = take_pipes(&mut *child)?;
+        let (mut child, group, (input, output, errors)) = self.spawn_on_pipes(command)?;
         let unwanted = CancellationToken::new();
         let guard = unwanted.clone().drop_guard();
         tokio::spawn(async move {
@@ -74,10 +73,8 @@ impl Processes {
         self: &Arc<Self>,
         mut command: tokio::process::Command,
     ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, Exited)> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         withhold_keys(&mut command);
-        let (mut child, group) = self.adopt(Family::spawn(command)?);
-        let (input, output, errors) = take_pipes(&mut *child)?;
+        let (mut child, group, (input, output, errors)) = self.spawn_on_pipes(command)?;
         let (mut sender, exited) = oneshot::channel();
         tokio::spawn(async move {
             tokio::select! {
@@ -105,6 +102,20 @@ impl Processes {
     ) -> io::Result<(Box<dyn ChildWrapper>, Group)> {
         withhold_keys(&mut command);
         Ok(self.adopt(Family::spawn_quickly(command)?))
+    }
+
+    fn spawn_on_pipes(
+        self: &Arc<Self>,
+        mut command: tokio::process::Command,
+    ) -> io::Result<(Box<dyn ChildWrapper>, Group, Pipes)> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut child, group) = self.adopt(Family::spawn(command)?);
+        match (child.stdin().take(), child.stdout().take(), child.stderr().take()) {
+            (Some(input), Some(output), Some(errors)) => {
+                Ok((child, group, (input, output, errors)))
+            }
+            _ => Err(io::ErrorKind::BrokenPipe.into()),
+        }
     }
 
     fn adopt<Child>(self: &Arc<Self>, (child, family): (Child, Family)) -> (Child, Group) {
@@ -137,13 +148,6 @@ impl Processes {
 
 fn withhold_keys(command: &mut tokio::process::Command) -> &mut tokio::process::Command {
     key_variables().iter().fold(command, |command, key| command.env_remove(key))
-}
-
-fn take_pipes(child: &mut dyn ChildWrapper) -> io::Result<(ChildStdin, ChildStdout, ChildStderr)> {
-    match (child.stdin().take(), child.stdout().take(), child.stderr().take()) {
-        (Some(input), Some(output), Some(errors)) => Ok((input, output, errors)),
-        _ => Err(io::ErrorKind::BrokenPipe.into()),
-    }
 }
 
 impl Group {

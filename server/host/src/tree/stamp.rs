@@ -9,7 +9,7 @@ use crate::platform::FileFacts;
 /// Nanoseconds since 1970.
 pub type Time = i64;
 
-pub const SECOND: Time = 1_000_000_000;
+const SECOND: Time = 1_000_000_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp {

@@ -7,14 +7,11 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
-use tandem_agent::Settings;
 use tandem_agent::ports::mcp::{Config, OAuth, Remote, Transport};
 
-use super::intake::Intake;
-use super::origin::{Origin, real};
-
-pub const KEY: &str = "mcpServers";
-pub const FILE: &str = ".mcp.json";
+use super::heading;
+use crate::settings::origin::Origin;
+use crate::settings::parsed::is_nothing;
 
 /// `${NAME}` and `${NAME:-default}` in its strings stand for environment variables.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -75,18 +72,13 @@ struct Variables<'a> {
     unset: BTreeSet<String>,
 }
 
-/// How what waits for trust begins.
-pub fn heading(name: &str) -> String {
-    format!("MCP server {name}: ")
-}
-
 impl Server {
     /// An error has the key within the entry, and the cause.
     pub fn read(name: &str, value: &Value, origin: &Origin) -> Result<Self, (String, String)> {
         let mut value = value.clone();
         value.sort_all_objects();
         if let Value::Object(fields) = &mut value {
-            fields.retain(|_, value| !super::parsed::is_nothing(value));
+            fields.retain(|_, value| !is_nothing(value));
         }
         let entry: ServerEntry = serde_path_to_error::deserialize(&value)
             .map_err(|error| (error.path().to_string(), error.inner().to_string()))?;
@@ -120,46 +112,6 @@ impl Server {
             config,
             definition,
         })
-    }
-}
-
-impl Intake<'_, '_> {
-    /// An entry replaces a lower one of its name as a whole.
-    pub fn mcp_servers(
-        &mut self,
-        all: &mut Settings,
-        disabled: &[&String],
-        persons: &BTreeSet<String>,
-    ) {
-        for server in &self.parsed.mcp_servers {
-            if self.origin.is_mcp_file() && disabled.contains(&&server.name) {
-                continue;
-            }
-            let Some(config) = &server.config else {
-                // The person's hooks may rest on a server of theirs.
-                let entry = self.entry(heading(&server.name) + "switched off");
-                let is_free = !self.origin.is_projects() || !persons.contains(&server.name);
-                if is_free || self.gate.admit(entry) {
-                    all.mcp_servers.remove(&server.name);
-                }
-                continue;
-            };
-            let (scripts, is_exposed) = match &config.transport {
-                Transport::Stdio { command, args, .. } => (
-                    self.gate.scripts(self.root, command, args),
-                    self.gate.is_exposed(command, args),
-                ),
-                _ => (Vec::new(), false),
-            };
-            let entry = self.entry(server.shown.clone()).covering(server.definition.as_bytes());
-            let needs_trust = self.origin.is_projects()
-                || is_exposed
-                || scripts.iter().any(|s| self.is_brought_along(s));
-            if !needs_trust || self.gate.admit(entry.running(&scripts)) {
-                all.mcp_servers.insert(server.name.clone(), config.clone());
-                all.own_files.extend(scripts.iter().map(|script| real(script)));
-            }
-        }
     }
 }
 

@@ -8,7 +8,8 @@ use serde_json::Value;
 use tandem_agent::lock;
 use tandem_policy::Rank;
 
-use super::{SettingsFiles, mcp, save, warn_if_lost};
+use super::{KEY, heading};
+use crate::settings::{SettingsFiles, save, warn_if_lost};
 
 impl SettingsFiles {
     /// Returns the file. The person wrote this entry, so it needs no trust from them.
@@ -21,7 +22,7 @@ impl SettingsFiles {
         let state = &mut *lock(&self.state);
         state.load(|path| path == Some(&file));
         let mut entries = state.seen.entries.clone();
-        entries.retain(|entry| entry.file == file && entry.what.starts_with(&mcp::heading(name)));
+        entries.retain(|entry| entry.file == file && entry.what.starts_with(&heading(name)));
         if !entries.is_empty() {
             warn_if_lost(state.ledger.record(&entries));
         }
@@ -40,7 +41,7 @@ impl SettingsFiles {
         change: impl FnOnce(CstObject) -> Option<()>,
     ) -> Result<Option<PathBuf>, String> {
         save::change(&lock(&self.state), rank, &self.journal, |all| {
-            let servers = all.object_value_or_create(mcp::KEY);
+            let servers = all.object_value_or_create(KEY);
             let servers = servers.ok_or_else(|| io::Error::other("mcpServers is not an object"))?;
             Ok(change(servers).is_some())
         })
