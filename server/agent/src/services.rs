@@ -11,7 +11,7 @@ use tokio::sync::Notify;
 
 use crate::approvals::Approvals;
 use crate::completion::Symbols;
-use crate::conversation::{Conversation, Record, view};
+use crate::conversation::{self, Conversation, Record};
 use crate::event::Events;
 use crate::inbox::Inbox;
 use crate::memory::Library;
@@ -132,7 +132,8 @@ impl Services {
         if self.session().is_some_and(|session| session.log.id() == id) {
             return Err(format!("Conversation {id} is already open."));
         }
-        let load = |log: Arc<dyn Log>| Ok((view::load(log.as_ref(), &self.workspace)?, log));
+        let load =
+            |log: Arc<dyn Log>| Ok((conversation::load(log.as_ref(), &self.workspace)?, log));
         let opened = self.ports.store.open(&id).and_then(load);
         let (loaded, log) =
             opened.map_err(|error| format!("Cannot open conversation {id}: {error}"))?;

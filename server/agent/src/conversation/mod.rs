@@ -3,6 +3,7 @@
 
 pub(crate) mod digest;
 mod history;
+mod load;
 mod meter;
 mod record;
 mod timeline;
@@ -17,12 +18,13 @@ use tandem_text::{printable, shorten};
 
 pub use history::History;
 pub(crate) use history::is_note;
+pub use load::live_records;
+pub(crate) use load::load;
 pub(crate) use meter::{weight, weight_of_block};
 pub use record::{Boundary, FileChange, Notes, Prefix, Record};
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
 pub(crate) use totals::{Spent, Totals};
-pub use view::live_records;
 
 use crate::crew::Badge;
 use crate::crew::board::Board;

@@ -10,11 +10,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::report::{self, Report, Status};
 use super::{Definition, Member, Tools, hire, library, role};
-use crate::conversation::{Conversation, Record, view};
+use crate::conversation::{self, Conversation, Record};
 use crate::ports::Log;
 use crate::services::Services;
 use crate::session::{Agent, Helper, Origin, Session};
-use crate::turn::Turn;
+use crate::turn::{BUG, Turn};
 use crate::{lock, off_thread, worktree};
 
 /// Only the person's own conversation asks, plans, schedules and leads.
@@ -40,8 +40,7 @@ pub(super) fn employ(services: Arc<Services>, member: Arc<Member>, mut turn: Opt
     tokio::spawn(async move {
         while let Some((_, cancel)) = crew.closed.run_until_cancelled(member.inbox.start()).await {
             let work = AssertUnwindSafe(work(&services, &member, &mut turn, cancel)).catch_unwind();
-            let bug = || Err("Tandem hit a bug. Its log has the details.".to_owned());
-            let report = work.await.unwrap_or_else(|_| bug());
+            let report = work.await.unwrap_or_else(|_| Err(BUG.to_owned()));
             let mut report = report.unwrap_or_else(|cause| Report::bare(Status::Failed, cause));
             // A teammate is soon needed again. Others give their memory back.
             if let Some(turn) =
@@ -104,7 +103,7 @@ async fn reopen(services: &Arc<Services>, member: &Arc<Member>) -> Result<Turn, 
     let transcript =
         open.map_or_else(|| member.parent.log.branch(&badge.id, false), Ok).map_err(unreadable)?;
     let (log, shared) = (transcript.clone(), services.clone());
-    let loaded = off_thread(move || view::load(log.as_ref(), &shared.workspace)).await;
+    let loaded = off_thread(move || conversation::load(log.as_ref(), &shared.workspace)).await;
     let conversation = loaded.map_err(unreadable)?.conversation;
     let role = match badge.is_fork {
         true => None,

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use tandem_text::printable;
 
-use crate::conversation::{Conversation, view};
+use crate::conversation::{self, Conversation};
 use crate::cost::report::price;
 use crate::services::Services;
 use crate::session::Session;
@@ -103,7 +103,7 @@ fn write(
         }
     };
     let mut entries = Entries::new(&services.workspace);
-    view::live_records(session.log.as_ref(), &conversation, &mut |record| {
+    conversation::live_records(session.log.as_ref(), &conversation, &mut |record| {
         entries.of(record).into_iter().for_each(&mut show);
     })?;
     written?;

@@ -56,7 +56,7 @@ pub async fn names(services: &Services) -> Vec<Completion> {
 pub async fn state(services: &Services) -> String {
     let folder = match place(services) {
         Ok(folder) => folder,
-        Err(cause) => return format!("off. {cause}"),
+        Err(cause) => return cause,
     };
     let state = match super::folder(services) {
         Some(_) => "on",

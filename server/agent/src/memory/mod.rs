@@ -14,13 +14,11 @@ use std::path::{Path, PathBuf};
 use crate::prompt::texts::fill;
 use crate::services::Services;
 use crate::turn::Turn;
-use crate::{Level, count, format};
+use crate::{Level, count};
 pub use library::Library;
 
 /// A file of this name in the folder is what `/memory off` leaves.
 const OFF_MARK: &str = "off";
-/// Notes are plain Markdown, so a later format names itself in this file beside them.
-const FORMAT_MARK: &str = "format.json";
 /// In bytes: what the lean first request has to spare.
 const LEAN_INDEX: usize = 300;
 
@@ -34,15 +32,11 @@ fn in_use(services: &Services) -> Result<Option<PathBuf>, String> {
     Ok(folder.filter(|folder| services.ports.disk.stamp(&folder.join(OFF_MARK)).is_none()))
 }
 
-/// Whether memory is on or off. A folder in a newer format is refused.
+/// Whether memory is on or off.
 fn place(services: &Services) -> Result<PathBuf, String> {
-    let store = &services.ports.store;
-    let folder = store.memory_folder(services.settings().memory_directory.as_deref());
-    let mark = store.memory_text(&folder.join(FORMAT_MARK)).unwrap_or_default();
-    match format::check(mark.as_bytes()) {
-        Ok(()) => Ok(folder),
-        Err(error) => Err(format!("The memory in {} is not used: {error}", folder.display())),
-    }
+    let folder =
+        services.ports.store.memory_folder(services.settings().memory_directory.as_deref());
+    folder.map_err(|error| format!("The memory is not used. {error}"))
 }
 
 fn guidance(services: &Services, folder: &Path) -> String {

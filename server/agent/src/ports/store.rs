@@ -41,7 +41,8 @@ pub trait Store: Send + Sync {
     fn skill_usage_file(&self) -> PathBuf;
 
     /// For the notes that the repository's worktrees share: in `directory`, or in the data folder.
-    fn memory_folder(&self, directory: Option<&Path>) -> PathBuf;
+    /// Fails if they are in a newer format.
+    fn memory_folder(&self, directory: Option<&Path>) -> io::Result<PathBuf>;
 
     /// The Markdown files in a folder.
     fn memory_files(&self, folder: &Path) -> Vec<MemoryFile>;

@@ -6,7 +6,7 @@ mod restore;
 use tandem_text::first_line;
 use tokio_util::sync::CancellationToken;
 
-use crate::conversation::{Record, view};
+use crate::conversation::{self, Record};
 use crate::pipeline::note_background_changes;
 use crate::services::Services;
 use crate::session::Session;
@@ -144,7 +144,7 @@ fn finish(
             session.note_taker.stop();
             let history = {
                 let mut conversation = lock(&session.conversation);
-                let loaded = view::load(session.log.as_ref(), &services.workspace)?;
+                let loaded = conversation::load(session.log.as_ref(), &services.workspace)?;
                 conversation.history = loaded.conversation.history;
                 loaded.history
             };

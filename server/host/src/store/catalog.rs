@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use tandem_agent::conversation::{Record, title_of};
+use tandem_agent::format;
 use tandem_agent::ports::Listed;
 
-use super::log::{LOG_NAME, first_prompt};
+use super::log::{LOG_NAME, lines};
 use super::modified_ms;
 use crate::places::create_private;
 use crate::platform::private_file;
@@ -48,4 +49,17 @@ pub fn prompts(folder: &Path) -> String {
         Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
         Err(_) => first_prompt(&folder.join(LOG_NAME)).unwrap_or_default(),
     }
+}
+
+/// `None` if nothing was ever asked. A newer format is listed, so that it is refused and not
+/// silently passed over.
+fn first_prompt(path: &Path) -> Option<String> {
+    let mut lines = lines(path).ok()?.map_while(Result::ok).peekable();
+    if let Err(newer) = format::check(lines.peek()?) {
+        return Some(format!("({newer})"));
+    }
+    lines.find_map(|line| match serde_json::from_slice(&line) {
+        Ok(Record::User { text, .. }) => Some(text),
+        _ => None,
+    })
 }

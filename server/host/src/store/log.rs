@@ -1,6 +1,6 @@
 //! One conversation's log: a record a line, written by one process at a time.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,11 +10,11 @@ use tandem_agent::conversation::Record;
 use tandem_agent::format::{self, FORMAT};
 use tandem_agent::ports::Log;
 
-use crate::places::{create_private, create_private_folder};
+use super::{catalog, checkpoints};
+use crate::places::create_private_folder;
 use crate::platform::{self, private_file};
 
 pub const AGENTS: &str = "agents";
-pub const CHECKPOINTS: &str = "checkpoints";
 pub const LOG_NAME: &str = "log.jsonl";
 /// A child that the last holder was just starting shares its lock, until its own program loads.
 const LOCK_PATIENCE: Duration = Duration::from_secs(1);
@@ -113,24 +113,15 @@ impl Log for FileLog {
         let length = self.file.metadata()?.len();
         // A full disk must not leave half a record for the next one to follow.
         (&self.file).write_all(&line).inspect_err(|_| drop(platform::cut(&self.file, length)))?;
-        super::catalog::note(&self.folder, record)
+        catalog::note(&self.folder, record)
     }
 
     fn keep(&self, bytes: &[u8]) -> io::Result<String> {
-        let hash = blake3::hash(bytes).to_hex().to_string();
-        let path = self.folder.join(CHECKPOINTS).join(&hash);
-        // A short one was cut off by a crash.
-        if !fs::metadata(&path).is_ok_and(|kept| kept.len() == bytes.len() as u64) {
-            create_private(&path)?.write_all(bytes)?;
-        }
-        Ok(hash)
+        checkpoints::keep(&self.folder, bytes)
     }
 
     fn kept(&self, hash: &str) -> io::Result<Vec<u8>> {
-        let expected = blake3::Hash::from_hex(hash).map_err(io::Error::other)?;
-        let bytes = fs::read(self.folder.join(CHECKPOINTS).join(hash)).ok();
-        let whole = bytes.filter(|bytes| blake3::hash(bytes) == expected);
-        whole.ok_or_else(|| io::Error::other("its checkpoint is missing or damaged"))
+        checkpoints::kept(&self.folder, hash)
     }
 }
 
@@ -138,19 +129,6 @@ pub fn check_format(path: &Path) -> io::Result<()> {
     format::check(&lines(path)?.next().transpose()?.unwrap_or_default())
 }
 
-/// `None` if nothing was ever asked. A newer format is listed, so that it is refused and not
-/// silently passed over.
-pub fn first_prompt(path: &Path) -> Option<String> {
-    let mut lines = lines(path).ok()?.map_while(Result::ok).peekable();
-    if let Err(newer) = format::check(lines.peek()?) {
-        return Some(format!("({newer})"));
-    }
-    lines.find_map(|line| match serde_json::from_slice(&line) {
-        Ok(Record::User { text, .. }) => Some(text),
-        _ => None,
-    })
-}
-
-fn lines(path: &Path) -> io::Result<io::Split<BufReader<File>>> {
+pub fn lines(path: &Path) -> io::Result<io::Split<BufReader<File>>> {
     Ok(BufReader::new(File::open(path)?).split(b'\n'))
 }

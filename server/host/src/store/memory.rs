@@ -10,6 +10,7 @@ use tandem_text::Stored;
 use super::{entries, modified_ms};
 use crate::git::Repository;
 use crate::platform::FileFacts;
+use crate::stored;
 
 /// In bytes. The rest of a note plays no part in finding it.
 const LONGEST_NOTE: u64 = 32 << 10;
@@ -26,6 +27,12 @@ pub fn owner(root: &Path, home: &Path) -> PathBuf {
         Some(repository) => repository.top,
         None => root.to_owned(),
     }
+}
+
+/// Notes are plain Markdown, so a later format names itself in a file beside them.
+pub fn check_format(folder: &Path) -> io::Result<()> {
+    let mark = folder.join("format.json");
+    stored::read(&mark).map(drop).map_err(stored::at(&mark))
 }
 
 /// Links are left out, since they could lead to any file.

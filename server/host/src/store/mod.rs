@@ -1,6 +1,7 @@
 //! A project's conversations, each a folder with a log and the files that it refers to.
 
 mod catalog;
+mod checkpoints;
 mod log;
 mod memory;
 mod retention;
@@ -13,11 +14,12 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use tandem_agent::StoredReview;
+use tandem_agent::conversation::is_id;
 use tandem_agent::ports::{Listed, Log, MemoryFile, Store};
 
 use crate::places::create_private_folder;
 use crate::{Places, stored};
-use log::{AGENTS, CHECKPOINTS, FileLog, LOG_NAME};
+use log::{AGENTS, FileLog, LOG_NAME};
 use reviews::Reviews;
 
 pub struct FileStore {
@@ -60,8 +62,7 @@ impl Store for FileStore {
 
     fn open(&self, id: &str) -> io::Result<Arc<dyn Log>> {
         let folder = self.folder.join(id);
-        let is_id = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        if !is_id || !folder.join(LOG_NAME).is_file() {
+        if !is_id(id) || !folder.join(LOG_NAME).is_file() {
             let cause = "this project has no such conversation. /resume lists them.";
             return Err(io::Error::new(ErrorKind::NotFound, cause));
         }
@@ -72,12 +73,7 @@ impl Store for FileStore {
 
     fn fork(&self, id: &str) -> io::Result<String> {
         let (from, (id, to)) = (self.folder.join(id), self.new_folder()?);
-        create_private_folder(&to.join(CHECKPOINTS))?;
-        for kept in entries(&from.join(CHECKPOINTS)) {
-            let copy = to.join(CHECKPOINTS).join(kept.file_name());
-            fs::hard_link(kept.path(), &copy)
-                .or_else(|_| fs::copy(kept.path(), &copy).map(drop))?;
-        }
+        checkpoints::copy(&from, &to)?;
         fs::copy(from.join(LOG_NAME), to.join(LOG_NAME))?;
         for agent in entries(&from.join(AGENTS)) {
             let copy = to.join(AGENTS).join(agent.file_name());
@@ -108,8 +104,9 @@ impl Store for FileStore {
         self.folder.join("plans")
     }
 
-    fn memory_folder(&self, directory: Option<&Path>) -> PathBuf {
-        self.places.memory(directory, &self.memory_owner)
+    fn memory_folder(&self, directory: Option<&Path>) -> io::Result<PathBuf> {
+        let folder = self.places.memory(directory, &self.memory_owner);
+        memory::check_format(&folder).map(|()| folder)
     }
 
     fn memory_files(&self, folder: &Path) -> Vec<MemoryFile> {

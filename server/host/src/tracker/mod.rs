@@ -8,8 +8,8 @@ mod blobs;
 mod compare;
 mod copies;
 mod root;
+mod roots;
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
@@ -24,12 +24,10 @@ use crate::search::TreeSearch;
 use crate::tree::Trees;
 use crate::tree::entry::Gap;
 use compare::Finding;
-use root::{Receipt, Root};
+use roots::{Findings, Roots};
 
 /// The person's other programs draw on the same allowance.
 const MOST_WATCHES: usize = 50_000;
-
-type Findings = BTreeMap<PathBuf, Finding>;
 
 /// Works on threads of its own, since the runtime would wait for a first walk before exiting.
 pub struct TreeTracker {
@@ -49,8 +47,7 @@ impl TreeTracker {
     pub fn with_most_watches(most_watches: usize) -> Self {
         let stop = CancellationToken::new();
         let trees = Arc::<Trees>::default();
-        let roots =
-            Roots { known: HashMap::new(), trees: trees.clone(), most_watches, stop: stop.clone() };
+        let roots = Roots::new(trees.clone(), most_watches, stop.clone());
         Self { roots: Arc::new(Mutex::new(roots)), trees, _stop_on_drop: stop.drop_guard() }
     }
 
@@ -75,11 +72,7 @@ impl TreeTracker {
             return paths.iter().map(failed).collect();
         };
         // No await follows, so the caller gets all that is confirmed here.
-        for (path, receipt) in receipts {
-            if let Some(Ok(root)) = roots.known.get_mut(&path) {
-                root.confirm(receipt);
-            }
-        }
+        roots.confirm(receipts);
         findings
     }
 }
@@ -87,21 +80,11 @@ impl TreeTracker {
 #[async_trait]
 impl Tracker for TreeTracker {
     fn prepare(&self, paths: &[PathBuf]) {
-        let are_known = |roots: &Roots| {
-            paths.iter().all(|path| roots.known.contains_key(path))
-                && roots.known.keys().all(|known| paths.contains(known))
-        };
-        if self.roots.try_lock().is_ok_and(|roots| are_known(&roots)) {
+        if self.roots.try_lock().is_ok_and(|roots| roots.are(paths)) {
             return;
         }
         let (roots, paths) = (self.roots.clone(), paths.to_vec());
-        spawn(move || {
-            let mut roots = roots.blocking_lock();
-            roots.known.retain(|known, _| paths.contains(known));
-            for path in &paths {
-                roots.learn(path);
-            }
-        });
+        spawn(move || roots.blocking_lock().set(&paths));
     }
 
     async fn catch_up(&self, roots: &[PathBuf]) -> Vec<PathBuf> {
@@ -119,63 +102,6 @@ impl Tracker for TreeTracker {
             }
         }
         tracked
-    }
-}
-
-struct Roots {
-    known: HashMap<PathBuf, Result<Root, Gap>>,
-    trees: Arc<Trees>,
-    most_watches: usize,
-    stop: CancellationToken,
-}
-
-impl Roots {
-    fn glance(&mut self, path: &PathBuf) -> bool {
-        self.known.get_mut(path).is_some_and(|root| root.as_mut().is_ok_and(Root::glance))
-    }
-
-    /// Says whether the root is new. One with too many files is not counted again.
-    fn learn(&mut self, path: &PathBuf) -> bool {
-        let is_new =
-            !matches!(self.known.get(path), Some(Ok(_) | Err(Gap::TooManyFiles | Gap::TooDeep)));
-        if is_new {
-            let root = Root::learn(path, &self.trees, self.most_watches, &self.stop);
-            self.known.insert(path.clone(), root);
-        }
-        is_new
-    }
-
-    fn look(
-        &mut self,
-        mut paths: Vec<PathBuf>,
-        log: Option<&dyn Log>,
-    ) -> (Findings, Vec<(PathBuf, Receipt)>) {
-        // Where one root lies in another, the inner one has the last word.
-        paths.sort_unstable();
-        paths.dedup();
-        let (mut findings, mut receipts) = (Findings::new(), Vec::new());
-        for path in paths {
-            let is_new = self.learn(&path);
-            let Some(known) = self.known.get_mut(&path) else { continue };
-            let gap = match known {
-                Ok(_) if is_new => Gap::NotTracked,
-                Ok(root) => match root.look(&path, log) {
-                    Ok((found, receipt)) => {
-                        findings.extend(found);
-                        receipts.push((path, receipt));
-                        continue;
-                    }
-                    Err(gap) => {
-                        // It may have been so only for a moment.
-                        *known = Err(Gap::NotTracked);
-                        gap
-                    }
-                },
-                Err(gap) => *gap,
-            };
-            findings.insert(path, Finding::Uncovered(gap));
-        }
-        (findings, receipts)
     }
 }
 
