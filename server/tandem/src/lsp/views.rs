@@ -98,13 +98,18 @@ impl Server {
         Ok(())
     }
 
-    /// Writes a file into this process's own folder, and clears those of processes that have ended.
+    /// Writes a file into this process's own folder, and clears the diffs of processes that have
+    /// ended. Their copies of proposals stay, since the person may have typed in them.
     fn passing_view(&self, name: &str, text: &str) -> Result<PathBuf, String> {
         let views = self.places.view_path(&self.agent.workspace().root(), "");
         for entry in std::fs::read_dir(views).into_iter().flatten().flatten() {
             let id = entry.file_name().to_str().and_then(|name| name.parse().ok());
-            if id.is_some_and(|id| !is_alive(id)) {
-                let _ = std::fs::remove_dir_all(entry.path());
+            if id.is_some_and(|id| !is_alive(id)) && !entry.path().is_symlink() {
+                // Copies lie in folders, which neither call removes.
+                for view in std::fs::read_dir(entry.path()).into_iter().flatten().flatten() {
+                    let _ = std::fs::remove_file(view.path());
+                }
+                let _ = std::fs::remove_dir(entry.path());
             }
         }
         self.view(&format!("{}/{name}", std::process::id()), text)
