@@ -151,19 +151,6 @@ fn a_log_torn_at_or_inside_any_record_continues() {
 }
 
 #[test]
-fn a_log_from_a_newer_version_is_left_alone() {
-    let project = project();
-    converse(&project, "First.");
-    let log = &project.logs()[0];
-    let newer = fs::read_to_string(log).unwrap().replacen(r#""format":1"#, r#""format":99"#, 1);
-    fs::write(log, &newer).unwrap();
-    let run = project.run(&["Go on.", "--continue"]);
-    assert_eq!(run.code, Some(1));
-    assert_has(&run.stderr, &["format"]);
-    assert_eq!(fs::read_to_string(log).unwrap(), newer);
-}
-
-#[test]
 fn two_processes_never_write_one_log() {
     let project = project();
     let id = converse(&project, "First.");

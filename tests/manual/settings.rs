@@ -15,7 +15,7 @@ const OWN: &str = "../home/.config/tandem/settings.json";
 const CLAUDES: &str = "../home/.claude/settings.json";
 const MANAGED: &str = "../system/etc/tandem/managed-settings.json";
 /// Their JSON is an editor's, or a message.
-const OTHER_JSON: [&str; 5] = ["acp", "install", "protocol", "storage", "vscode"];
+const OTHER_JSON: [&str; 4] = ["acp", "install", "protocol", "vscode"];
 
 /// Each key with its page and row. `.ask` after `permissions.deny` is `permissions.ask`.
 fn listed() -> Vec<(String, &'static str, &'static Row)> {

@@ -1,6 +1,6 @@
 //! `tandem acp`, with the official TypeScript SDK as the client.
 
-mod client;
+pub mod client;
 mod files;
 mod permissions;
 mod sessions;

@@ -5,7 +5,7 @@ mod config;
 mod elicitation;
 mod faults;
 mod model;
-mod oauth;
+pub mod oauth;
 mod reference;
 mod transports;
 
@@ -54,8 +54,8 @@ fn serving(entry: Value) -> Project {
     project
 }
 
-struct Listening {
-    port: String,
+pub struct Listening {
+    pub port: String,
     _process: Running,
 }
 
@@ -72,7 +72,7 @@ impl Listening {
     }
 
     /// Starts it as the project's one server, `s`.
-    fn serve(project: &Project, name: &str, arguments: &[&str], kind: &str) -> Self {
+    pub fn serve(project: &Project, name: &str, arguments: &[&str], kind: &str) -> Self {
         let server = Self::start(project, name, arguments, None);
         project.settings(json!({"mcpServers": {"s": {"type": kind, "url": server.url(kind)}}}));
         server
@@ -106,7 +106,7 @@ fn say(words: &str) -> Reply {
 
 /// Runs `tandem mcp ARGUMENTS`.
 #[track_caller]
-fn manage(project: &Project, arguments: &[&str]) -> Finished {
+pub fn manage(project: &Project, arguments: &[&str]) -> Finished {
     project.start(project.tandem().arg("mcp").args(arguments), "").finish()
 }
 

@@ -7,7 +7,7 @@ use tandem_harness::Setup;
 use super::*;
 
 /// Its browser first calls back with a wrong state, and then follows the page's redirect.
-fn with_browser() -> Project {
+pub fn with_browser() -> Project {
     let mut project = project();
     let visit = "const page = new URL(process.argv[1]); \
         fetch(page.searchParams.get(`redirect_uri`) + `?code=x&state=y`).then(() => fetch(page))";

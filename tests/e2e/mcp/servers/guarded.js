@@ -1,5 +1,6 @@
 // An authorisation server, and behind it the stateless server at /mcp and an old one at /sse.
 // It notes each grant in ../grants. Files beside that take back tokens: expired, revoked, refusing.
+// Its arguments may be the client's secret and the refresh token of an earlier sign-in.
 const { createHash, randomUUID } = require("node:crypto");
 const { appendFileSync, existsSync, rmSync } = require("node:fs");
 const { createServer } = require("node:http");
@@ -8,8 +9,9 @@ const { overHttp } = require("./stateless.js");
 const { overSse } = require("./scripted.js");
 
 const [mcp, sse] = [overHttp(), overSse()];
-const [codes, access, refresh] = [new Map(), new Set(), new Set()];
-const client = { client_id: "registered", client_secret: randomUUID() };
+const [secret = randomUUID(), ...earlier] = process.argv.slice(2);
+const [codes, access, refresh] = [new Map(), new Set(), new Set(earlier)];
+const client = { client_id: "registered", client_secret: secret };
 const issue = (tokens) => [...tokens.add(randomUUID())].at(-1);
 const take = (file) => existsSync(`../${file}`) && !rmSync(`../${file}`);
 
