@@ -125,6 +125,18 @@ fn matchers_and_if_rules_choose_and_a_duplicate_runs_once() {
 }
 
 #[test]
+fn a_guard_holds_beside_a_duplicate_that_is_not_waited_for() {
+    let guard = json!({"type": "command", "command": "exit 2"});
+    for (option, value) in [("async", json!(true)), ("timeout", json!(1e-9))] {
+        let mut lax = guard.clone();
+        lax[option] = value;
+        let project = hooked(json!({"PreToolUse": [{"hooks": [lax, guard]}]}));
+        let [result] = calls(&project, [Reply::bash("true")]);
+        assert_has(result.error(), &["Blocked by a hook"]);
+    }
+}
+
+#[test]
 fn each_outcome_of_a_call_has_its_event_and_feedback_reaches_the_model() {
     let events = ["PermissionRequest", "PermissionDenied", "PostToolUse", "PostToolUseFailure"];
     let command = format!("{KEEP_INPUT}; echo 'Mind the style.' >&2; exit 2");

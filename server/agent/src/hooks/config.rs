@@ -146,6 +146,15 @@ impl Hook {
         self
     }
 
+    pub(super) fn is_awaited(&self) -> bool {
+        !(self.config.is_async || self.config.async_rewake)
+    }
+
+    /// Of two that run the same, the one with more can block whatever the other can.
+    pub(super) fn force(&self) -> (bool, Duration) {
+        (self.is_awaited(), self.time_limit())
+    }
+
     pub(super) fn time_limit(&self) -> Duration {
         let usual = match (self.event, &self.config.handler) {
             (HookEvent::SessionEnd, _) => 1.5,

@@ -17,8 +17,6 @@ use crate::{Level, lock};
 
 const IDLE_AFTER: Duration = Duration::from_secs(60);
 const WATCH_INTERVAL: Duration = Duration::from_secs(1);
-/// For hooks that are still running when their conversation ends.
-const LAST_WAIT: Duration = Duration::from_millis(1500);
 
 /// Runs the Setup and SessionStart hooks that are due.
 pub async fn start(services: &Arc<Services>, session: &Arc<Session>) -> Said {
@@ -45,7 +43,7 @@ pub async fn start(services: &Arc<Services>, session: &Arc<Session>) -> Said {
 
 pub async fn end(services: &Arc<Services>, session: &Arc<Session>, reason: &str) {
     let firing = Firing::of(services, session, HookEvent::SessionEnd).about(reason);
-    let last_ones = tokio::time::timeout(LAST_WAIT, session.hooks.finished());
+    let last_ones = session.hooks.let_finish();
     let (mut said, _) = tokio::join!(firing.fire(|| json!({"reason": reason})), last_ones);
     show_blocks(services, &mut said);
 }

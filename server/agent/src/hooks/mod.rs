@@ -61,7 +61,8 @@ impl<'a> Firing<'a> {
         self.run(self.matching().await, fields).await
     }
 
-    /// A hook that several sources name is there once. A hook's own helper sets off none.
+    /// A hook that several sources name is there once, in the form that can best block. A hook's
+    /// own helper sets off none.
     pub async fn matching(&self) -> Vec<Hook> {
         if exist(self.services, self.session, &[self.event]) {
             permissions::recheck_trust(self.services);
@@ -70,10 +71,12 @@ impl<'a> Firing<'a> {
         let skills = of_skills(self.session);
         for hook in settings.hooks.iter().chain(&skills).filter(|_| !self.session.is_out_of_sight())
         {
+            let is_same = |other: &Hook| other.config.handler == hook.config.handler;
             if hook.event == self.event
-                && !hooks.iter().any(|other| other.config.handler == hook.config.handler)
+                && !hooks.iter().any(|other| is_same(other) && other.force() >= hook.force())
                 && let met @ (Match::Yes | Match::Perhaps) = self.meets(hook).await
             {
+                hooks.retain(|other| !is_same(other));
                 hooks.push(Hook { may_allow: met == Match::Yes, ..hook.clone() });
             }
         }
@@ -94,9 +97,8 @@ impl<'a> Firing<'a> {
             services.workspace.save_own_edits(&Default::default()).await;
         }
         let input = self.input(fields());
-        let (detached, awaited): (Vec<_>, Vec<_>) = hooks
-            .into_iter()
-            .partition(|hook| (hook.config.is_async || hook.config.async_rewake) && !is_last);
+        let (detached, awaited): (Vec<_>, Vec<_>) =
+            hooks.into_iter().partition(|hook| !hook.is_awaited() && !is_last);
         for hook in detached {
             running::detach(services, session, hook, input.clone());
         }

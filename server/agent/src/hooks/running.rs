@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use futures::FutureExt;
 use serde_json::Value;
@@ -13,6 +14,9 @@ use super::{Handler, Hook};
 use crate::lock;
 use crate::services::Services;
 use crate::session::Session;
+
+/// For hooks that are still running when their conversation ends.
+const LAST_WAIT: Duration = Duration::from_millis(1500);
 
 #[derive(Default)]
 pub struct Running {
@@ -47,9 +51,9 @@ impl Running {
         std::mem::take(&mut *lock(&self.news))
     }
 
-    pub async fn finished(&self) {
+    pub async fn let_finish(&self) {
         self.tasks.close();
-        self.tasks.wait().await;
+        let _ = tokio::time::timeout(LAST_WAIT, self.tasks.wait()).await;
     }
 
     /// Waits for the hooks that may wake the agent. False if there were none.

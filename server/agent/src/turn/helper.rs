@@ -1,7 +1,6 @@
 //! The same loop in a conversation of its own, which works for another.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -18,9 +17,6 @@ use crate::hooks::HookEvent;
 use crate::services::Services;
 use crate::session::{Helper, Origin, Session};
 use crate::{Ending, Reason, SaveBeforeCommands, lock, tools};
-
-/// For hooks that are still running when their helper ends.
-const LAST_WAIT: Duration = Duration::from_millis(1500);
 
 /// Out of sight, with a system prompt of its own. Returns its last reply.
 pub fn run_helper(
@@ -118,7 +114,7 @@ impl Turn {
     /// Ends the commands and hooks that a helper has left running.
     pub async fn close(&self) {
         self.session.tasks.end_those_of(&self.services, &self.session);
-        let _ = tokio::time::timeout(LAST_WAIT, self.session.hooks.finished()).await;
+        self.session.hooks.let_finish().await;
         self.session.hooks.end();
         servers::release(&self.services, &self.session);
     }
