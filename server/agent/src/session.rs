@@ -183,6 +183,11 @@ impl Session {
         worktree::current(self).map(|tree| tree.counterpart(&root)).unwrap_or(root)
     }
 
+    /// [`Self::record`], with an error for the person or the model.
+    pub fn store(&self, record: Record) -> Result<(), String> {
+        self.record(record).map_err(|error| format!("The conversation cannot be stored: {error}"))
+    }
+
     /// The conversation takes the record even if the log cannot, so that it stays valid.
     pub fn record(&self, record: Record) -> io::Result<()> {
         let record = record.without_keys();

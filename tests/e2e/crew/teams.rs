@@ -79,6 +79,21 @@ fn one_claimant_wins_and_a_stopped_teammates_task_goes_to_another() {
 }
 
 #[test]
+fn a_task_that_a_teammate_keeps_giving_back_is_left_to_the_lead() {
+    let project = project();
+    let mut patience = 0..10;
+    project.model.agent_by("Be ash.", move |request| match request.told() {
+        told if told.contains("is now yours") && patience.next().is_some() => set(1, "pending"),
+        _ => done(),
+    });
+    project.model.script([team(), task("Dig", &[]), mate("ash")]);
+    project.model.otherwise(|_| done());
+    succeeds(project.run(&["Go."]));
+    assert_eq!(project.model.requests_of("Be ash.").1.all_results().len(), 3);
+    assert!(project.model.last_request().mentions("The whole team is idle."));
+}
+
+#[test]
 fn messages_reach_one_teammate_or_all() {
     let project = project();
     let gate = project.model.gate();

@@ -59,8 +59,7 @@ pub fn change(
 ) -> Result<Task, String> {
     let (root, _deciding) = (session.root(), lock(&session.crew.deciding));
     let task = decide(&lock(&root.conversation).board)?;
-    root.record(Record::Task(task.clone()))
-        .map_err(|error| format!("It cannot be stored: {error}"))?;
+    root.store(Record::Task(task.clone()))?;
     Ok(task)
 }
 
@@ -168,9 +167,12 @@ impl Board {
     }
 
     /// What a teammate should do next: one that was given to it, or else the oldest free one.
-    pub fn next_for(&self, name: &str) -> Option<&Task> {
-        let is_ready =
-            |task: &&Task| task.status == Status::Pending && self.blockers(task).next().is_none();
+    pub fn next_for(&self, name: &str, may_have: impl Fn(u32) -> bool) -> Option<&Task> {
+        let is_ready = |task: &&Task| {
+            task.status == Status::Pending
+                && self.blockers(task).next().is_none()
+                && may_have(task.id)
+        };
         let is_busy = self.held_by(name).any(|task| task.status == Status::InProgress);
         let free = || self.tasks().filter(|task| task.owner.is_none()).find(is_ready);
         self.held_by(name).find(is_ready).or_else(free).filter(|_| !is_busy)

@@ -63,6 +63,8 @@ pub(super) struct State {
     pub is_stopping: bool,
     pub spent: Spent,
     pub activity: String,
+    /// The id of each task that it has been handed, as often as that was.
+    pub handed: Vec<u32>,
     /// The calls whose start the conversation has shown.
     pub shown_calls: HashSet<String>,
 }

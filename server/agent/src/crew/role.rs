@@ -43,7 +43,7 @@ pub async fn lead(turn: &Turn) -> Result<(), String> {
         asked.ok_or("Cancelled by the person.")??;
     }
     if is_new {
-        session.record(Record::Role { name }).map_err(|error| error.to_string())?;
+        session.store(Record::Role { name })?;
     }
     let earlier = std::mem::replace(&mut *lock(&session.role), role.clone());
     let Some(role) = role else { return Ok(()) };

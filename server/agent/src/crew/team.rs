@@ -13,6 +13,8 @@ use crate::{count, lock};
 /// A teammate has these, whatever its definition says.
 pub const TOOLS: [&str; 6] =
     ["SendMessage", "SendPlan", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate"];
+/// Of one task to one teammate, who could otherwise give it back and get it again for ever.
+const MOST_HAND_OUTS: usize = 3;
 
 pub fn name(session: &Session) -> Option<String> {
     lock(&session.root().conversation).team.clone()
@@ -31,7 +33,7 @@ pub fn create(session: &Session, new: &str) -> Result<(), String> {
     match name(session) {
         Some(old) => Err(format!("You lead the team {old} already. TeamDelete ends it.")),
         None if new.trim().is_empty() => Err("team_name is empty.".to_owned()),
-        None => store(session, Some(new.trim().to_owned())),
+        None => session.store(Record::Team { name: Some(new.trim().to_owned()) }),
     }
 }
 
@@ -46,14 +48,10 @@ pub fn delete(services: &Services, session: &Session) -> Result<String, String> 
         ));
     }
     let open = board::look(session, |board| board.tasks().filter(|task| task.is_open()).count());
-    store(session, None)?;
+    session.store(Record::Team { name: None })?;
     members.iter().for_each(|member| member.stop());
     services.background_changed.notify_one();
     Ok(format!("The team {name} and its task list are gone, with {}.", count(open, "open task")))
-}
-
-fn store(session: &Session, name: Option<String>) -> Result<(), String> {
-    session.record(Record::Team { name }).map_err(|error| format!("It cannot be stored: {error}"))
 }
 
 /// Gives each idle teammate a task, as far as there are any.
@@ -62,10 +60,13 @@ pub fn hand_out(services: &Services, session: &Session) {
         let name = member.badge.label();
         let claim = Change { status: Some(board::Status::InProgress), ..Change::default() };
         let is_free = || member.status() == Some(Status::Done) && !member.is_planning();
+        let times = |id| lock(&member.state).handed.iter().filter(|own| **own == id).count();
         let claimed = board::change(session, |board| {
-            board.updated(board.next_for(name).filter(|_| is_free()).ok_or("")?.id, name, claim)
+            let next = board.next_for(name, |id| times(id) < MOST_HAND_OUTS);
+            board.updated(next.filter(|_| is_free()).ok_or("")?.id, name, claim)
         });
         if let Ok(Task { id, subject, description, .. }) = claimed {
+            lock(&member.state).handed.push(id);
             member.inbox.renew();
             let task = mail::quoted(format!("{subject}\n{description}").trim_end());
             mail::notify(services, Some(&member), format!("Task {id} is now yours:\n{task}"));

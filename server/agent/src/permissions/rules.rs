@@ -47,7 +47,7 @@ impl Rules {
     /// They hold for the rest of the conversation, after a resume too.
     pub(crate) fn add_to(self, services: &Services, session: &Session) -> Result<(), String> {
         lock(&session.rules).extend(self.parse(services)?);
-        session.record(Record::Rules(self)).map_err(|error| error.to_string())
+        session.store(Record::Rules(self))
     }
 }
 

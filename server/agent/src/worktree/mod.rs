@@ -107,7 +107,7 @@ pub async fn enter(turn: &Turn, name: &str) -> Result<String, String> {
                 Some(tree) => tree,
                 None => git::create(services, name).await?,
             };
-            store(session.root(), Record::Worktree(tree.clone()))?;
+            session.root().store(Record::Worktree(tree.clone()))?;
             tree
         }
     };
@@ -121,7 +121,7 @@ pub async fn ensure(turn: &Turn, own: Option<&str>) -> Result<(), String> {
     let last = lock(&turn.session.conversation).worktree.clone();
     let is_there = current(&turn.session).is_some_and(|tree| tree.exists(&turn.services));
     match own.or(last.as_deref()).filter(|_| !is_there) {
-        Some(name) => store(&turn.session, Record::Note { text: enter(turn, name).await? }),
+        Some(name) => turn.session.store(Record::Note { text: enter(turn, name).await? }),
         None => Ok(()),
     }
 }
@@ -162,7 +162,7 @@ async fn remove_if_unchanged(turn: &Turn, tree: &Worktree) -> Result<bool, Strin
         Maker::Hook { stamp } => hooks::remove_if_unchanged(turn, tree, *stamp).await?,
     };
     if is_removed {
-        store(session.root(), Record::WorktreeRemoved { name: tree.name.clone() })?;
+        session.root().store(Record::WorktreeRemoved { name: tree.name.clone() })?;
     }
     Ok(is_removed)
 }
@@ -177,7 +177,7 @@ pub fn note_edit(session: &Session, path: &Path) -> std::io::Result<()> {
 
 pub fn move_to(session: &Session, worktree: Option<&str>) -> Result<(), String> {
     *lock(&session.shell_folder) = None;
-    store(session, Record::Moved { worktree: worktree.map(str::to_owned) })
+    session.store(Record::Moved { worktree: worktree.map(str::to_owned) })
 }
 
 /// `/worktrees`.
@@ -192,8 +192,4 @@ pub async fn command(services: &std::sync::Arc<Services>, words: &str) -> Result
         ["apply", name] => bring::for_person(services, name).await,
         _ => Err("It is /worktrees or /worktrees apply NAME.".to_owned()),
     }
-}
-
-fn store(session: &Session, record: Record) -> Result<(), String> {
-    session.record(record).map_err(|error| format!("The conversation cannot be stored: {error}"))
 }
