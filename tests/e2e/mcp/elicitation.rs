@@ -83,3 +83,17 @@ fn with_no_one_to_ask_it_is_cancelled_unless_a_hook_answers() {
     );
     assert_eq!(inputs[1]["content"], answer["content"]);
 }
+
+#[test]
+fn the_question_of_a_dont_ask_agents_server_is_cancelled() {
+    let project = project();
+    let servers = json!({"s": local("stateless.js", &["stdio"])});
+    project.settings(json!({"mcpServers": servers, "permissions": {"allow": ["mcp__s"]}}));
+    let quiet = "---\ndescription: Never asks\npermissionMode: dontAsk\n---\n";
+    project.write(".tandem/agents/quiet.md", quiet);
+    let editor = Setup::plugin().start(&project);
+    project.model.agent("Deploy.", [bare("deploy"), done()]);
+    let start = Reply::call("Agent", json!({"subagent_type": "quiet", "prompt": "Deploy."}));
+    turn(&project, &editor, [start]);
+    assert_has(project.model.requests_of("Deploy.").1.result().ok(), &["cancel"]);
+}

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde_json::{Map, Value, json};
-use tandem_policy::Mode;
 use tandem_text::{first_line, shorten};
 
 use super::form::{Field, NOTHING};
@@ -41,7 +40,7 @@ impl Caller for Asker<'_> {
         });
         let answer = match self.hook(HookEvent::Elicitation, &question, asked).await {
             Some(answer) => answer,
-            None if self.services.mode() == Mode::DontAsk => Elicited::Cancel,
+            None if !self.services.may_ask(self.session) => Elicited::Cancel,
             None => self.ask(&question).await.unwrap_or_else(|ending| ending),
         };
         self.hook(HookEvent::ElicitationResult, &question, json!(answer)).await.unwrap_or(answer)

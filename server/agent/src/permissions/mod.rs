@@ -114,6 +114,13 @@ impl Services {
         })
     }
 
+    /// Whether a conversation may put anything to the person. The mode that is left does not tell,
+    /// since `plan` is the stricter one and yet asks.
+    pub fn may_ask(&self, session: &Session) -> bool {
+        let mut modes = session.lineage().filter_map(|own| own.role()?.mode).chain([self.mode()]);
+        !session.is_out_of_sight() && modes.all(|mode| mode != Mode::DontAsk)
+    }
+
     /// With what only a helper has in force.
     pub fn policy_for(&self, session: &Session) -> Policy {
         let mut policy = self.policy();

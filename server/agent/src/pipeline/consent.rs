@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::json;
-use tandem_policy::{Call, Cause, Effect, Finding, Judgement, Mode, Target, Verdict};
+use tandem_policy::{Call, Cause, Effect, Finding, Judgement, Target, Verdict};
 
 use super::{Failure, saving};
 use crate::permissions::{offer_always, remember};
@@ -76,7 +76,7 @@ pub(super) async fn ask(turn: &Turn, call: &Call, question: Question) -> Result<
         approval.offer("allow", "Allow");
     }
     question.complete(turn, &mut approval);
-    let answer = turn.open(approval).answer().await;
+    let answer = turn.ask(approval).await;
     saving::note_choice(turn, &question.settle(turn, answer)?);
     Ok(())
 }
@@ -90,7 +90,7 @@ pub async fn may_attach(turn: &Turn, target: Target, picked: bool) -> bool {
     let is_allowed = match judgement.verdict() {
         Verdict::Allow => true,
         Verdict::Ask if picked && !judgement.deciding().any(|f| f.cause.needs_person()) => true,
-        Verdict::Ask if services.mode() != Mode::DontAsk => {
+        Verdict::Ask if services.may_ask(&turn.session) => {
             ask(turn, &call, Question::of(&judgement)).await.is_ok()
         }
         _ => false,

@@ -43,9 +43,6 @@ async fn may_use(
     let list: String = grants.iter().map(|grant| format!("\n- {grant}")).collect();
     let unattended =
         format!("The {kind} {name} needs an approval, or the allow rule {rule}, for:{list}");
-    if mode == Mode::DontAsk {
-        return Err(unattended);
-    }
     let question = Question {
         reasons: vec![format!("For as long as it lasts:{list}")],
         suggestions: Vec::from_iter((!has_rule).then_some(rule)),
@@ -53,8 +50,7 @@ async fn may_use(
     let mut approval = Approval::new(ApprovalKind::Access, &format!("Use the {kind} {name}"));
     approval.offer("allow", "Allow");
     question.complete(turn, &mut approval);
-    let answer = turn.open(approval).answer().await;
-    match answer {
+    match turn.ask(approval).await {
         Answer::Unattended => Err(unattended),
         answer => question.settle(turn, answer).map(drop).map_err(Failure::into_text),
     }

@@ -96,7 +96,7 @@ impl Attempt<'_> {
             _ => !has_cause(Cause::needs_person),
         };
         self.await_reply().await?;
-        if [mode, services.mode()].contains(&Mode::DontAsk) || session.is_out_of_sight() {
+        if !services.may_ask(session) {
             let why = "It needs an approval, and none is asked for here (dontAsk).";
             return Err(consent::denial(judgement, why));
         }

@@ -1,6 +1,5 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tandem_policy::Mode;
 
 use super::{Action, Context, Outcome, Tool};
 use crate::{Answer, Approval, ApprovalKind};
@@ -34,12 +33,7 @@ impl Tool for AskUserQuestion {
         Ok(Action::run([], async move {
             let (mut lines, mut answers) = (Vec::new(), Vec::new());
             for question in &self.questions {
-                let ask = async {
-                    match cx.turn.services.mode() {
-                        Mode::DontAsk => Answer::Unattended,
-                        _ => cx.turn.open(question.approval()).answer().await,
-                    }
-                };
+                let ask = cx.turn.ask(question.approval());
                 let answer = match cx.turn.cancel.run_until_cancelled(ask).await {
                     Some(Answer::Chose(number)) => question.label(&number),
                     Some(Answer::Wrote(text) | Answer::Denied(Some(text))) => text,

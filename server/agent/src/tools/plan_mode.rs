@@ -29,12 +29,10 @@ impl Tool for EnterPlanMode {
             let title = "Plan first, and change nothing until you have approved the plan?";
             let mut approval = Approval::new(ApprovalKind::Access, title);
             approval.offer("allow", "Allow: Enter plan mode");
-            let answer = match services.mode() {
-                Mode::Plan => return Err("Plan mode is already on.".to_owned()),
-                Mode::DontAsk => Some(Answer::Unattended),
-                _ => turn.cancel.run_until_cancelled(turn.open(approval).answer()).await,
-            };
-            match answer {
+            if services.mode() == Mode::Plan {
+                return Err("Plan mode is already on.".to_owned());
+            }
+            match turn.cancel.run_until_cancelled(turn.ask(approval)).await {
                 Some(Answer::Chose(_)) => services.set_mode(Mode::Plan)?,
                 Some(Answer::Denied(Some(why))) => {
                     return Err(format!("The person declined: {why}"));

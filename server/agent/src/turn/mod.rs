@@ -28,10 +28,11 @@ use crate::hooks::{Firing, HookEvent, Said, lifecycle};
 use crate::review::Author;
 use crate::services::Services;
 use crate::session::Session;
-use crate::{Approval, Ending, Event, Level, Reason, SaveBeforeCommands, lock, pipeline};
+use crate::{Answer, Approval, Ending, Event, Level, Reason, SaveBeforeCommands, lock, pipeline};
 pub(crate) use helper::run_helper;
 pub(crate) use lead::{compact, run};
 
+pub(crate) const BUG: &str = "Tandem hit a bug. Its log has the details.";
 const CANCELLED: &str = "The person cancelled the turn here.";
 
 /// What a turn's steps and tool calls share.
@@ -151,6 +152,14 @@ impl Turn {
     pub fn open(&self, approval: Approval) -> Ticket<'_> {
         lifecycle::notify(&self.services, &self.session, "permission_prompt", &approval.title);
         self.services.approvals.open(approval, self.session.agent().map(|own| own.badge.label()))
+    }
+
+    /// The same, and waits for the answer, if this conversation may ask at all.
+    pub async fn ask(&self, approval: Approval) -> Answer {
+        match self.services.may_ask(&self.session) {
+            true => self.open(approval).answer().await,
+            false => Answer::Unattended,
+        }
     }
 
     /// Stores a record, and shows it.

@@ -9,9 +9,8 @@ use crate::{Answer, Approval, ApprovalKind};
 /// No rule of ours can judge what happens there, so only the person allows it.
 pub async fn ask(turn: &Turn, Question { title, detail, choices, mut answer }: Question) {
     let Turn { services, session, cancel, .. } = turn;
-    let modes = [services.mode(), services.mode_for(session, None)];
-    if cancel.is_cancelled() || modes.iter().any(|mode| matches!(mode, Mode::Plan | Mode::DontAsk))
-    {
+    let is_planning = services.mode_for(session, None) == Mode::Plan;
+    if cancel.is_cancelled() || is_planning || !services.may_ask(session) {
         return;
     }
     let id = |index| if index == 0 { "allow".to_owned() } else { format!("allow-{index}") };
