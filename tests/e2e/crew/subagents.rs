@@ -158,3 +158,12 @@ fn its_requests_count_toward_the_budget() {
     let run = project.run(&["Go.", "--max-budget-usd", "1", "--output", "json"]);
     assert_eq!(run.result()["reason"], "budget");
 }
+
+#[test]
+fn the_problems_that_it_asks_for_cover_the_files_that_it_has_worked_on() {
+    let project = project();
+    let problems = Reply::call("LSP", json!({"operation": "diagnostics"}));
+    project.model.agent("Break.", [Reply::write("a.py", "def f(:\n"), problems, done()]);
+    calls(&project, [agent(GENERAL, "Break.")]);
+    assert_has(project.model.requests_of("Break.").1.result().ok(), &["a.py:1: error"]);
+}

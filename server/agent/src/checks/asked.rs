@@ -38,8 +38,7 @@ async fn gather(
     let mut paths = Vec::from_iter(path.map(Path::to_owned));
     if path.is_none() {
         let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
-        paths
-            .extend(open.chain(services.session().iter().flat_map(|session| session.seen.paths())));
+        paths.extend(open.chain(turn.session.lineage().flat_map(|session| session.seen.paths())));
         let screen = turn.screen();
         paths.retain(|path| workspace.is_in_project(path) && !screen.hides(path));
         paths.sort();

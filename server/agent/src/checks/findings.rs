@@ -24,8 +24,7 @@ impl Findings {
     /// Lines move, so problems are matched by what they say, each with the nearest that is left.
     /// One that an earlier comparison has on the same line is not counted again.
     pub fn compare(&mut self, path: &Path, before: &[Problem], now: &[Problem]) {
-        let (mut now, earlier) = (now.to_vec(), self.new.len());
-        let fixed_earlier = self.fixed.len();
+        let (mut now, fixed_earlier) = (now.to_vec(), self.fixed.len());
         for old in before {
             let alike = now
                 .iter()
@@ -39,12 +38,8 @@ impl Findings {
             }
         }
         // A language server explains a syntax error better than the parser.
-        let mut index = 0;
         self.new.retain(|(other, problem)| {
-            index += 1;
-            index > earlier
-                || other != path
-                || !now.iter().any(|p| p.is_error && p.line == problem.line)
+            other != path || !now.iter().any(|p| p.is_error && p.line == problem.line)
         });
         self.new.extend(now.into_iter().map(|problem| (path.to_owned(), problem)));
     }

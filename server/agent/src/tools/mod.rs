@@ -30,7 +30,7 @@ mod web;
 mod worktree;
 mod write;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use futures::future::BoxFuture;
 use schemars::JsonSchema;
@@ -126,9 +126,16 @@ impl Context {
         }
     }
 
-    async fn read(&self, path: &std::path::Path) -> Result<File, String> {
+    async fn read(&self, path: &Path) -> Result<File, String> {
         let file = self.workspace().read(path).await;
         file.map_err(|cause| format!("Cannot read {}: {cause}.", self.workspace().label(path)))
+    }
+
+    async fn existing(&self, path: &Path) -> Result<File, String> {
+        match self.read(path).await? {
+            file if file.exists() => Ok(file),
+            _ => Err(read::missing(self, path).await),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use tandem_media::notebook::{Notebook, Splice, is_notebook};
 use tandem_text::ChangeSet;
 
-use super::{Action, Context, Tool, read};
+use super::{Action, Context, Tool};
 use crate::off_thread;
 use crate::turn::Turn;
 use crate::workspace::{File, Proposal};
@@ -50,10 +50,7 @@ impl Tool for NotebookEdit {
 
 impl NotebookEdit {
     async fn propose(self, cx: &Context, path: &Path) -> Result<Proposal, String> {
-        let (file, label) = (cx.read(path).await?, cx.workspace().label(path));
-        if !file.exists() {
-            return Err(read::missing(cx, path).await);
-        }
+        let (file, label) = (cx.existing(path).await?, cx.workspace().label(path));
         if !is_notebook(path) {
             return Err(format!("{label} is not an .ipynb file. Use Edit."));
         }

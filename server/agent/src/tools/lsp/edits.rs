@@ -5,14 +5,14 @@ use std::path::Path;
 
 use tandem_text::{ChangeSet, Coordinates, LineBreaks, Position, Rope, matching};
 
-use super::{Lsp, Operation, ask, existing};
+use super::{Lsp, Operation, ask};
 use crate::ports::language::{Fix, Found};
 use crate::tools::Context;
 use crate::workspace::{Proposal, Version};
 
 impl Lsp {
     pub(super) async fn edits(&self, cx: &Context, path: &Path) -> Result<Vec<Proposal>, String> {
-        let file = existing(cx, path).await?;
+        let file = cx.existing(path).await?;
         // The answer will be about the buffers as they are now, whatever is typed meanwhile.
         let buffers = cx.workspace().buffers.all();
         let Found::Fixes(fixes) = ask(cx, &file, self.query(cx, &file).await?).await? else {

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use tandem_policy::Effect;
 use tandem_text::shorten;
 
-use super::{Action, Context, Outcome, Tool, read};
+use super::{Action, Context, Outcome, Tool};
 use crate::page::Page;
 use crate::ports::language::{Found, Query, Symbol};
 use crate::workspace::File;
@@ -96,7 +96,7 @@ impl Lsp {
     async fn look(&self, cx: &Context, path: Option<&Path>) -> Result<Outcome, String> {
         let services = &cx.turn.services;
         let file = match path {
-            Some(path) => Some(existing(cx, path).await?),
+            Some(path) => Some(cx.existing(path).await?),
             None => None,
         };
         let text = match (self.operation, &file) {
@@ -218,13 +218,6 @@ impl Lsp {
 
     fn symbol(&self) -> Result<&str, String> {
         self.symbol.as_deref().map(str::trim).ok_or("This operation needs symbol.".to_owned())
-    }
-}
-
-async fn existing(cx: &Context, path: &Path) -> Result<File, String> {
-    match cx.read(path).await? {
-        file if file.exists() => Ok(file),
-        _ => Err(read::missing(cx, path).await),
     }
 }
 
