@@ -255,8 +255,7 @@ async fn work(services: Arc<Services>) {
             }
         };
         if AssertUnwindSafe(job).catch_unwind().await.is_err() {
-            let ending = Reason::Failed.because("Tandem hit a bug. Its log has the details.");
-            services.events.send(Event::TurnEnded(ending));
+            services.events.send(Event::TurnEnded(Reason::Failed.because(turn::BUG)));
         }
         services.inbox.finish();
     }

@@ -1,10 +1,18 @@
 //! Lengths of time, in words.
 
+use jiff::{SignedDuration, Span, SpanRelativeTo};
+
 use crate::count;
 
 const MINUTE: u64 = 60_000;
 const HOUR: u64 = 60 * MINUTE;
 const DAY: u64 = 24 * HOUR;
+
+/// `30s`, `1h30m`, `2d`. It is longer than nothing.
+pub fn parse(text: &str) -> Option<SignedDuration> {
+    let length = text.parse::<Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours());
+    length.ok().filter(SignedDuration::is_positive)
+}
 
 /// `4 s`, `3 min 5 s`, `2 h 10 min`.
 pub fn duration(seconds: f64) -> String {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use croner::Cron;
-use jiff::{SignedDuration, Span, SpanRelativeTo, ZonedDateTime};
+use jiff::{SignedDuration, ZonedDateTime};
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -19,6 +19,7 @@ const MOST_JOBS: usize = 50;
 const LIFETIME: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A timer stands still while the machine sleeps, so the clock is looked at this often.
 const LONGEST_NAP: Duration = Duration::from_secs(60);
+const TIME: &str = "%a %d %b %H:%M";
 
 pub enum When {
     /// For `/loop`: at once, and then this long after each turn has ended.
@@ -32,6 +33,9 @@ pub struct Schedule {
     made: AtomicU32,
     jobs: Mutex<BTreeMap<u32, Job>>,
     shrinks: Notify,
+    /// Of all that is scheduled until the person next writes, so that a prompt which schedules the
+    /// next one ends too.
+    expiry: Mutex<Option<ZonedDateTime>>,
 }
 
 struct Job {
@@ -49,7 +53,7 @@ impl When {
     }
 
     fn describe(&self, due: &ZonedDateTime) -> String {
-        let due = due.strftime("%a %d %b %H:%M");
+        let due = due.strftime(TIME);
         match self {
             Self::Every(pause) => format!("every {}", time::duration(pause.as_secs_f64())),
             Self::Repeatedly(cron) => format!("at {}, next {due}", cron.pattern),
@@ -68,12 +72,12 @@ impl Schedule {
         prompt: Prompt,
     ) -> Result<TaskState, String> {
         let now = services.ports.machine.now();
-        let expiry = now.saturating_add(LIFETIME);
+        let expiry = lock(&self.expiry).get_or_insert_with(|| now.saturating_add(LIFETIME)).clone();
         let next = when.next(&now).ok_or("That time never comes.")?;
         if next > expiry {
+            let (next, expiry) = (next.strftime(TIME), expiry.strftime(TIME));
             return Err(format!(
-                "It would not come before {}, and expires in 7 days.",
-                next.date()
+                "It would come on {next}, but schedules last 7 days, to {expiry}."
             ));
         }
         let mut jobs = lock(&self.jobs);
@@ -90,6 +94,11 @@ impl Schedule {
         drop(jobs);
         super::announce(services);
         Ok(shown)
+    }
+
+    /// The person has written.
+    pub fn renew(&self) {
+        *lock(&self.expiry) = None;
     }
 
     pub fn list(&self) -> Vec<TaskState> {
@@ -169,15 +178,14 @@ fn id(number: u32) -> String {
 pub fn command(services: &Arc<Services>, words: &str) -> Result<String, String> {
     const USAGE: &str = "Give an interval and a prompt, such as /loop 10m check the build";
     let (interval, text) = words.split_once(char::is_whitespace).ok_or(USAGE)?;
-    let span = interval.parse::<Span>();
-    let pause = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
-    let pause = pause.ok().filter(|pause| pause.as_secs() >= 1);
+    let pause = time::parse(interval).filter(|pause| pause.as_secs() >= 1);
     let pause = pause.ok_or_else(|| format!("{interval} is no interval of 1s or more. {USAGE}"))?;
     let prompt = Prompt::new(text.trim());
     if prompt.command().is_some_and(|command| command.is_called("loop")) {
         return Err("A loop cannot start loops.".to_owned());
     }
     let session = services.session_or_new().map_err(|error| error.to_string())?;
+    session.schedule.renew();
     let job = session.schedule.add(services, When::Every(pause), text.trim(), prompt)?;
     Ok(format!("Running it now and {}, for up to 7 days. /stop {} ends it.", job.state, job.id))
 }

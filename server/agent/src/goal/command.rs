@@ -5,7 +5,7 @@ use crate::commands::Then;
 use crate::conversation::Record;
 use crate::permissions::trust;
 use crate::services::Services;
-use crate::time::duration;
+use crate::time::{self, duration};
 use crate::{count, lock};
 
 const LONGEST_CONDITION: usize = 4000;
@@ -95,7 +95,7 @@ fn parse(mut rest: &str) -> Result<Goal, String> {
             "--max-turns" => {
                 limits.turns = value.parse().ok().filter(|n| *n > 0).ok_or_else(wrong)?
             }
-            "--max-time" => limits.seconds = seconds(value).ok_or_else(wrong)?,
+            "--max-time" => limits.seconds = time::parse(value).ok_or_else(wrong)?.as_secs_f64(),
             _ => limits.cost_usd = positive(value.trim_start_matches('$')).ok_or_else(wrong)?,
         }
         rest = after.trim_start();
@@ -137,11 +137,6 @@ fn value(text: &str) -> Result<(&str, &str), &'static str> {
         _ => text.split_once(char::is_whitespace).unwrap_or((text, "")),
     };
     (!value.trim().is_empty()).then_some((value, rest)).ok_or("needs a value")
-}
-
-fn seconds(text: &str) -> Option<f64> {
-    let units = [('s', 1.0), ('m', 60.0), ('h', 3600.0)];
-    units.into_iter().find_map(|(unit, size)| Some(positive(text.strip_suffix(unit)?)? * size))
 }
 
 fn positive(text: &str) -> Option<f64> {

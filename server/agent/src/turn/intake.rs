@@ -16,7 +16,10 @@ impl Turn {
         services.review.look_again();
         let started = cancel.run_until_cancelled(lifecycle::start(services, session)).await;
         session.hooks.tell(self.heed(started.unwrap_or_default()).context);
-        self.tell(session.seen.news(services).await)?;
+        if let Err(error) = self.tell(session.seen.news(services).await) {
+            prompt.hand_back(&session.events);
+            return Err(error.into());
+        }
         if let Some(reason) = self.take(prompt).await? {
             return Err(Reason::Stopped.because(reason));
         }
@@ -37,12 +40,7 @@ impl Turn {
             self.tell(session.checks.news(self).await)?;
             self.tell(session.hooks.take_news())?;
             crate::mcp::news::keep_informed(self)?;
-            for prompt in session.inbox(services).take_steering() {
-                self.take(prompt)
-                    .await?
-                    .into_iter()
-                    .for_each(|why| self.notice(Level::Warning, why));
-            }
+            self.take_steering().await?;
             prompt::keep_informed(self).await?;
         }
         if is_lead {
@@ -50,6 +48,18 @@ impl Turn {
         }
         session.seen.deliver();
         self.may_go_on()
+    }
+
+    /// They have left the inbox, so each is shown or handed back even if the log fails.
+    async fn take_steering(&self) -> Result<(), Ending> {
+        let mut stored = Ok(());
+        for prompt in self.session.inbox(&self.services).take_steering() {
+            match self.take(prompt).await {
+                Ok(held) => held.into_iter().for_each(|why| self.notice(Level::Warning, why)),
+                Err(ending) => stored = Err(ending),
+            }
+        }
+        stored
     }
 
     /// Gathers what the prompt refers to, which can take a while, and records it. If it does not
@@ -64,6 +74,7 @@ impl Turn {
             }
             return Ok(None);
         }
+        self.session.schedule.renew();
         let unsent = prompt.clone();
         let gather = async {
             let firing = self.firing(HookEvent::UserPromptSubmit);

@@ -1,11 +1,13 @@
 //! A turn of the person's own conversation, from its prompt to its stored ending.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use futures::FutureExt;
 use tandem_model::Block;
 use tokio_util::sync::CancellationToken;
 
-use super::{Turn, first_run, main_model};
+use super::{BUG, Turn, first_run, main_model};
 use crate::compaction::{self, Cause};
 use crate::conversation::Record;
 use crate::goal::Pursuit;
@@ -23,7 +25,9 @@ pub async fn run(services: &Arc<Services>, prompt: Prompt, cancel: CancellationT
     let (ending, turn) = match Turn::begin(services, &prompt, cancel) {
         Ok(turn) => {
             let mut pursuit = Pursuit::new();
-            let (Ok(ending) | Err(ending)) = turn.lead(prompt, &mut pursuit).await;
+            let led = AssertUnwindSafe(turn.lead(prompt, &mut pursuit)).catch_unwind().await;
+            let (Ok(ending) | Err(ending)) =
+                led.unwrap_or_else(|_| Err(Reason::Failed.because(BUG)));
             pursuit.end(&turn);
             turn.wind_up(&ending).await;
             if ending.reason == Reason::Done {
@@ -97,8 +101,6 @@ impl Turn {
     async fn lead(&self, prompt: Prompt, pursuit: &mut Pursuit) -> Result<Ending, Ending> {
         let (schema, skill) = (self.services.answer_schema.get(), prompt.skill.clone());
         let ends_with_edits = prompt.ends_with_edits() && schema.is_none();
-        // In case the turn before ended in a panic.
-        self.session.skills.end_turn();
         if let Err(cause) = crew::role::lead(self).await {
             prompt.hand_back(&self.services.events);
             return Err(Reason::Failed.because(cause));

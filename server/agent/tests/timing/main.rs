@@ -1,16 +1,16 @@
 //! The agent's limits of time, on a paused clock: the seconds here are not real ones.
 
-mod no_mcp;
-mod no_pdf;
-mod no_remote;
-mod no_web;
 mod panics;
+mod pdf;
+mod remote;
 mod world;
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tandem_agent::{Reason, lock};
+use tandem_agent::workspace::TextChange;
+use tandem_agent::{Prompt, Reason, lock};
 use tandem_model::ErrorKind;
 use tokio::time::Instant;
 use world::{EditorHabit, READ_TIME, Run, Step};
@@ -182,6 +182,31 @@ async fn scheduled_prompts_come_once_or_expire_after_seven_days() {
     tokio::time::sleep(seconds(9 * 24 * 3600)).await;
     let count = |words: &str| run.told().matches(&format!("you scheduled: {words}")).count();
     assert_eq!([count("once"), count("daily")], [1, 7]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_prompt_that_schedules_the_next_expires_too_until_the_person_writes() {
+    let again = json!({"cron": "0 9 * * *", "prompt": "again", "recurring": false});
+    let turn = || [call("CronCreate", again.clone()), Ok((Vec::new(), Duration::ZERO))];
+    let mut run = Run::new((0..9).flat_map(|_| turn()));
+    run.turn().await;
+    tokio::time::sleep(seconds(8 * 24 * 3600)).await;
+    assert_eq!(run.told().matches("you scheduled: again").count(), 7);
+    run.agent.submit(Prompt::new("go on"));
+    run.agent.settled().await;
+    assert_eq!(Vec::from_iter(run.results()[6..].iter().map(|one| one.ok)), [true, false, true]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_prompt_is_not_lost_when_the_news_before_it_cannot_be_stored() {
+    let mut run = Run::new([call("Read", json!({"file_path": "a"}))]);
+    run.open("a", "old\n", EditorHabit::Mute).await;
+    run.turn().await;
+    let typing = TextChange { range: None, text: "typed\n".to_owned() };
+    run.agent.workspace().buffers.change("a", 2, vec![typing]);
+    run.world.is_log_full.store(true, Ordering::Relaxed);
+    assert_eq!(run.turn().await.0, Reason::Failed);
+    assert_eq!(run.prompts, ["go", "go"]);
 }
 
 #[tokio::test(start_paused = true)]

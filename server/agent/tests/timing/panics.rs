@@ -1,7 +1,7 @@
 //! A bug, played by a port that panics, costs the call that met it and no more.
 
 use serde_json::json;
-use tandem_agent::{Reason, lock};
+use tandem_agent::{Prompt, Reason, lock};
 
 use crate::world::Run;
 use crate::{call, edit};
@@ -42,4 +42,15 @@ async fn a_checker_that_panics_costs_only_the_check() {
     assert_eq!(run.turn().await.0, Reason::Done);
     let results = run.results();
     assert_eq!(results[0].content, "Created a.checked.\nIt was not checked: the checker crashed.");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_panic_between_calls_ends_the_turn_so_that_the_next_can_be_undone_alone() {
+    let mut run = Run::new([]);
+    *lock(&run.world.bug) = Some("reply");
+    assert_eq!(run.turn().await.0, Reason::Failed);
+    assert_eq!(run.turn().await.0, Reason::Done);
+    run.agent.submit(Prompt::new("/rewind"));
+    run.turn().await;
+    assert!(run.notices.concat().ends_with("2  go\n1  go"), "{:?}", run.notices);
 }

@@ -6,11 +6,10 @@ use tandem_agent::ports::pdf::{Excerpt, Pdf, Request};
 use crate::world::Run;
 use crate::{call, seconds};
 
-/// A parser that hangs.
-pub struct NoPdf;
+pub struct Hanging;
 
 #[async_trait]
-impl Pdf for NoPdf {
+impl Pdf for Hanging {
     async fn read(&self, _: Vec<u8>, _: Request) -> Result<Excerpt, String> {
         std::future::pending().await
     }
