@@ -54,3 +54,10 @@ pub fn first_line(text: &str, limit: usize) -> String {
 pub fn on_one_line(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
+
+/// A Markdown code block that nothing in `text` can end.
+pub fn fenced(language: &str, text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat((longest + 1).max(3));
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+}

@@ -1,6 +1,7 @@
 //! Markdown in which no entry can spill into the next, or bring HTML with it.
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+use tandem_text::fenced;
 
 use super::Format;
 use super::entry::{Call, Entry};
@@ -90,12 +91,6 @@ fn without_html(text: String, options: Options) -> String {
         done = at.end;
     }
     escaped + &text[done..]
-}
-
-fn fenced(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat((longest + 1).max(3));
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
 }
 
 fn quote(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! Clients render text as Markdown, in which a command's output or a file's name must stay text.
 
-use tandem_text::printable;
+use tandem_text::{fenced, printable};
 
 /// A line as it is, and several with their columns kept.
 pub fn plain(text: &str) -> String {
@@ -12,7 +12,5 @@ pub fn plain(text: &str) -> String {
 }
 
 pub fn block(language: &str, text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", printable(text.trim_end()))
+    fenced(language, &printable(text.trim_end()))
 }
