@@ -12,15 +12,17 @@ pub fn replay(bytes: &[u8]) {
     let scratch = tempfile::tempdir().unwrap();
     let top = || scratch.path().to_owned();
     let places = Places { home: top(), config: top(), data: top(), system: top() };
-    let log = FileStore::new(&places, &top()).create().unwrap();
-    std::fs::write(log.path(), bytes).unwrap();
-    let Some(mut records) = read(&*log) else {
-        return assert_eq!(std::fs::read(log.path()).unwrap(), bytes, "a refused log was changed");
+    let store = FileStore::new(&places, &top());
+    let (id, path) = store.create().map(|log| (log.id().to_owned(), log.path())).unwrap();
+    std::fs::write(&path, bytes).unwrap();
+    let Ok(log) = store.open(&id) else {
+        return assert_eq!(std::fs::read(path).unwrap(), bytes, "a refused log was changed");
     };
+    let mut records = read(&*log);
     // However it ends, the conversation can go on.
     records.push(Record::Woken { text: "Go on".into() });
     log.append(records.last().unwrap()).unwrap();
-    assert_eq!(read(&*log).as_ref(), Some(&records));
+    assert_eq!(read(&*log), records);
 
     let is_believable = records.iter().all(has_believable_blocks);
     let (mut conversation, mut history) = (Conversation::default(), History::default());
@@ -51,9 +53,10 @@ pub fn replay(bytes: &[u8]) {
     }
 }
 
-fn read(log: &dyn Log) -> Option<Vec<Record>> {
+fn read(log: &dyn Log) -> Vec<Record> {
     let mut records = Vec::new();
-    log.replay(&mut |record| records.push(record)).ok().map(|_| records)
+    log.replay(&mut |record| records.push(record)).unwrap();
+    records
 }
 
 /// Damage loses, repeats and garbles records. It does not write a result into a reply.
