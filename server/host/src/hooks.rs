@@ -17,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::settings::SettingsFiles;
+use crate::shell::{AWAIT_GO, GO};
 use crate::{Processes, platform};
 
 /// What is kept of each stream.
@@ -41,9 +42,11 @@ impl HookRunner for RealHooks {
             };
             variables.iter().fold(text.to_owned(), each)
         };
-        let words = match arguments {
-            Some(arguments) => arguments.iter().map(|argument| fill(argument)).collect(),
-            None => vec!["-c".to_owned(), command.to_owned()],
+        let (words, input) = match arguments {
+            Some(arguments) => {
+                (arguments.iter().map(|word| fill(word)).collect(), input.to_owned())
+            }
+            None => (vec!["-c".to_owned(), [AWAIT_GO, command].concat()], [GO, input].concat()),
         };
         let mut process = match arguments {
             Some(_) => Command::new(fill(command)),
@@ -56,7 +59,6 @@ impl HookRunner for RealHooks {
             .envs(variables.iter().cloned());
         let (mut stdin, stdout, stderr, exit) = self.processes.start_task(process)?;
 
-        let input = input.to_owned();
         let feed = async move { stdin.write_all(input.as_bytes()).await };
         let _feeding = AbortOnDropHandle::new(tokio::spawn(feed));
         let streams = [(); 2].map(|()| Arc::new(Mutex::new(Vec::new())));

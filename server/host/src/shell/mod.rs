@@ -3,7 +3,7 @@
 mod output;
 mod processes;
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -23,7 +23,7 @@ use crate::sandbox::{Props, Sandbox};
 use bstr::ByteSlice;
 use output::Output;
 use processes::Group;
-pub use processes::Processes;
+pub use processes::{AWAIT_GO, GO, Processes};
 
 /// Nothing can answer a prompt or page through output.
 const UNATTENDED: [(&str, &str); 5] = [
@@ -64,6 +64,7 @@ impl Shell for Bash {
         overflow: PathBuf,
     ) -> io::Result<Arc<dyn Job>> {
         let ((output, output_end), (report, report_end)) = (io::pipe()?, io::pipe()?);
+        let (go_end, mut go) = io::pipe()?;
         let (mut bash, props) = match confinement {
             None => (tokio::process::Command::new(platform::bash()?), None),
             Some(confinement) => {
@@ -75,9 +76,11 @@ impl Shell for Bash {
         bash.envs(&self.settings.current().env);
         bash.args(["-c", &script(), "bash", command]).current_dir(folder).envs(UNATTENDED);
 
-        bash.stdin(report_end).stdout(output_end.try_clone()?).stderr(output_end);
+        bash.stdin(go_end).stdout(report_end).stderr(output_end);
         let (child, group) = self.processes.spawn_shell(bash)?;
         let group = Arc::new(group);
+        // If it has ended already, its output says why.
+        let _ = go.write_all(GO.as_bytes());
 
         let captured =
             Arc::new(Captured { output: Mutex::new(Output::new(overflow)), grew: Notify::new() });
@@ -96,11 +99,11 @@ impl Shell for Bash {
     }
 }
 
-/// Standard input is really the way back for the working directory. The script moves it aside, so
-/// that the command has no input, and clears its own argument.
+/// Standard output is at first the way back for the working directory. The script moves it aside,
+/// leaves the command no input, and clears its own argument.
 fn script() -> String {
-    let report = format!("trap '{{ {PRINT_FOLDER} >&219; }} 2>/dev/null' EXIT");
-    format!(r#"exec 219>&0 </dev/null; {report}; eval "set --;$1""#)
+    let report = format!(r#"trap '{{ printf "\0"; {PRINT_FOLDER}; }} 2>/dev/null >&219' EXIT"#);
+    format!(r#"{AWAIT_GO}exec 219>&1 >&2 </dev/null; {report}; eval "set --;$1""#)
 }
 
 /// Lives as long as anything in the group does: what a command leaves running may still write.
@@ -143,9 +146,11 @@ async fn supervise(
 
 /// A shell that was killed or replaced reports none, and its children may keep the pipe open.
 async fn reported_folder(report: &mut ChildStdout) -> Option<PathBuf> {
-    let mut line = [0; 4097];
+    let mut line = [0; 8192];
     let length = timeout(DRAIN_TIME, report.read(&mut line)).await.ok()?.ok()?;
-    Some(line[..length].strip_suffix(b"\n")?.to_path_lossy().into())
+    // What comes first was printed by the file in `BASH_ENV`.
+    let (_, folder) = line[..length].rsplit_once_str(b"\0")?;
+    Some(folder.strip_suffix(b"\n")?.to_path_lossy().into())
 }
 
 #[async_trait]

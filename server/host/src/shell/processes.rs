@@ -16,6 +16,11 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use crate::platform::{End, Family, Undertaker};
 
+/// The start of a script that runs only once it is sent [`GO`], when its group is known. Until then
+/// nothing would end it if Tandem were killed.
+pub const AWAIT_GO: &str = "read -r _ || exit; ";
+pub const GO: &str = "\n";
+
 const EXIT_GRACE: Duration = Duration::from_millis(300);
 
 type Pipes = (ChildStdin, ChildStdout, ChildStderr);
