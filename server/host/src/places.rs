@@ -1,6 +1,6 @@
 //! Where Tandem keeps things, and files that only their owner can read.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -73,8 +73,24 @@ impl Places {
     /// Writes a file for an editor to show, and returns its path.
     pub fn view(&self, root: &Path, name: &str, text: &str) -> io::Result<PathBuf> {
         let path = self.view_path(root, name);
-        create_private(&path)?.write_all(text.as_bytes())?;
+        replace_private(&path, text.as_bytes()).map_err(crate::stored::at(&path))?;
         Ok(path)
+    }
+
+    /// A name for a view that no other Tandem uses while the returned file stays open. One that is
+    /// alone gets `name` itself, and so finds what the last one left there.
+    pub fn reserve_view(&self, root: &Path, name: &str) -> io::Result<(String, File)> {
+        let mut within = String::new();
+        for next in 2.. {
+            let folder = self.view_path(root, &within);
+            create_private_folder(&folder).map_err(crate::stored::at(&folder))?;
+            let lock = platform::open_to_lock(&folder)?;
+            if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+                return Ok((within + name, lock));
+            }
+            within = format!("editor-{next}/");
+        }
+        Err(io::ErrorKind::ResourceBusy.into())
     }
 }
 

@@ -1,18 +1,20 @@
 //! One conversation's log: a record a line, written by one process at a time.
 
 use std::fs::{File, OpenOptions, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tandem_agent::conversation::Record;
 use tandem_agent::format::{self, FORMAT};
+use tandem_agent::lock;
 use tandem_agent::ports::Log;
 
 use super::{catalog, checkpoints};
 use crate::places::create_private_folder;
 use crate::platform::{self, private_file};
+use crate::stored;
 
 pub const AGENTS: &str = "agents";
 pub const LOG_NAME: &str = "log.jsonl";
@@ -24,6 +26,8 @@ pub struct FileLog {
     folder: PathBuf,
     /// Locked. The system lets go of the lock when the process ends, however it ends.
     file: File,
+    /// Records that the disk has not taken yet. They go ahead of the next one.
+    unwritten: Mutex<Vec<u8>>,
 }
 
 impl FileLog {
@@ -40,7 +44,8 @@ impl FileLog {
     }
 
     fn lock(id: String, folder: PathBuf, options: &mut OpenOptions) -> io::Result<Self> {
-        let file = platform::open_to_append(options, &folder.join(LOG_NAME))?;
+        let path = folder.join(LOG_NAME);
+        let file = platform::open_to_append(options, &path).map_err(stored::at(&path))?;
         let deadline = Instant::now() + LOCK_PATIENCE;
         let locked = loop {
             match platform::try_append_alone(&file) {
@@ -54,8 +59,32 @@ impl FileLog {
             Err(TryLockError::WouldBlock) => {
                 Err(io::Error::other("it is in use by another Tandem process."))
             }
-            locked => Ok(locked.map(|()| Self { id, folder, file })?),
+            locked => {
+                Ok(locked.map(|()| Self { id, folder, file, unwritten: Mutex::default() })?)
+            }
         }
+    }
+
+    fn write(&self, more: Vec<u8>) -> io::Result<()> {
+        let mut unwritten = lock(&self.unwritten);
+        match unwritten.is_empty() {
+            true => *unwritten = more,
+            false => unwritten.extend(more),
+        }
+        let length = self.file.metadata()?.len();
+        // A full disk must not leave half a record for the next one to follow.
+        (&self.file).write_all(&unwritten).map_err(|error| {
+            let _ = platform::cut(&self.file, length);
+            stored::at(&self.path())(error)
+        })?;
+        *unwritten = Vec::new();
+        Ok(())
+    }
+}
+
+impl Drop for FileLog {
+    fn drop(&mut self) {
+        let _ = self.write(Vec::new());
     }
 }
 
@@ -86,7 +115,8 @@ impl Log for FileLog {
     }
 
     fn replay(&self, visit: &mut dyn FnMut(Record)) -> io::Result<usize> {
-        let mut reader = BufReader::new(File::open(self.folder.join(LOG_NAME))?);
+        let unwritten = lock(&self.unwritten).clone();
+        let mut reader = BufReader::new(File::open(self.path())?.chain(unwritten.as_slice()));
         let (mut line, mut length, mut damaged) = (Vec::new(), 0, 0);
         while reader.read_until(b'\n', &mut line)? > 0 {
             let is_ended = line.ends_with(b"\n");
@@ -110,10 +140,8 @@ impl Log for FileLog {
     fn append(&self, record: &Record) -> io::Result<()> {
         let mut line = serde_json::to_vec(record)?;
         line.push(b'\n');
-        let length = self.file.metadata()?.len();
-        // A full disk must not leave half a record for the next one to follow.
-        (&self.file).write_all(&line).inspect_err(|_| drop(platform::cut(&self.file, length)))?;
-        catalog::note(&self.folder, record)
+        let written = self.write(line);
+        written.and(catalog::note(&self.folder, record).map_err(stored::at(&self.folder)))
     }
 
     fn keep(&self, bytes: &[u8]) -> io::Result<String> {

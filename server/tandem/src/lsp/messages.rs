@@ -56,7 +56,7 @@ impl Messages {
                 return None;
             }
             Event::Unsent { text } if !is_chat_open => {
-                (MessageType::Warning, format!("Not sent: {text}"))
+                (MessageType::Info, format!("Yours to send again: {text}"))
             }
             Event::Notice { level: Level::Info, text } if is_chat_open && text.contains('\n') => {
                 (MessageType::Info, "The answer is in the chat.".to_owned())

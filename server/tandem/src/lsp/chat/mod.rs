@@ -7,6 +7,7 @@
 mod layout;
 mod transcript;
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -32,6 +33,8 @@ const MENU_TIME: Duration = Duration::from_secs(5);
 
 pub struct Chat {
     pub path: PathBuf,
+    /// Once it has been opened: its name among the views, and what keeps other editors from it.
+    reserved: Option<(String, File)>,
     transcript: Transcript,
     /// A prompt that has been sent, and still stands in the file.
     sent: Option<String>,
@@ -48,6 +51,7 @@ impl Chat {
     pub fn new(path: PathBuf) -> Self {
         Self {
             path,
+            reserved: None,
             transcript: Transcript::default(),
             sent: None,
             to_draft: String::new(),
@@ -162,6 +166,7 @@ impl Server {
                 convert::range(&buffer, &(end..end))
             }
             None => {
+                let name = self.reserve_chat()?;
                 let saved = std::fs::read_to_string(&self.chat.path).unwrap_or_default();
                 let draft = prompt(&saved).unwrap_or_default().trim_end();
                 // A saved prompt gets a line after it, since its columns cannot be counted yet.
@@ -169,11 +174,19 @@ impl Server {
                     layout::empty_file(&draft.lines().fold(String::new(), |a, l| a + l + "\n"));
                 self.chat.update = None;
                 let file = self.chat.transcript.take_all().changes(&file).apply(&file);
-                self.view(NAME, &file)?;
+                self.view(&name, &file)?;
                 let at = Position { line: draft.lines().count() as u32, character: 0 };
                 Range { start: at, end: at }
             }
         };
         Ok(self.show(&self.chat.path, Some(cursor)))
+    }
+
+    fn reserve_chat(&mut self) -> Result<String, String> {
+        let root = self.agent.workspace().root();
+        let reserve = || self.places.reserve_view(&root, NAME).map_err(|error| error.to_string());
+        let reserved = self.chat.reserved.take().map_or_else(reserve, Ok)?;
+        self.chat.path = self.places.view_path(&root, &reserved.0);
+        Ok(self.chat.reserved.insert(reserved).0.clone())
     }
 }
