@@ -154,6 +154,25 @@ fn files_and_turns_are_decided_apart_whether_open_or_closed() {
 }
 
 #[test]
+fn the_latest_turn_includes_the_work_of_its_agents() {
+    let project = project_with(numbered(&[]));
+    play(&project, &["First."], [edit_line("a.txt", 30, "earlier")]);
+    let hire = |task: &str, edit| {
+        project.model.agent(task, [edit, done()]);
+        Reply::call("Agent", json!({"subagent_type": "general-purpose", "prompt": task}))
+    };
+    let steps = [
+        edit_line("a.txt", 1, "alpha"),
+        hire("Refine it.", Reply::edit("a.txt", "alpha", "alpha and more")),
+        hire("Add a file.", Reply::write("b.txt", "new\n")),
+    ];
+    play(&project, &["Second.", "--continue"], steps);
+    assert_has(&headless(&project, "/revert turn"), &["2 files"]);
+    assert_eq!(project.read("a.txt"), numbered(&[(30, "earlier")]));
+    assert!(!project.exists("b.txt"));
+}
+
+#[test]
 fn turns_that_changed_the_same_place_are_peeled_off_one_by_one() {
     let project = project_with("x = one\n");
     let editor = plugin(&project);

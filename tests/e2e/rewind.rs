@@ -221,6 +221,24 @@ fn a_plugin_gets_the_shorter_history_the_prompt_and_no_marks() {
 }
 
 #[test]
+fn redo_brings_back_the_marks_that_the_undo_took_and_no_others() {
+    for is_open in [false, true] {
+        let project = project_with(numbered(&[]));
+        let editor = Setup::plugin().mode(BYPASS).start(&project);
+        is_open.then(|| editor.open("a.txt"));
+        turn(&project, &editor, [edit_line("a.txt", 1, "alpha"), edit_line("a.txt", 9, "beta")]);
+        turn(&project, &editor, [edit_line("a.txt", 20, "gamma"), Reply::write("b.txt", "new\n")]);
+        slash(&editor, "/keep a.txt:9");
+        let before = slash(&editor, "/changes");
+        assert_eq!(before.lines().count(), 3);
+        for command in ["/undo", "/undo", "/changes", "/redo", "/redo"] {
+            slash(&editor, command);
+        }
+        assert_eq!(slash(&editor, "/changes"), before);
+    }
+}
+
+#[test]
 fn after_an_undo_the_model_has_not_seen_what_it_read_in_that_turn() {
     let project = project_with("precious\n");
     let editor = Setup::plugin().mode(BYPASS).start(&project);

@@ -138,6 +138,7 @@ impl Services {
         let (loaded, log) =
             opened.map_err(|error| format!("Cannot open conversation {id}: {error}"))?;
         let was_interrupted = loaded.conversation.is_in_turn();
+        let was_rewinding = loaded.conversation.is_in_rewind();
         let was_planning = loaded.conversation.is_planning;
         let session = Session::new(self, log, loaded.conversation, Origin::Resume);
         let mut history = loaded.history;
@@ -147,6 +148,10 @@ impl Services {
             history.push(Event::TurnEnded(ending));
         }
         self.events.send(Event::Conversation { id: Some(id), history });
+        if was_rewinding {
+            let advice = "The last undo or redo was cut short. Running it again finishes it.";
+            self.events.notice(Level::Warning, advice);
+        }
         if loaded.damaged_records > 0 {
             let damaged = count(loaded.damaged_records, "damaged record");
             self.events.notice(Level::Warning, format!("Skipped {damaged} in the conversation."));

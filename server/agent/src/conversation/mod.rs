@@ -155,6 +155,10 @@ impl Conversation {
         self.undone.last().map(|undone| (undone.restored.clone(), undone.is_outdated))
     }
 
+    pub fn is_in_rewind(&self) -> bool {
+        !self.restoring.is_empty()
+    }
+
     pub fn is_in_turn(&self) -> bool {
         self.history.is_in_turn
     }

@@ -42,8 +42,8 @@ pub async fn after_edit(services: &Services, session: &Session, landed: &[Landed
 async fn delete(services: &Services, session: &Session, path: &Path) -> io::Result<()> {
     let Services { workspace, ports, .. } = services;
     let held = workspace.hold(path).await;
-    let hash = session.log.keep(&ports.disk.read(path).await?.unwrap_or_default())?;
-    let before = Content::Bytes { hash, mode: ports.disk.mode(path) };
+    let bytes = ports.disk.read(path).await?.unwrap_or_default();
+    let before = Content::of_bytes(&*session.log, &bytes, ports.disk.mode(path))?;
     let change =
         FileChange { path: path.into(), before, after: Content::Absent, unsure: false, by: None };
     session.record(Record::Changed { files: vec![change], uncovered: Vec::new() })?;

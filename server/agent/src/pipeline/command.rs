@@ -139,7 +139,7 @@ fn attribute(
         Some(saved) if now_holds(saved) => return None,
         // Both wrote it. Going back must not reach past the person's save.
         Some(saved) => {
-            before = Content::Text { hash: session.log.keep(String::from(saved).as_bytes()).ok()? };
+            before = Content::of_text(&*session.log, &String::from(saved)).ok()?;
             true
         }
         // The editor may have saved it and not said so yet.

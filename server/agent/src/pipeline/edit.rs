@@ -9,6 +9,7 @@ use tandem_text::line_of;
 use super::consent::{self, Question};
 use super::{CANCELLED, Failure};
 use crate::conversation::{FileChange, Record};
+use crate::ports::Log;
 use crate::ports::tracker::Content;
 use crate::proposal::Offer;
 use crate::review::Author;
@@ -134,7 +135,9 @@ impl Edit<'_> {
         let author = (self.is_unreviewed && !is_own).then(|| author.clone());
         let on_disk = |before: Option<&[u8]>, after: &[u8]| {
             let mode = services.ports.disk.mode(&path);
-            checkpoint(session, &path, before, after, |hash| Content::Bytes { hash, mode })
+            checkpoint(session, &path, before, after, |log, bytes| {
+                Content::of_bytes(log, bytes, mode)
+            })
         };
         session.seen.touch(&edit.file);
         let Some(held) = cancel.run_until_cancelled(workspace.hold(&path)).await else {
@@ -209,10 +212,9 @@ fn note_landed(
 ) {
     let file = &landed.proposal.file;
     if file.buffer().is_some() {
-        let (before, after) =
-            (file.exists().then(|| file.text().as_bytes()), landed.after.text.as_bytes());
+        let (before, after) = (file.exists().then(|| file.text()), &*landed.after.text);
         // If the log has failed, storing the next record reports it.
-        let _ = checkpoint(session, &file.path, before, after, |hash| Content::Text { hash });
+        let _ = checkpoint(session, &file.path, before, after, Content::of_text);
     }
     if let Some(author) = author {
         services.review.record(services, held, landed, author);
@@ -236,16 +238,16 @@ async fn await_landing(
     Some(())
 }
 
-fn checkpoint(
+fn checkpoint<T: ?Sized>(
     session: &Session,
     path: &Path,
-    before: Option<&[u8]>,
-    after: &[u8],
-    kind: impl Fn(String) -> Content,
+    before: Option<&T>,
+    after: &T,
+    keep: impl Fn(&dyn Log, &T) -> io::Result<Content>,
 ) -> io::Result<()> {
     crate::worktree::note_edit(session, path)?;
-    let before = before.map(|bytes| session.log.keep(bytes)).transpose()?;
-    let (before, after) = (before.map_or(Content::Absent, &kind), kind(session.log.keep(after)?));
+    let before = before.map_or(Ok(Content::Absent), |before| keep(&*session.log, before))?;
+    let after = keep(&*session.log, after)?;
     let files = vec![FileChange { path: path.to_owned(), before, after, unsure: false, by: None }];
     session.record(Record::Changed { files, uncovered: Vec::new() })
 }

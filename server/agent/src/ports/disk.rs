@@ -2,8 +2,18 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use async_trait::async_trait;
+
+/// The right to change a file. No other Tandem has it until this is dropped.
+pub type Claim = Box<dyn Send + Sync>;
+
+/// Between tries for a [`Claim`].
+pub const CLAIM_PAUSE: Duration = Duration::from_millis(1);
+/// No write takes this long, so its Tandem has been suspended.
+pub const CLAIM_PATIENCE: Duration = Duration::from_secs(10);
+pub const CLAIMED: &str = "another Tandem is writing it, and has not finished in 10 s";
 
 #[async_trait]
 pub trait Disk: Send + Sync {
@@ -18,6 +28,9 @@ pub trait Disk: Send + Sync {
 
     /// Stores `bytes` so that a crash leaves the old file or the new one. Makes missing folders.
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()>;
+
+    /// `None` while another has it.
+    fn try_claim(&self, path: &Path) -> Option<Claim>;
 
     /// A new file, and any missing folders, for their owner alone. Fails if anything is at `path`.
     fn create(&self, path: &Path) -> io::Result<Box<dyn io::Write + Send>>;

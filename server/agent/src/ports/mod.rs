@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use tandem_policy::Surroundings;
 
-pub use disk::Disk;
+pub use disk::{CLAIM_PATIENCE, CLAIM_PAUSE, CLAIMED, Claim, Disk};
 pub use editor::Editor;
 pub use machine::Machine;
 pub use search::{FileMatches, FoundLine, Overlay, Pattern, Scope, Search};

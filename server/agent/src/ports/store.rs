@@ -32,6 +32,9 @@ pub trait Store: Send + Sync {
     /// before, and that no one has replaced since, may be left out.
     fn reviews(&self, only: Option<&Path>) -> Vec<io::Result<StoredReview>>;
 
+    /// Not once any Tandem has decided on the last of them.
+    fn has_review(&self, path: &Path) -> bool;
+
     fn store_review(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()>;
 
     /// Where plans go unless the settings say otherwise.
@@ -86,6 +89,7 @@ pub trait Log: Send + Sync {
     /// Hands each record to `visit`, in order, and returns how many were too damaged to read.
     fn replay(&self, visit: &mut dyn FnMut(Record)) -> io::Result<usize>;
 
+    /// A record that fails is not lost: it is replayed, and written with the next.
     fn append(&self, record: &Record) -> io::Result<()>;
 
     /// Stores `bytes` under their hash, and returns the hash.

@@ -1,5 +1,6 @@
 //! Knows what has changed on disk, so that a command's work can be undone.
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -22,6 +23,17 @@ pub enum Content {
     Text {
         hash: String,
     },
+}
+
+impl Content {
+    /// Keeps the bytes in `log`.
+    pub fn of_bytes(log: &dyn Log, bytes: &[u8], mode: Option<u32>) -> io::Result<Self> {
+        Ok(Self::Bytes { hash: log.keep(bytes)?, mode })
+    }
+
+    pub fn of_text(log: &dyn Log, text: &str) -> io::Result<Self> {
+        Ok(Self::Text { hash: log.keep(text.as_bytes())? })
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

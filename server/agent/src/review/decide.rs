@@ -82,28 +82,21 @@ pub async fn decide(
     selector: Selector,
 ) -> Result<String, String> {
     let files = list(services, selector.path.as_deref()).await;
-    let turn = selector.turn.map(|turn| match turn {
-        WhichTurn::Number(number) => number,
-        WhichTurn::Last => {
-            files.iter().flat_map(|file| &file.hunks).map(|h| h.turn).max().unwrap_or(0)
-        }
-    });
     let mut jobs = Vec::new();
-    for file in &files {
+    for (file, turns) in files.iter().zip(turns(services, &files, selector.turn)) {
         let at_line = selector.line.map(|line| file.hunks.iter().find(|hunk| hunk.is_at(line)));
         if at_line.is_some_and(|hunk| hunk.is_none()) {
             continue;
         }
-        let pick = Pick { hunk: selector.hunk.or(at_line.flatten().map(|hunk| hunk.id)), turn };
+        let hunk = selector.hunk.or(at_line.flatten().map(|hunk| hunk.id));
         let path = Path::new(&file.path);
         let job = async move {
             let held = services.workspace.hold(path).await;
-            let outcome = match verdict {
-                Verdict::Keep => Ok(keep(services, path, pick)),
-                Verdict::Revert => revert(services, &held, path, pick).await,
-            };
+            services.review.load(services, Some(path));
+            let picks = turns.into_iter().map(|turn| Pick { hunk, turn }).collect();
+            let outcome = carry_out(services, &held, path, verdict, picks).await;
             services.review.refresh(services, &held, path).await;
-            outcome.map(|is_decided| is_decided.then_some((file, pick)))
+            outcome.map(|is_decided| is_decided.then_some((file, hunk)))
         };
         jobs.push((path, job));
     }
@@ -122,10 +115,50 @@ pub async fn decide(
     match decided.as_slice() {
         _ if !failures.is_empty() => Err(failures.join("\n")),
         [] => Ok("There are no unreviewed changes there.".to_owned()),
-        [(file, Pick { hunk: Some(_), .. })] => Ok(format!("{verb} a change in {}.", file.label)),
+        [(file, Some(_hunk))] => Ok(format!("{verb} a change in {}.", file.label)),
         [(file, _)] => Ok(format!("{verb} the changes in {}.", file.label)),
         _ => Ok(format!("{verb} the changes in {}.", count(decided.len(), "file"))),
     }
+}
+
+/// For each file, the turns that are meant, the latest first. `None` stands for any. The person's
+/// last turn includes those of the agents that worked in it.
+fn turns(
+    services: &Services,
+    files: &[FileChanges],
+    which: Option<WhichTurn>,
+) -> Vec<Vec<Option<u64>>> {
+    let state = lock(&services.review.state);
+    let marked = |file: &FileChanges| &state.files[Path::new(&file.path)];
+    let leads = files.iter().flat_map(|f| f.hunks.iter().map(|hunk| marked(f).lead_of(hunk.turn)));
+    let last = leads.max();
+    let of = |file| match which {
+        None => vec![None],
+        Some(WhichTurn::Number(number)) => vec![Some(number)],
+        Some(WhichTurn::Last) => {
+            let all = marked(file).prompts.keys().rev().copied();
+            all.filter(|turn| Some(marked(file).lead_of(*turn)) == last).map(Some).collect()
+        }
+    };
+    files.iter().map(of).collect()
+}
+
+/// Returns whether any marks were decided.
+async fn carry_out(
+    services: &Services,
+    held: &Held,
+    path: &Path,
+    verdict: Verdict,
+    picks: Vec<Pick>,
+) -> Result<bool, String> {
+    let mut is_decided = false;
+    for pick in picks {
+        is_decided |= match verdict {
+            Verdict::Keep => keep(services, path, pick),
+            Verdict::Revert => revert(services, held, path, pick).await?,
+        };
+    }
+    Ok(is_decided)
 }
 
 /// Acts on a file's marks, and returns whether that changed them.
@@ -134,7 +167,7 @@ fn update(services: &Services, path: &Path, act: impl FnOnce(&mut Marked)) -> bo
     let Some(marked) = state.files.get_mut(path) else { return false };
     let before = marked.marks.clone();
     act(marked);
-    (marked.is_stored, marked.unconfirmed) = (false, None);
+    marked.note_change();
     marked.marks != before
 }
 

@@ -19,6 +19,8 @@ pub struct StoredReview {
     pub(super) marks: Marks,
     created: bool,
     prompts: BTreeMap<u64, String>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    leads: BTreeMap<u64, u64>,
     /// When it was stored, in milliseconds. Another Tandem may have stored a later one.
     pub(super) stored_at: u64,
 }
@@ -30,12 +32,20 @@ pub struct Marked {
     pub marks: Marks,
     pub created: bool,
     pub prompts: BTreeMap<u64, String>,
+    /// For the turns of agents, the person's turn that they worked in.
+    pub leads: BTreeMap<u64, u64>,
     pub stored_at: u64,
     pub shown: Option<FileChanges>,
     pub is_stored: bool,
+    /// The person knows that the latest change cannot be stored just now.
+    pub is_warned_of: bool,
+    /// As they were before each undo that can be taken back, the latest last.
+    pub undone: Vec<Option<StoredReview>>,
     /// As it was loaded, until that has been seen to fit. After a crash the edits may be in a
     /// buffer that the editor has yet to tell of.
     pub unconfirmed: Option<StoredReview>,
+    /// Another Tandem's, stored while the buffer here was unsaved. A reload brings their text.
+    pub elsewhere: Option<StoredReview>,
 }
 
 #[derive(Clone)]
@@ -48,13 +58,33 @@ enum Basis {
 impl Marked {
     pub fn load(&mut self, review: StoredReview) {
         self.adopt(review.clone());
-        (self.unconfirmed, self.is_stored) = (Some(review), true);
+        (self.unconfirmed, self.elsewhere, self.is_stored) = (Some(review), None, true);
+        self.undone.clear();
+    }
+
+    /// An edit or a verdict has changed the marks.
+    pub fn note_change(&mut self) {
+        (self.is_stored, self.unconfirmed, self.elsewhere) = (false, None, None);
+        self.is_warned_of = false;
+        self.undone.clear();
+    }
+
+    pub fn redo(&mut self) {
+        if let Some(review) = self.undone.pop().flatten() {
+            self.adopt(StoredReview { stored_at: self.stored_at, ..review });
+            (self.is_stored, self.unconfirmed) = (false, None);
+        }
+    }
+
+    pub fn lead_of(&self, turn: u64) -> u64 {
+        self.leads.get(&turn).copied().unwrap_or(turn)
     }
 
     fn adopt(&mut self, review: StoredReview) {
         self.move_to(Version::plain(&review.text));
         (self.marks, self.created) = (review.marks, review.created);
-        (self.prompts, self.stored_at) = (review.prompts, review.stored_at);
+        (self.prompts, self.leads) = (review.prompts, review.leads);
+        self.stored_at = review.stored_at;
     }
 
     /// `None` if there is nothing to store.
@@ -65,6 +95,7 @@ impl Marked {
             marks: self.marks.clone(),
             created: self.created,
             prompts: self.prompts.clone(),
+            leads: self.leads.clone(),
             stored_at: self.stored_at,
         })
     }
@@ -88,6 +119,9 @@ impl Marked {
             self.unconfirmed.take_if(|loaded| now.is_of_buffer() || loaded.text == now.text)
         {
             self.adopt(loaded);
+        }
+        if let Some(theirs) = self.elsewhere.take_if(|theirs| theirs.text == now.text) {
+            self.adopt(theirs);
         }
         let is_there = matches!(&self.basis, Some(Basis::Buffer(buffer, _)) if now.is(buffer));
         let then = (!is_there && !self.marks.is_empty()).then(|| self.version());

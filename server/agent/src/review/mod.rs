@@ -5,6 +5,7 @@
 
 mod decide;
 mod marked;
+mod storing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -17,8 +18,9 @@ use tandem_text::first_line;
 use tokio::sync::Notify;
 
 use crate::services::Services;
+use crate::session::Session;
 use crate::workspace::{Held, Landed, Snapshot, Standing, Version};
-use crate::{Event, Level, lock};
+use crate::{Event, lock};
 pub use decide::{Selector, Verdict, WhichTurn};
 pub(crate) use decide::{baseline, decide, list};
 use marked::Marked;
@@ -53,13 +55,18 @@ pub(crate) struct Author {
     /// The time it began, in milliseconds, so that turns of all conversations are in order.
     turn: u64,
     prompt: String,
+    is_agent: bool,
 }
 
 impl Author {
-    pub fn new(services: &Services, prompt: &str) -> Self {
+    pub fn new(services: &Services, session: &Session, prompt: &str) -> Self {
         let mut state = lock(&services.review.state);
         state.last_turn = services.ports.machine.now_ms().max(state.last_turn + 1);
-        Self { turn: state.last_turn, prompt: first_line(&crate::safe_to_show(prompt), 80) }
+        let (turn, is_agent) = (state.last_turn, session.helper().is_some());
+        if !is_agent && !prompt.is_empty() {
+            state.persons_turn = Some(turn);
+        }
+        Self { turn, prompt: first_line(&crate::safe_to_show(prompt), 80), is_agent }
     }
 }
 
@@ -72,8 +79,9 @@ pub(crate) struct Review {
 #[derive(Default)]
 struct State {
     files: BTreeMap<PathBuf, Marked>,
-
     last_turn: u64,
+    /// The latest that was not an agent's.
+    persons_turn: Option<u64>,
     /// Files to look at even if no buffer has changed.
     doubtful: BTreeSet<PathBuf>,
 }
@@ -87,17 +95,26 @@ impl Review {
         }
         self.load(services, Some(&file.path));
         let mut state = lock(&self.state);
+        let lead = state.persons_turn.filter(|_| author.is_agent);
         let marked = state.files.entry(file.path.clone()).or_default();
         marked.follow(&file.version);
         if marked.marks.is_empty() {
-            (marked.created, marked.prompts) = (!file.exists(), BTreeMap::new());
+            marked.created = !file.exists();
+            (marked.prompts, marked.leads) = Default::default();
         }
-        marked.marks.record(file.text(), changes, author.turn);
-        marked.prompts.insert(author.turn, author.prompt.clone());
+        // Another Tandem's turn may have begun in the same millisecond.
+        let is_free = |turn: &u64| marked.prompts.get(turn).is_none_or(|its| *its == author.prompt);
+        let turn = (author.turn..).find(is_free).unwrap_or(author.turn);
+        marked.marks.record(file.text(), changes, turn);
+        marked.prompts.insert(turn, author.prompt.clone());
+        marked.leads.extend(lead.map(|lead| (turn, lead)));
         // The editor may have added a last line ending.
         marked.move_to(Version::plain(&changes.apply(file.text())));
         marked.follow(&landed.after);
-        (marked.is_stored, marked.unconfirmed) = (false, None);
+        marked.note_change();
+        if file.buffer().is_none() {
+            storing::store(services, &file.path, marked);
+        }
         state.doubtful.insert(file.path.clone());
         self.wake.notify_one();
     }
@@ -109,39 +126,23 @@ impl Review {
         self.wake.notify_one();
     }
 
-    pub fn store(&self, services: &Services) {
-        for (path, marked) in lock(&self.state).files.iter_mut().filter(|(_, m)| !m.is_stored) {
-            marked.stored_at = services.ports.machine.now_ms();
-            if let Err(error) =
-                services.ports.store.store_review(path, marked.stored(path).as_ref())
-            {
-                let label = services.workspace.label(path);
-                let warning = format!("The marks in {label} will not outlast a restart: {error}");
-                services.events.notice(Level::Warning, warning);
-            }
-            marked.is_stored = true;
+    /// A rewind has written the file. Its marks go with their text, until a redo brings both back.
+    pub fn set_aside(&self, _: &Held, path: &Path) {
+        if let Some(marked) = lock(&self.state).files.get_mut(path) {
+            marked.undone.push(marked.stored(path));
         }
+    }
+
+    pub async fn bring_back(&self, services: &Services, held: &Held, path: &Path) {
+        self.load(services, Some(path));
+        lock(&self.state).files.get_mut(path).map(Marked::redo);
+        self.refresh(services, held, path).await;
     }
 
     fn paths(&self) -> Vec<PathBuf> {
         let state = lock(&self.state);
         let open = state.files.iter().filter(|(_, marked)| marked.is_open());
         open.map(|(path, _)| path.clone()).collect()
-    }
-
-    fn load(&self, services: &Services, only: Option<&Path>) {
-        let mut state = lock(&self.state);
-        let warn = |error| {
-            let warning = format!("Some unreviewed changes are not shown. {error}");
-            services.events.notice(Level::Warning, warning);
-        };
-        let stored = services.ports.store.reviews(only).into_iter().flat_map(|r| r.map_err(warn));
-        for review in stored.filter(|r| r.marks.fit(&r.text)) {
-            let ours = state.files.get(&review.path);
-            if ours.is_none_or(|ours| ours.is_stored && ours.stored_at < review.stored_at) {
-                state.files.entry(review.path.clone()).or_default().load(review);
-            }
-        }
     }
 
     /// Brings a file's marks up to its present text, and shows them if they have moved.
@@ -162,6 +163,7 @@ impl Review {
         if marked.follow(&file.version) && !can_wait {
             marked.is_stored = false;
         }
+        storing::store(services, path, marked);
         let is_in_step = !matches!(file.standing(), Some(Standing::Stale | Standing::Conflict));
         if let Some(buffer) = file.buffer().filter(|_| is_in_step) {
             marked.attach(buffer, stamp);

@@ -1,7 +1,12 @@
 //! Going back to an earlier prompt, and forward again.
 
+mod doubt;
 pub mod merge;
+mod plan;
+mod report;
 mod restore;
+
+use std::io;
 
 use tandem_text::first_line;
 use tokio_util::sync::CancellationToken;
@@ -11,7 +16,9 @@ use crate::pipeline::note_background_changes;
 use crate::services::Services;
 use crate::session::Session;
 use crate::{Event, count, lock};
-use restore::{Doubt, Restored};
+use doubt::Doubt;
+use report::Restored;
+use restore::Way;
 
 /// What `/rewind` was asked for.
 pub struct Request {
@@ -50,7 +57,6 @@ impl Request {
 pub fn prompts(services: &Services) -> Vec<String> {
     let Some(session) = services.session() else { return Vec::new() };
     let conversation = lock(&session.conversation);
-
     conversation.timeline.points.iter().map(|point| first_line(&point.prompt, 70)).collect()
 }
 
@@ -83,11 +89,11 @@ pub async fn rewind(
     let Request { conversation, files, doubt, .. } = request;
     let mut restored = Restored::default();
     if files {
-        restored = restore::undo(services, &session, &changes, doubt, cancel).await?;
+        restored = restore::revert(services, &session, &changes, Way::Undo(doubt), cancel).await?;
         restored.note_uncovered(uncovered);
     }
     let record = Record::Rewound { prompt, conversation, files };
-    finish(services, &session, record, &restored, conversation)?;
+    let stored = finish(services, &session, record, &restored, conversation);
     if conversation {
         services.events.send(Event::Unsent { text });
     }
@@ -97,10 +103,12 @@ pub async fn rewind(
         (false, _) => "Rewound the files, but not the conversation,",
     };
     let report = restored.report(services);
-    restored.outcome(format!(
-        "{what} to before prompt {number}: {}{report}\n/redo takes this back.",
-        prompts[prompt]
-    ))
+    let advice = match restored.is_worth_another_try() {
+        true => "To try again once that is mended: /redo, then the same command.",
+        false => "/redo takes this back.",
+    };
+    let report = format!("{what} to before prompt {number}: {}{report}\n{advice}", prompts[prompt]);
+    conclude(&restored, report, stored)
 }
 
 pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<String, String> {
@@ -110,14 +118,20 @@ pub async fn redo(services: &Services, cancel: &CancellationToken) -> Result<Str
     });
     let ((changes, is_outdated), session) = last.ok_or("There is no rewind to take back.")?;
     ensure_no_agent_works(&session)?;
-    let restored = restore::undo(services, &session, &changes, Doubt::Revert, cancel).await?;
-    finish(services, &session, Record::Redone, &restored, !is_outdated)?;
+    let restored = restore::revert(services, &session, &changes, Way::Redo, cancel).await?;
+    let report = restored.report(services);
+    // Only the rewind's own record leads back to what these files held.
+    if restored.is_worth_another_try() {
+        let advice = "Once that is mended, /redo again.";
+        return Err(format!("The rewind is not taken back yet.{report}\n{advice}"));
+    }
+    let stored = finish(services, &session, Record::Redone, &restored, !is_outdated);
     let what = if is_outdated {
         "Took back the rewind of the files. The conversation has gone on since."
     } else {
         "Took back the rewind."
     };
-    restored.outcome(format!("{what}{}", restored.report(services)))
+    conclude(&restored, format!("{what}{report}"), stored)
 }
 
 /// It would go on as if its edits still stood.
@@ -129,39 +143,45 @@ fn ensure_no_agent_works(session: &Session) -> Result<(), String> {
     }
 }
 
+/// The conversation moves even if its log cannot follow yet.
 fn finish(
     services: &Services,
     session: &Session,
     record: Record,
     restored: &Restored,
     moves_history: bool,
-) -> Result<(), String> {
-    let stored = || {
-        session.record(record)?;
-        if moves_history {
-            session.seen.clear();
-            session.checks.clear();
-            session.note_taker.stop();
-            let history = {
-                let mut conversation = lock(&session.conversation);
-                let loaded = conversation::load(session.log.as_ref(), &services.workspace)?;
-                conversation.history = loaded.conversation.history;
-                loaded.history
-            };
-            services.send_status();
-            services
-                .events
-                .send(Event::Conversation { id: Some(session.log.id().to_owned()), history });
-            crate::background::announce_again(services);
-        } else if !restored.changes.is_empty() {
-            let files = count(restored.changes.len(), "file");
-            let text = format!(
-                "The person put {files} back as at another time.{}",
-                restored.report(services)
-            );
-            session.record(Record::Note { text })?;
-        }
-        std::io::Result::Ok(())
+) -> io::Result<()> {
+    let stored = session.record(record);
+    if moves_history {
+        reload_history(services, session)?;
+    } else if !restored.changes.is_empty() {
+        let (files, report) = (count(restored.changes.len(), "file"), restored.report(services));
+        let text = format!("The person put {files} back as at another time.{report}");
+        session.record(Record::Note { text })?;
+    }
+    stored
+}
+
+fn reload_history(services: &Services, session: &Session) -> io::Result<()> {
+    session.seen.clear();
+    session.checks.clear();
+    session.note_taker.stop();
+    let history = {
+        let mut conversation = lock(&session.conversation);
+        let loaded = conversation::load(session.log.as_ref(), &services.workspace)?;
+        conversation.history = loaded.conversation.history;
+        loaded.history
     };
-    stored().map_err(|error| format!("The conversation cannot be stored: {error}"))
+    services.send_status();
+    services.events.send(Event::Conversation { id: Some(session.log.id().to_owned()), history });
+    crate::background::announce_again(services);
+    Ok(())
+}
+
+fn conclude(restored: &Restored, report: String, stored: io::Result<()>) -> Result<String, String> {
+    match stored {
+        Err(error) => Err(format!("{report}\nThe conversation cannot be stored: {error}")),
+        Ok(()) if restored.failures.is_empty() => Ok(report),
+        Ok(()) => Err(report),
+    }
 }

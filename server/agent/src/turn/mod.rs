@@ -60,7 +60,7 @@ impl Turn {
         Self {
             services: services.clone(),
             save_before_commands: Arc::new(Mutex::new(services.settings().save_before_commands)),
-            author: Arc::new(Author::new(services, title)),
+            author: Arc::new(Author::new(services, &session, title)),
             stop: Arc::default(),
             fallback: Arc::default(),
             session,

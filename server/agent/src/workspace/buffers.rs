@@ -94,6 +94,10 @@ impl Buffers {
         self.all_that(Document::is_modified)
     }
 
+    pub(crate) fn is_modified(&self, path: &Path) -> bool {
+        !self.all_that(|document| document.now.path == path && document.is_modified()).is_empty()
+    }
+
     pub(super) fn all_that(&self, holds: impl Fn(&Document) -> bool) -> Vec<Snapshot> {
         lock(&self.documents).values().filter(|d| holds(d)).map(|d| d.now.clone()).collect()
     }

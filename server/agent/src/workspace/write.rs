@@ -16,8 +16,8 @@ use tokio_util::sync::CancellationToken;
 use super::document::Document;
 use super::send::{Outgoing, Unconfirmed};
 use super::{File, Proposal, Standing, Version, Workspace};
-
 use crate::page::Page;
+use crate::ports::{CLAIM_PATIENCE, CLAIM_PAUSE, CLAIMED, Claim};
 
 /// How long an edit that keeps being stale is sent again. The editor's own prompts do not count.
 const RESEND_LIMIT: Duration = Duration::from_secs(10);
@@ -43,6 +43,8 @@ type Checkpoint<'a> = &'a (dyn Fn(Option<&[u8]>, &[u8]) -> io::Result<()> + Sync
 
 /// The sole right to write one file, and to note who wrote what in it.
 pub struct Held {
+    /// `None` if another Tandem would not let go of the file.
+    claim: Option<Claim>,
     _guard: OwnedMutexGuard<()>,
 }
 
@@ -76,11 +78,27 @@ impl WriteError {
 
 impl Workspace {
     pub(crate) async fn hold(&self, path: &Path) -> Held {
-        Held { _guard: self.writer(path).lock_owned().await }
+        let _guard = self.writer(path).lock_owned().await;
+        let deadline = Instant::now() + CLAIM_PATIENCE;
+        loop {
+            match self.try_claim(path) {
+                None if Instant::now() < deadline => tokio::time::sleep(CLAIM_PAUSE).await,
+                claim => return Held { claim, _guard },
+            }
+        }
     }
 
     pub(crate) fn try_hold(&self, path: &Path) -> Option<Held> {
-        Some(Held { _guard: self.writer(path).try_lock_owned().ok()? })
+        let _guard = self.writer(path).try_lock_owned().ok()?;
+        Some(Held { claim: Some(self.try_claim(path)?), _guard })
+    }
+
+    /// A buffer is this Tandem's alone, and its edits may wait for the person.
+    fn try_claim(&self, path: &Path) -> Option<Claim> {
+        match self.buffers.at(path) {
+            Some(_) => Some(Box::new(())),
+            None => self.disk.try_claim(path),
+        }
     }
 
     fn writer(&self, path: &Path) -> Arc<Mutex<()>> {
@@ -133,8 +151,10 @@ impl Workspace {
         attempts.await.map_err(|error| error.advice(&self.label(path)))
     }
 
-    fn check_writable(&self, path: &Path) -> io::Result<()> {
-        let cause = if self.resolve(path)? != path {
+    fn check_writable(&self, held: &Held, path: &Path) -> io::Result<()> {
+        let cause = if held.claim.is_none() {
+            CLAIMED
+        } else if self.resolve(path)? != path {
             "its path now leads somewhere else"
         } else if self.buffers.is_lost(path) {
             "Tandem has lost track of its buffer. The person must close it, or open it again"
@@ -148,18 +168,19 @@ impl Workspace {
     /// the folders which that leaves empty.
     pub(crate) async fn replace(
         &self,
-        _: &Held,
+        held: &Held,
         path: &Path,
         bytes: Option<Vec<u8>>,
     ) -> io::Result<()> {
-        self.check_writable(path)?;
-        let is_modified = || self.buffers.modified().iter().any(|buffer| buffer.path == path);
+        self.check_writable(held, path)?;
         match bytes {
             Some(_) if self.buffers.at(path).is_some() => {
                 Err(io::Error::other("it has just been opened"))
             }
             Some(bytes) => self.disk.write(path, bytes).await,
-            None if is_modified() => Err(io::Error::other("its buffer has unsaved changes")),
+            None if self.buffers.is_modified(path) => {
+                Err(io::Error::other("its buffer has unsaved changes"))
+            }
             None => {
                 self.disk.remove(path).await?;
                 let roots = self.roots();
@@ -178,7 +199,7 @@ impl Workspace {
 
     pub(crate) async fn write(
         &self,
-        _: &Held,
+        held: &Held,
         mut proposal: Proposal,
         checkpoint: Checkpoint<'_>,
         cancel: &CancellationToken,
@@ -187,7 +208,7 @@ impl Workspace {
         let mut deadline = Instant::now() + RESEND_LIMIT;
         while Instant::now() < deadline && !cancel.is_cancelled() {
             let now = self.read(&path).await?;
-            self.check_writable(&path)?;
+            self.check_writable(held, &path)?;
             proposal = proposal.rebase(now)?;
             let landed = match (proposal.file.buffer.clone(), &self.editor) {
                 (Some((buffer, Standing::Stale)), _) if proposal.file.exists() => {

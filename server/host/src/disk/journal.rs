@@ -1,20 +1,34 @@
-//! Writes in place, for files that a rename would harm. An entry holds both versions while the
-//! write lasts, so that the next start can put a torn file back.
+//! What is being written, so that Tandems take turns at a file and what a crash leaves is mended.
+//!
+//! | Entry | Stands for |
+//! |---|---|
+//! | `claim-*` | The right to change one file. It is empty. |
+//! | `temporary-*` | A file beside the one that it is to replace. A repair removes it. |
+//! | `write-*` | A write in place, with both versions. A repair puts a torn file back. |
 
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 use tandem_agent::format;
+use tandem_agent::ports::{CLAIM_PATIENCE, CLAIM_PAUSE, CLAIMED, Claim};
 
+use super::entry::Entry;
+use super::is_temporary;
 use crate::places::create_private_folder;
-use crate::platform;
+use crate::platform::{self, FileFacts, private_file};
+use crate::stored::remove_if_there;
+
+/// A kill cuts no write short that stays within this.
+const PAGE: usize = 4096;
+const ATTEMPTS: usize = 20;
 
 #[derive(Clone)]
 pub struct Journal(pub PathBuf);
 
-/// The first line of an entry. The old bytes and then the new follow it.
+/// The first line of an entry. For a write in place, the old bytes and then the new follow it.
 #[derive(Serialize, Deserialize)]
 struct Head {
     path: PathBuf,
@@ -22,54 +36,106 @@ struct Head {
 }
 
 impl Journal {
-    pub fn write_in_place(&self, path: &Path, mut file: File, new: &[u8]) -> io::Result<()> {
-        let mut old = Vec::new();
-        file.read_to_end(&mut old)?;
-        create_private_folder(&self.0)?;
-        let entry = tempfile::Builder::new().prefix("write-").tempfile_in(&self.0)?;
-        // Held while the write lasts, so that another Tandem that starts leaves the entry alone.
-        entry.as_file().lock()?;
-        let mut out = BufWriter::new(entry.as_file());
-        let head = format::marked(&Head { path: path.to_owned(), old_length: old.len() })?;
-        [head.as_slice(), b"\n", &old, new].iter().try_for_each(|part| out.write_all(part))?;
-        out.into_inner()?.sync_data()?;
-        overwrite(&file, new).inspect_err(|_| {
-            if overwrite(&file, &old).is_err() {
-                drop(entry.keep());
+    /// `None` while another has it. A journal that cannot be written holds no one back.
+    pub fn try_claim(&self, path: &Path) -> Option<Claim> {
+        let key = match fs::metadata(path) {
+            Ok(file) if file.has_other_names() => file.inode().to_string(),
+            _ => blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..32].to_owned(),
+        };
+        let name = format!("claim-{key}");
+        let mut claim = self.create(&name);
+        if claim.as_ref().is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+            claim = Entry::take(self.0.join(name), &mut OpenOptions::new());
+            // Its owner has died, perhaps in the middle of this very file.
+            if let Ok(Some(_)) = claim {
+                self.repair();
             }
-        })
+        }
+        Some(Box::new(claim.transpose()?))
     }
 
-    pub fn repair(&self) {
-        for entry in fs::read_dir(&self.0).into_iter().flatten().flatten() {
-            if let Err(error) = repair(&entry.path()) {
-                tracing::warn!("cannot finish the write in {}: {error}", entry.path().display());
+    pub fn claim(&self, path: &Path) -> io::Result<Claim> {
+        let deadline = Instant::now() + CLAIM_PATIENCE;
+        loop {
+            match self.try_claim(path) {
+                Some(claim) => return Ok(claim),
+                None if Instant::now() < deadline => std::thread::sleep(CLAIM_PAUSE),
+                None => return Err(io::Error::other(CLAIMED)),
             }
         }
     }
+
+    /// To be kept for as long as the file at `path` may exist.
+    pub(super) fn note_temporary(&self, path: &Path) -> io::Result<Entry> {
+        self.begin("temporary", path, &[], &[])
+    }
+
+    pub fn write_in_place(&self, path: &Path, mut file: File, new: &[u8]) -> io::Result<()> {
+        let mut old = Vec::new();
+        file.read_to_end(&mut old)?;
+        let entry = self.begin("write", path, &old, new)?;
+        entry.file.sync_data()?;
+        let written = platform::write_at(&file, new, 0)
+            .and_then(|()| file.set_len(new.len() as u64))
+            .and_then(|()| file.sync_data());
+        if written.is_err() && put_back(&file, &old).is_err() {
+            entry.leave();
+        }
+        written
+    }
+
+    pub fn repair(&self) {
+        for path in fs::read_dir(&self.0).into_iter().flatten().flatten().map(|one| one.path()) {
+            if let Ok(Some(entry)) = Entry::take(path.clone(), &mut OpenOptions::new())
+                && let Err(error) = repair(&entry)
+            {
+                tracing::warn!("cannot finish the write in {}: {error}", path.display());
+                entry.leave();
+            }
+        }
+    }
+
+    fn begin(&self, kind: &str, path: &Path, old: &[u8], new: &[u8]) -> io::Result<Entry> {
+        // A Tandem that starts takes an entry for a leftover, in the moment before it is locked.
+        let create = |_| self.create(&format!("{kind}-{:x}", fastrand::u64(..))).transpose();
+        let entry = (0..ATTEMPTS).find_map(create).ok_or(ErrorKind::ResourceBusy)??;
+        let head = format::marked(&Head { path: path.to_owned(), old_length: old.len() })?;
+        let mut out = BufWriter::new(&entry.file);
+        [head.as_slice(), b"\n", old, new].iter().try_for_each(|part| out.write_all(part))?;
+        out.into_inner()?;
+        Ok(entry)
+    }
+
+    fn create(&self, name: &str) -> io::Result<Option<Entry>> {
+        if !self.0.is_dir() {
+            create_private_folder(&self.0).map_err(io::Error::other)?;
+        }
+        Entry::take(self.0.join(name), private_file().create_new(true))
+    }
 }
 
-fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
-    platform::write_at(file, bytes, 0)?;
-    file.set_len(bytes.len() as u64)?;
+/// From the end, so that a crash meanwhile leaves it torn in the way that [`is_torn`] knows.
+fn put_back(file: &File, old: &[u8]) -> io::Result<()> {
+    file.set_len(old.len() as u64)?;
+    for (index, page) in old.chunks(PAGE).enumerate().rev() {
+        platform::write_at(file, page, (index * PAGE) as u64)?;
+    }
     file.sync_data()
 }
 
-fn repair(entry_path: &Path) -> io::Result<()> {
-    let mut entry = File::open(entry_path)?;
-    if entry.try_lock().is_err() {
-        return Ok(());
-    }
+fn repair(entry: &Entry) -> io::Result<()> {
     let mut bytes = Vec::new();
-    entry.read_to_end(&mut bytes)?;
+    (&entry.file).read_to_end(&mut bytes)?;
     format::check(&bytes)?;
-    if let Some((path, old, new)) = parse(&bytes)
-        && super::read(&path)?.is_some_and(|now| is_torn(&now, old, new))
-    {
-        overwrite(&OpenOptions::new().write(true).open(&path)?, old)?;
+    let Some((path, old, new)) = parse(&bytes) else { return Ok(()) };
+    if path.file_name().is_some_and(is_temporary) {
+        return remove_if_there(&path);
+    }
+    if super::read(&path)?.is_some_and(|now| is_torn(&now, old, new)) {
+        put_back(&OpenOptions::new().write(true).open(&path)?, old)?;
         tracing::warn!("restored {}, whose last write was cut short", path.display());
     }
-    fs::remove_file(entry_path)
+    Ok(())
 }
 
 fn parse(entry: &[u8]) -> Option<(PathBuf, &[u8], &[u8])> {

@@ -1,14 +1,16 @@
 //! Reads files that are safe to read, and writes them so that a crash cannot tear them.
 
+mod entry;
 mod journal;
 
+use std::ffi::OsStr;
 use std::fs::{self, OpenOptions};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use async_trait::async_trait;
-use tandem_agent::ports::Disk;
+use tandem_agent::ports::{Claim, Disk};
 use tempfile::NamedTempFile;
 
 use crate::blocking;
@@ -19,7 +21,7 @@ pub(crate) use journal::Journal;
 const LARGEST_FILE: u64 = 64 << 20;
 const MOST_LINKS: usize = 40;
 /// How the name of a file that is being written starts and ends.
-pub(crate) const TEMPORARY_NAME: (&str, &str) = (".tandem-", ".tmp");
+const TEMPORARY_NAME: (&str, &str) = (".tandem-", ".tmp");
 
 pub struct RealDisk {
     journal: Journal,
@@ -57,6 +59,10 @@ impl Disk for RealDisk {
     async fn write(&self, path: &Path, bytes: Vec<u8>) -> io::Result<()> {
         let (path, journal) = (path.to_owned(), self.journal.clone());
         blocking(move || write(&path, &bytes, &journal)).await
+    }
+
+    fn try_claim(&self, path: &Path) -> Option<Claim> {
+        self.journal.try_claim(path)
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn Write + Send>> {
@@ -142,10 +148,18 @@ pub(crate) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 pub(crate) fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<()> {
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    let mut _entry = None;
+    let mut sibling = |builder| {
+        let (start, end) = TEMPORARY_NAME;
+        let name = format!("{start}{:x}{end}", fastrand::u64(..));
+        // Without the entry a crash leaves a stray file, which is no reason to refuse the write.
+        _entry = journal.note_temporary(&folder.join(&name)).ok();
+        create_named(builder, folder, &name)
+    };
     let old = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder)?;
-            let file = fill(sibling(folder, platform::ordinary_temporary())?, bytes)?;
+            let file = fill(sibling(platform::ordinary_temporary())?, bytes)?;
             return Ok(file.persist_noclobber(path).map(drop)?);
         }
         metadata => metadata?,
@@ -154,19 +168,28 @@ pub(crate) fn write(path: &Path, bytes: &[u8], journal: &Journal) -> io::Result<
         return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
     }
     let file = OpenOptions::new().read(true).write(true).open(path)?;
-    match platform::twin(&file, &old, || sibling(folder, tempfile::Builder::new()))? {
+    match platform::twin(&file, &old, || sibling(tempfile::Builder::new()))? {
         Some(twin) => Ok(fill(twin, bytes)?.persist(path).map(drop)?),
         None => journal.write_in_place(path, file, bytes),
     }
 }
 
-fn sibling(folder: &Path, mut builder: tempfile::Builder) -> io::Result<NamedTempFile> {
-    let (start, end) = TEMPORARY_NAME;
-    builder.prefix(start).suffix(end).tempfile_in(folder)
+/// The sibling that Tandem writes and then renames over the file it edits.
+pub(crate) fn is_temporary(name: &OsStr) -> bool {
+    let (name, (start, end)) = (name.as_encoded_bytes(), TEMPORARY_NAME);
+    name.starts_with(start.as_bytes()) && name.ends_with(end.as_bytes())
 }
 
-fn fill(mut file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    file.write_all(bytes)?;
+fn create_named<'n>(
+    mut builder: tempfile::Builder<'n, 'n>,
+    folder: &Path,
+    name: &'n str,
+) -> io::Result<NamedTempFile> {
+    builder.prefix(name).rand_bytes(0).tempfile_in(folder)
+}
+
+fn fill(file: NamedTempFile, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    file.as_file().write_all(bytes)?;
     file.as_file().sync_data()?;
     Ok(file)
 }

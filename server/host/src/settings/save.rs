@@ -52,6 +52,7 @@ pub fn change(
         if rank != Rank::User && !target.starts_with(&state.root) && !state.ledger.is_granted() {
             return Err(io::Error::other("it leads out of the project, which is not trusted"));
         }
+        let _claim = journal.claim(&target)?;
         let bytes = disk::read(&target)?;
         let is_new = bytes.is_none();
         let stored = Stored::decode(bytes.unwrap_or_else(|| b"{}\n".into()));
@@ -65,11 +66,9 @@ pub fn change(
         if is_new && rank != Rank::Project {
             create_private(&target)?;
         }
-        disk::write(
-            &target,
-            &stored.encode(&tree.to_string()).map_err(io::Error::other)?,
-            journal,
-        )?;
+        let bytes = stored.encode(&tree.to_string()).map_err(io::Error::other)?;
+        disk::write(&target, &bytes, journal)
+            .inspect_err(|_| _ = is_new.then(|| std::fs::remove_file(&target)))?;
         if rank == Rank::Local {
             keep_out_of_git(file)?;
         }

@@ -92,6 +92,10 @@ impl Store for FileStore {
         self.reviews.load(only)
     }
 
+    fn has_review(&self, path: &Path) -> bool {
+        self.reviews.file(path).exists()
+    }
+
     fn store_review(&self, path: &Path, review: Option<&StoredReview>) -> io::Result<()> {
         self.reviews.store(path, review)
     }

@@ -62,7 +62,7 @@ impl Reviews {
         Ok(())
     }
 
-    fn file(&self, path: &Path) -> PathBuf {
+    pub fn file(&self, path: &Path) -> PathBuf {
         let hash = blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex();
         self.folder.join(format!("{}.json", &hash[..32]))
     }

@@ -106,9 +106,7 @@ impl Comparison<'_> {
     ) -> Finding {
         let Some(log) = self.log else { return Finding::Changed };
         let keep = |version: Option<(Vec<u8>, u32)>| match version {
-            Some((bytes, mode)) => {
-                log.keep(&bytes).map(|hash| Content::Bytes { hash, mode: Some(mode) })
-            }
+            Some((bytes, mode)) => Content::of_bytes(log, &bytes, Some(mode)),
             None => Ok(Content::Absent),
         };
         match (keep(before), keep(after)) {

@@ -99,7 +99,7 @@ impl<'a> Pass<'a> {
                 }
             }
         }
-        names.retain(|name, _| !rules::is_temporary(name));
+        names.retain(|name, _| !crate::disk::is_temporary(name));
         match names.remove(OsStr::new(".git")) {
             Some(_) => self.tree.repositories.insert(folder.to_owned()),
             None => self.tree.repositories.remove(folder),

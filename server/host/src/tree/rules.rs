@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::gitconfig_excludes_path;
 use ignore::{IncrementalIgnore, WalkBuilder};
 
-use crate::disk::TEMPORARY_NAME;
+use crate::disk::is_temporary;
 use crate::git::Repository;
 
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
@@ -93,10 +93,4 @@ pub fn unwatched_files(
     let ignores = above().flat_map(|folder| IGNORE_FILES.map(|name| folder.join(name)));
     let links = links.iter().map(|link| root.join(link));
     excludes.chain(ignores).chain(links).chain(gitconfig_excludes_path()).collect()
-}
-
-/// The sibling that Tandem writes and then renames over the file it edits.
-pub fn is_temporary(name: &OsStr) -> bool {
-    let (name, (start, end)) = (name.as_encoded_bytes(), TEMPORARY_NAME);
-    name.starts_with(start.as_bytes()) && name.ends_with(end.as_bytes())
 }

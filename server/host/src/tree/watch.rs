@@ -32,7 +32,7 @@ mod system {
     use rustix::io::Errno;
 
     use super::{Events, WatchId};
-    use crate::tree::rules::is_temporary;
+    use crate::disk::is_temporary;
 
     /// Closing is the only sign of a write through a memory map.
     const WANTED: WatchFlags = WatchFlags::ALL_EVENTS

@@ -15,7 +15,7 @@ use agent_client_protocol::{Error, ErrorCode, JsonRpcRequest};
 use async_trait::async_trait;
 use futures::FutureExt;
 use tandem_agent::lock;
-use tandem_agent::ports::{Disk, FileMatches, Pattern, Ports, Scope, Search};
+use tandem_agent::ports::{Claim, Disk, FileMatches, Pattern, Ports, Scope, Search};
 use tandem_host::Places;
 use tandem_text::Rope;
 use tokio::time::{sleep, timeout};
@@ -182,6 +182,10 @@ impl Disk for ClientFiles {
 
     async fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
         self.disk.list(folder).await
+    }
+
+    fn try_claim(&self, path: &Path) -> Option<Claim> {
+        self.disk.try_claim(path)
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn io::Write + Send>> {

@@ -32,6 +32,10 @@ impl Disk for World {
         Err(io::ErrorKind::Unsupported.into())
     }
 
+    fn try_claim(&self, _: &Path) -> Option<tandem_agent::ports::Claim> {
+        Some(Box::new(()))
+    }
+
     fn create(&self, _: &Path) -> io::Result<Box<dyn io::Write + Send>> {
         Err(io::ErrorKind::Unsupported.into())
     }

@@ -31,6 +31,10 @@ impl Store for World {
         Vec::new()
     }
 
+    fn has_review(&self, _: &Path) -> bool {
+        true
+    }
+
     fn store_review(&self, _: &Path, _: Option<&StoredReview>) -> io::Result<()> {
         Ok(())
     }
