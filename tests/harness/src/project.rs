@@ -19,6 +19,7 @@ pub struct Project {
     pub model: Model,
     pub(crate) faults: Faults,
     binary: PathBuf,
+    launcher: Vec<String>,
     environment: BTreeMap<String, OsString>,
     base: PathBuf,
     _scratch: TempDir,
@@ -62,7 +63,8 @@ impl Project {
             (protocol == Protocol::Gemini).then(|| ("GEMINI_API_KEY", protocol.key().into()));
         let environment = environment.into_iter().chain(gemini);
         let environment = environment.map(|(name, value)| (name.to_owned(), value)).collect();
-        Self { model, faults, binary: binary.as_ref().into(), environment, base, _scratch: scratch }
+        let (binary, launcher) = (binary.as_ref().into(), Vec::new());
+        Self { model, faults, binary, launcher, environment, base, _scratch: scratch }
     }
 
     pub fn binary(&self) -> &Path {
@@ -157,7 +159,17 @@ impl Project {
 
     /// The binary under test, set up like [`Self::command`].
     pub fn tandem(&self) -> Command {
-        self.command(&self.binary)
+        let Some((program, args)) = self.launcher.split_first() else {
+            return self.command(&self.binary);
+        };
+        let mut command = self.command(program);
+        command.args(args).arg(&self.binary);
+        command
+    }
+
+    /// From now on, these words come before the binary in its command line.
+    pub fn launch_by(&mut self, words: &[&str]) {
+        self.launcher = words.iter().map(|word| word.to_string()).collect();
     }
 
     /// Starts a command with `input` on its standard input.
