@@ -57,7 +57,7 @@ pub async fn serve(
                 }
             }
             Some(Ok(Ok(Message::Answer(answer)))) => _ = answers.send(answer).await,
-            Some(Ok(Err(unreadable))) => refuse(unreadable, &queue, &output),
+            Some(Ok(Err(unreadable))) => refuse(*unreadable, &queue, &output),
             Some(Err(error)) => {
                 let message = format!("Tandem ends, as its input is not LSP: {error}.");
                 tracing::error!("{message}");
@@ -70,7 +70,7 @@ pub async fn serve(
     }
 }
 
-fn parse(message: Value) -> Result<Message, Unreadable> {
+fn parse(message: Value) -> Result<Message, Box<Unreadable>> {
     let parsed = match message.get("id").is_some() && message["method"].is_null() {
         true => jsonrpc::Response::deserialize(&message).map(Message::Answer),
         false => check_text(&message)

@@ -14,7 +14,7 @@ const PARSE_ERROR: i32 = -32700;
 const INTERNAL_ERROR: i32 = -32603;
 
 /// An answer is always well-formed, since a request waits for it. If need be it is an error.
-pub type Incoming = Result<Value, Unreadable>;
+pub type Incoming = Result<Value, Box<Unreadable>>;
 
 pub struct Unreadable {
     id: Value,
@@ -41,8 +41,8 @@ pub fn read(mut more: impl FnMut(u64, &mut Vec<u8>) -> io::Result<usize>) -> io:
         Ok(message) if message.get("id").is_some() && message["method"].is_null() => {
             Ok(answer(message))
         }
-        Err(Unreadable { id, method: Value::Null, cause, .. }) if !id.is_null() => {
-            Ok(error(&id, PARSE_ERROR, &cause))
+        Err(answer) if answer.method.is_null() && !answer.id.is_null() => {
+            Ok(error(&answer.id, PARSE_ERROR, &answer.cause))
         }
         other => other,
     })
@@ -50,15 +50,15 @@ pub fn read(mut more: impl FnMut(u64, &mut Vec<u8>) -> io::Result<usize>) -> io:
 
 impl Unreadable {
     /// For JSON that is not what its method calls for.
-    pub fn of(message: &Value, cause: impl std::fmt::Display) -> Self {
+    pub fn of(message: &Value, cause: impl std::fmt::Display) -> Box<Self> {
         let bytes = message.to_string().into_bytes();
         let field = |key: &str| if key == "uri" { find(&bytes, key) } else { message[key].clone() };
         Self::new(field, format!("the message is malformed ({cause})"))
     }
 
-    fn new(field: impl Fn(&str) -> Value, cause: String) -> Self {
+    fn new(field: impl Fn(&str) -> Value, cause: String) -> Box<Self> {
         tracing::warn!("a message from the editor was refused: {cause}");
-        Self { id: field("id"), method: field("method"), uri: field("uri"), cause }
+        Box::new(Self { id: field("id"), method: field("method"), uri: field("uri"), cause })
     }
 
     /// `None` for a notification, which takes no answer.
