@@ -1,6 +1,6 @@
 //! What a newer Tandem has stored is refused, and stays as it is.
 
-use tandem_harness::{Finished, Setup, eventually};
+use tandem_harness::{Finished, Setup};
 
 use super::*;
 use crate::acp::client::Client;
@@ -58,10 +58,9 @@ fn review_marks() {
         turn(&project, &editor, [Reply::read("a.txt"), Reply::edit("a.txt", "two", "three")]);
         assert_has(&editor.wait_for_notice("will not outlast a restart"), &[REFUSAL]);
         // With no marks left, the file would go.
-        let refusals = || json!(editor.events("notice")).to_string().matches(REFUSAL).count();
-        let so_far = refusals();
         editor.prompt("/keep");
-        eventually("another refusal", || (refusals() > so_far).then_some(()));
+        editor.wait_for_notice("Kept");
+        editor.quit();
         refusal
     });
 }
@@ -124,7 +123,10 @@ fn tokens() {
 #[test]
 fn the_journal() {
     let project = sample();
-    assert_refused(&stored_file(&project, "journal/"), || succeeds(project.run(&["/help"])).stderr);
+    let entry = stored_file(&project, "journal/");
+    fs::write(&entry, NEWER).unwrap();
+    assert_has(&succeeds(project.run(&["/help"])).stderr, &[REFUSAL]);
+    assert_eq!(fs::read(entry).unwrap(), NEWER);
 }
 
 #[test]

@@ -68,7 +68,9 @@ fn lay_out(project: &Project) {
 fn a_write_in_place(project: &Project) -> Vec<u8> {
     let (journal, has_ended) = (project.data().join("journal"), AtomicBool::new(false));
     let catch = || {
-        let open = || fs::File::open(fs::read_dir(&journal).ok()?.next()?.ok()?.path()).ok();
+        let is_write = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().contains("write");
+        let open =
+            || fs::File::open(fs::read_dir(&journal).ok()?.flatten().find(is_write)?.path()).ok();
         let mut tries = std::iter::repeat_with(open);
         tries.find(|entry| entry.is_some() || has_ended.load(Ordering::Relaxed))?
     };

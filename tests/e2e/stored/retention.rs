@@ -21,8 +21,8 @@ fn age(path: &Path, days: u64) {
 /// The sample, with its four conversations, as it is after 31 days.
 fn aged() -> Project {
     let project = unpacked(&samples()[0]);
-    // The first start takes the journal's entry.
-    succeeds(project.run(&["/help"]));
+    // Any start would take its entry.
+    fs::remove_dir_all(project.data().join("journal")).unwrap();
     age(&project.data(), 31);
     project
 }
@@ -111,13 +111,15 @@ fn one_that_is_open_or_was_lately_read_or_is_newer_stays() {
     editor.wait_for_notice("Resumed");
     fs::write(&newer, NEWER).unwrap();
     fs::write(log.with_file_name("agents/agent1/log.jsonl"), NEWER).unwrap();
-    age(&project.data(), 31);
-    let before = files(&project.data());
+    // Elsewhere the editor's server may be writing.
+    let projects = project.data().join("projects");
+    age(&projects, 31);
+    let before = files(&projects);
 
     keeping(&project, 30);
     succeeds(project.run(&["/cost", "--resume", id_of(&read)]));
     assert_lacks(&go(&project, &[]), &["Deleted"]);
-    assert_eq!(gone(&before, &project.data()), [""; 0]);
+    assert_eq!(gone(&before, &projects), [""; 0]);
 
     editor.prompt("/clear");
     editor.wait_for_notice("Started a new conversation");
