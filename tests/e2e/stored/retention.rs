@@ -96,7 +96,8 @@ fn unused_conversations_of_every_project_go_after_the_turn_and_nothing_else_does
     gate.open();
     assert_has(&succeeds(run.finish()).stderr, &["Deleted 4 conversations not used for 30 days"]);
     let is_expired = |name: &String| expired.iter().any(|log| name.contains(id_of(log)));
-    assert_eq!(gone(&before, &data), Vec::from_iter(before.keys().cloned().filter(is_expired)));
+    let deleted = gone(&before, &data);
+    assert_eq!(deleted, Vec::from_iter(before.into_keys().filter(is_expired)));
     assert!(!folder.exists() && !elsewhere.exists() && !files(&data).keys().any(is_expired));
 }
 
