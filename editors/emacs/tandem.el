@@ -11,7 +11,6 @@
 ;;; Code:
 
 (require 'eglot)
-(require 'track-changes)
 
 (defconst tandem-version "0.1.0"
   "The version of the server that this file was released with.")
@@ -35,10 +34,13 @@
 
 (defvar tandem--servers nil "One for each project.")
 (defvar tandem--told nil "The other version of the server that has been warned of.")
+(defvar tandem--timer nil "Sends the changes once the command that made them has ended.")
 (defvar-local tandem--server nil "The server that knows this buffer.")
 (defvar-local tandem--uri nil)
 (defvar-local tandem--version 0)
-(defvar-local tandem--tracker nil)
+(defvar-local tandem--changes nil "Those that are not sent yet, the latest first.")
+(defvar-local tandem--coming nil "The bounds, buffer size and LSP range of the next change.")
+(defvar-local tandem--tick nil "The text's tick when all its changes were last accounted for.")
 
 (cl-defmethod eglot-client-capabilities ((_ tandem-server))
   "Count columns in characters, as Emacs does."
@@ -93,7 +95,7 @@
 (defun tandem--request (method params)
   "Send the request METHOD with PARAMS, after any unsent change."
   (let ((server (tandem--connect)))
-    (tandem--send-changes)
+    (tandem--send-all)
     (condition-case failure
         (jsonrpc-request server method params :timeout 30)
       (jsonrpc-error (user-error "Agent: %s" (alist-get 'jsonrpc-error-message (cddr failure)))))))
@@ -118,7 +120,11 @@
     (setq tandem--server server
           tandem--uri (eglot-path-to-uri file)
           tandem--version 0
-          tandem--tracker (track-changes-register #'tandem--send-changes :disjoint t))
+          tandem--changes nil
+          tandem--tick (buffer-chars-modified-tick))
+    (add-hook 'before-change-functions #'tandem--before-change nil t)
+    (add-hook 'after-change-functions #'tandem--after-change nil t)
+    (add-hook 'clone-indirect-buffer-hook #'tandem--forget nil t)
     (add-hook 'after-save-hook #'tandem--saved nil t)
     (add-hook 'after-revert-hook #'tandem--saved nil t)
     (add-hook 'kill-buffer-hook #'tandem--detach nil t)
@@ -134,9 +140,12 @@
   "Tell the server that the current buffer is closed."
   (when tandem--server
     (tandem--notify :textDocument/didClose nil)
-    (track-changes-unregister tandem--tracker)
-    (without-restriction (remove-overlays nil nil 'tandem t))
-    (setq tandem--server nil)))
+    (tandem--forget)))
+
+(defun tandem--forget ()
+  "Stop speaking for the file in the current buffer."
+  (without-restriction (remove-overlays nil nil 'tandem t))
+  (setq tandem--server nil))
 
 (defun tandem--notify (method document &rest params)
   "Send METHOD with PARAMS about this buffer, described further by DOCUMENT."
@@ -150,13 +159,15 @@
     (let ((text (buffer-substring-no-properties (or start (point-min)) (or end (point-max)))))
       (replace-regexp-in-string "[\x3fff80-\x3fffff]" "?" (string-to-multibyte text) t t))))
 
-(defun tandem--position (at &optional text)
-  "Return the LSP position of AT, or that of the end of TEXT if it stood there."
+(defun tandem--range (start end)
+  "Return the LSP range from START to END."
+  (list :start (tandem--position start) :end (tandem--position end)))
+
+(defun tandem--position (at)
+  "Return the LSP position of AT."
   (without-restriction
-    (let ((lines (split-string (or text "") "\n"))
-          (column (- at (save-excursion (goto-char at) (pos-bol)))))
-      (list :line (+ (line-number-at-pos at) (length lines) -2)
-            :character (+ (if (cdr lines) 0 column) (length (car (last lines))))))))
+    (list :line (1- (line-number-at-pos at))
+          :character (- at (save-excursion (goto-char at) (pos-bol))))))
 
 (defun tandem--region (range)
   "Return the start and the end of the LSP RANGE, as a list."
@@ -164,20 +175,44 @@
          (region (eglot-range-region range)))
     (list (car region) (cdr region))))
 
-(defun tandem--send-changes (&rest _)
+;; A change through an indirect buffer runs none of this buffer's hooks.  `track-changes' misses it,
+;; and breaks in a clone.  The tick gives any such change away, and the whole text is then sent.
+
+(defun tandem--in-step-p ()
+  "Whether every change to the current buffer's text has been noted."
+  (and tandem--server (eql tandem--tick (buffer-chars-modified-tick))))
+
+(defun tandem--before-change (start end)
+  "Note that the text from START to END is about to change."
+  (setq tandem--coming
+        (and (tandem--in-step-p) (list start end (buffer-size) (tandem--range start end)))))
+
+(defun tandem--after-change (start _ length)
+  "Note that LENGTH characters at START were replaced, and send that soon."
+  (pcase-let ((`(,from ,to ,size ,range) tandem--coming))
+    (when (and range (<= from start (+ start length) to) (not (tandem--in-step-p)))
+      (push `(:range ,range :text ,(tandem--text from (+ to (- (buffer-size) size))))
+            tandem--changes)
+      (setq tandem--tick (buffer-chars-modified-tick))))
+  (setq tandem--coming nil)
+  (unless (memq tandem--timer timer-list)
+    (setq tandem--timer (run-at-time 0 nil #'tandem--send-all))))
+
+(defun tandem--send-changes ()
   "Tell the server what has changed in the current buffer."
-  (when tandem--server
-    (track-changes-fetch
-     tandem--tracker
-     (lambda (start end before)
-       (save-match-data
-         (let ((change (if (stringp before)
-                           `( :range ( :start ,(tandem--position start)
-                                       :end ,(tandem--position start before))
-                              :text ,(tandem--text start end))
-                         `(:text ,(tandem--text)))))
-           (tandem--notify :textDocument/didChange `(:version ,(cl-incf tandem--version))
-                           :contentChanges (vector change))))))))
+  (when-let* ((changes (cond ((tandem--in-step-p) tandem--changes)
+                             (tandem--server `((:text ,(tandem--text)))))))
+    (setq tandem--changes nil
+          tandem--coming nil
+          tandem--tick (buffer-chars-modified-tick))
+    (tandem--notify :textDocument/didChange `(:version ,(cl-incf tandem--version))
+                    :contentChanges (vconcat (reverse changes)))))
+
+(defun tandem--send-all ()
+  "Tell the servers what has changed in any buffer."
+  (dolist (buffer (buffer-list))
+    (when (buffer-local-value 'tandem--server buffer)
+      (with-current-buffer buffer (tandem--send-changes)))))
 
 (defun tandem--saved ()
   "Tell the server that the buffer and its file agree."
@@ -279,8 +314,7 @@
 
 (defun tandem--selection ()
   "Return the region, or else point, as an LSP range."
-  (list :start (tandem--position (or (use-region-beginning) (point)))
-        :end (tandem--position (or (use-region-end) (point)))))
+  (tandem--range (or (use-region-beginning) (point)) (or (use-region-end) (point))))
 
 (defun tandem-prompt (text)
   "Send TEXT to the agent, with the file's name and the region."

@@ -126,6 +126,31 @@ fn a_chat_that_refused_the_reply_gets_it_later() {
     assert_eq!(emacs.wait_for(DONE).matches("## You").count(), 1);
 }
 
+#[test]
+fn typing_in_an_indirect_buffer_is_seen_and_killing_that_closes_nothing() {
+    let project = project(&[("a.txt", "one\ntwo\n")]);
+    project.settings(json!({"permissions": {"defaultMode": "acceptEdits"}}));
+    let gate = project.model.gate();
+    let edit = Reply::edit("a.txt", "two", "TWO").held(&gate);
+    project.model.script([Reply::read("a.txt"), edit, Reply::read("a.txt"), done()]);
+    let emacs = emacs(&project, "a.txt");
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("shout");
+    project.model.request(1);
+    evaluate(&emacs, "(switch-to-buffer (clone-indirect-buffer nil nil))");
+    emacs.type_text("cloned ");
+    evaluate(&emacs, "(kill-buffer)");
+    // No hook tells of this change, and it keeps the size.
+    let split = "(subst-char-in-region 1 (point-max) 32 10)";
+    let indirect = r#"(make-indirect-buffer (current-buffer) "bare")"#;
+    evaluate(&emacs, &format!("(with-current-buffer {indirect} {split} (message \"at %d\" 42))"));
+    emacs.wait_for("at 42");
+    gate.open();
+    assert_eq!(project.model.request(3).result().ok(), "1\tcloned\n2\tone\n3\tTWO");
+    emacs.wait_for("│ was: two");
+    assert_eq!(project.read("a.txt"), "one\ntwo\n");
+}
+
 fn evaluate(emacs: &Terminal, form: &str) {
     emacs.press(&["M-:"]);
     emacs.type_line(form);
