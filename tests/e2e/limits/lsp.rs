@@ -187,8 +187,8 @@ fn a_buffer_whose_changes_do_not_add_up_is_not_edited_until_it_is_opened_again()
     for (cause, fault) in faults {
         fault(&wire);
         wire.send(typing(7, 0));
-        assert_has(&wire.hear("lost track of the buffer of a.txt"), &[cause]);
         let refused = turn(&project, &mut wire, [edit()]).result();
+        assert_has(&wire.hear("lost track of the buffer of a.txt"), &[cause]);
         assert_has(refused.error(), &["a.txt was not changed", "lost track"]);
         assert_eq!(project.read("a.txt"), "one\nend\n");
         assert!(wire.left.iter().all(|message| message["method"] != EDIT));
@@ -196,6 +196,17 @@ fn a_buffer_whose_changes_do_not_add_up_is_not_edited_until_it_is_opened_again()
     }
     wire.answers[EDIT] = json!({"result": {"applied": false}});
     assert_has(turn(&project, &mut wire, [edit()]).result().error(), &["the editor refused"]);
+}
+
+#[test]
+fn a_change_that_overtakes_its_opening_is_no_fault() {
+    let project = project();
+    project.write("a.txt", "one\n");
+    let mut wire = plugin(&project);
+    wire.send(change(&project, 5, range(0, 0, 0), "typed "));
+    wire.send(opening(&project, "typed one\n"));
+    assert_has(turn(&project, &mut wire, [Reply::read("a.txt")]).result().ok(), &["typed one"]);
+    assert!(!json!(wire.left).to_string().contains("lost track"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Keeps buffers and the disk in step around commands, without overwriting either.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use futures::TryFutureExt;
@@ -72,9 +72,15 @@ impl Workspace {
     }
 
     /// What the editor says of a buffer no longer adds up. An edit would land in the wrong place.
-    pub fn lose(&self, id: &str, path: PathBuf, cause: &str) {
-        let label = self.label(&path);
-        if self.buffers.lose(id, path) {
+    /// False if it was lost already.
+    pub fn lose(&self, id: &str, path: PathBuf) -> bool {
+        self.buffers.lose(id, path)
+    }
+
+    /// Says nothing of a buffer that has been closed or opened since.
+    pub fn report_lost(&self, path: &Path, cause: &str) {
+        if self.buffers.is_lost(path) {
+            let label = self.label(path);
             self.warn(format!(
                 "Tandem has lost track of the buffer of {label}: {cause}. Until it is closed or \
                  opened again, the agent reads the saved file and cannot edit it."

@@ -1,5 +1,8 @@
 //! The one task that owns the documents and talks to the editor about the agent.
 
+use std::mem;
+use std::path::PathBuf;
+
 use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture, Shared};
 use tandem_agent::workspace::Buffers;
@@ -40,6 +43,9 @@ pub struct Server {
     pub focus: Option<Focus>,
     /// The document last used that is not one of Tandem's own.
     pub last_file: Option<Uri>,
+    /// Files that were changed without being opened. Helix does that just before it opens one, if
+    /// the person types while the server starts, so the warning waits for their next command.
+    pub unopened: Vec<PathBuf>,
     /// Buffers in which a plugin's user writes a prompt.
     pub prompts: Buffers,
     pub marks: Marks,
@@ -118,7 +124,7 @@ impl Server {
                 }
             }
             Input::Changed(params) => self.change(params),
-            Input::Lost(uri, cause) => self.lose(&uri, &cause),
+            Input::Lost(uri, cause) => self.lose_and_report(&uri, &cause),
             Input::Saved(uri) => {
                 workspace.saved(uri.as_str()).await;
                 self.agent.refresh_settings();
@@ -161,6 +167,9 @@ impl Server {
                 tokio::spawn(async move { reply.send(baseline.await.map(|text| Text { text })) });
             }
             Input::Command(params, reply) => {
+                for path in mem::take(&mut self.unopened) {
+                    workspace.report_lost(&path, "the editor sent a change, but never its text");
+                }
                 let outcome = self.execute(params).await;
                 let outcome = outcome.map_err(|cause| tandem_agent::safe_to_show(&cause));
                 // Helix only logs an error that comes as an answer.
@@ -188,19 +197,27 @@ impl Server {
         let line = changes.last().and_then(|change| Some(change.range.as_ref()?.start.line as u32));
         let buffers = &self.agent.workspace().buffers;
         match buffers.get(uri.as_str()) {
-            None => self.lose(&uri, "the editor sent a change, but never its text"),
+            None => {
+                let path = self.lose(&uri);
+                self.unopened.extend(path);
+            }
             Some(buffer) if version < buffer.version => {
-                self.lose(&uri, "the editor sent its changes out of order")
+                self.lose_and_report(&uri, "the editor sent its changes out of order")
             }
             Some(_) if buffers.change(uri.as_str(), version, changes) => self.focus_on(&uri, line),
             Some(_) => {}
         }
     }
 
-    fn lose(&mut self, uri: &Uri, cause: &str) {
-        if let Some(path) = convert::path(uri) {
-            self.agent.workspace().lose(uri.as_str(), path, cause);
-            self.marks.may_have_moved = true;
+    /// The document's file, if it was not lost already.
+    fn lose(&mut self, uri: &Uri) -> Option<PathBuf> {
+        self.marks.may_have_moved = true;
+        convert::path(uri).filter(|path| self.agent.workspace().lose(uri.as_str(), path.clone()))
+    }
+
+    fn lose_and_report(&mut self, uri: &Uri, cause: &str) {
+        if let Some(path) = self.lose(uri) {
+            self.agent.workspace().report_lost(&path, cause);
         }
     }
 

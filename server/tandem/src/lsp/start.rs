@@ -60,6 +60,7 @@ pub fn start(connection: &Connection, params: InitializeParams) -> Result<Server
         is_working: false,
         focus: None,
         last_file: None,
+        unopened: Vec::new(),
         prompts: Default::default(),
         marks: Default::default(),
         hand_edits: Default::default(),
