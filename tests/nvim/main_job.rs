@@ -30,6 +30,7 @@ fn fixes_a_failing_test_in_a_buffer_with_unsaved_typing() {
     assert_eq!(nvim.focus(), "sum.sh n 1:15");
     assert_eq!(nvim.text("sum.sh"), typed);
     nvim.until("vim.tbl_get(vim.diagnostic.get(0), 1, 'lnum')", 2);
+    assert!(!nvim.until_chat(":Agent accept").contains("Asks for"));
     nvim.code_action("Agent: Allow");
 
     nvim.until_chat("Save and run");

@@ -27,8 +27,12 @@ impl Question {
         };
         let asked: Vec<_> =
             judgement.findings.iter().filter(|f| f.verdict == Verdict::Ask).collect();
+        // An edit reads its file too, and that is no part of its own.
+        let is_asked = |subject: &str| asked.iter().any(|f| f.subject == subject);
         let has_free_parts = judgement.findings.iter().any(|f| {
-            f.verdict == Verdict::Allow && matches!(f.cause, Cause::OnlyReads | Cause::Rule(_))
+            f.verdict == Verdict::Allow
+                && matches!(f.cause, Cause::OnlyReads | Cause::Rule(_))
+                && !is_asked(&f.subject)
         });
         let says_more = has_free_parts || !asked.iter().copied().all(is_plain);
         let reasons = asked.iter().filter(|_| says_more).take(MOST_REASONS);
