@@ -74,7 +74,7 @@ fn pickers_choose_the_mode_a_prompt_to_rewind_to_and_a_conversation() {
     nvim.turn([Reply::read("a.txt"), Reply::edit("a.txt", "two", "TWO")]);
 
     nvim.terminal.type_line(":Agent rewind");
-    nvim.pick(|item| item.ends_with("go"));
+    nvim.pick(|item| item == "go");
     nvim.pick(|item| item == "files");
     nvim.until_text("a.txt", "two");
     nvim.command("Agent /new");

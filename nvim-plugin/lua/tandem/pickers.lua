@@ -21,6 +21,10 @@ function M.pick(command, titles)
     prompt = titles[1],
     kind = 'tandem',
     format_item = function(item)
+      -- The default picker numbers its rows, and a prompt's own number would pass for the key.
+      if item.detail and item.label:find('^%d+$') then
+        return item.detail
+      end
       return item.detail and ('%s  %s'):format(item.label, item.detail) or item.label
     end,
   }, function(item)
