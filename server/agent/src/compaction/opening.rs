@@ -97,9 +97,8 @@ impl Parts<'_> {
     fn requests(&self, mut room: usize) -> Option<String> {
         let all = &self.history.requests;
         let latest = all.len().checked_sub(1)?;
-        let began = all.iter().rposition(|request| request.began_turn).unwrap_or(0);
         let mut kept = std::collections::BTreeMap::new();
-        for index in [latest, began, 0].into_iter().chain((0..latest).rev()) {
+        for index in [latest, self.turns_request(), 0].into_iter().chain((0..latest).rev()) {
             let request = &all[index];
             let is_in_tail = request.message.is_some_and(|message| message >= self.tail_from);
             let limit = if index == latest { usize::MAX } else { room / 3 * 2 };
@@ -112,6 +111,11 @@ impl Parts<'_> {
         let heading = "# What the person has asked, in their words, the latest last";
         (!kept.is_empty())
             .then(|| format!("{heading}\n{}", Vec::from_iter(kept.into_values()).join("\n")))
+    }
+
+    /// The index of the request that began the turn.
+    fn turns_request(&self) -> usize {
+        self.history.requests.iter().rposition(|request| request.began_turn).unwrap_or(0)
     }
 
     /// The latest have the first claim on the room. A skill keeps its start.
@@ -168,9 +172,8 @@ impl Parts<'_> {
             turn.services.workspace.resolve(arguments.get("file_path")?.as_str()?).ok()
         });
         // What the person attached may be the task itself.
-        let requests = &self.history.requests;
-        let began = requests.iter().rposition(|request| request.began_turn).unwrap_or(0);
-        let labels = requests[began..].iter().rev().flat_map(|request| &request.attached);
+        let requests = &self.history.requests[self.turns_request()..];
+        let labels = requests.iter().rev().flat_map(|request| &request.attached);
         let attached = labels
             .filter_map(|label| turn.services.workspace.resolve(label.split(':').next()?).ok());
         let earlier = self.history.restored_files.iter().cloned();

@@ -95,7 +95,7 @@ impl Buffers {
     }
 
     pub(crate) fn is_modified(&self, path: &Path) -> bool {
-        !self.all_that(|document| document.now.path == path && document.is_modified()).is_empty()
+        self.with_path(path, |document| document.is_modified()) == Some(true)
     }
 
     pub(super) fn all_that(&self, holds: impl Fn(&Document) -> bool) -> Vec<Snapshot> {
