@@ -38,6 +38,15 @@ fn a_run_fires_its_events_in_order() {
 }
 
 #[test]
+fn a_fork_ends_the_conversation_that_it_leaves() {
+    let project = project();
+    play(&project, &["Go."], []);
+    project.settings(json!({"hooks": hook("SessionEnd", "resume", "echo left >> ended")}));
+    succeeds(project.run(&["--continue", "/fork"]));
+    assert_eq!(project.read("ended"), "left\n");
+}
+
+#[test]
 fn a_session_start_hook_adds_context_and_variables_for_commands() {
     let project = project();
     let command = r#"echo 'Sprint 14.'; echo 'export STAGE=blue' >> "$CLAUDE_ENV_FILE""#;

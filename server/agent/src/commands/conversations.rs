@@ -55,12 +55,17 @@ pub async fn resume(services: &Arc<Services>, words: &str) -> Result<String, Str
             }
         }
     };
+    switch_to(services, &id).await?;
+    Ok(format!("Resumed conversation {id}."))
+}
+
+async fn switch_to(services: &Arc<Services>, id: &str) -> Result<(), String> {
     let left = services.session();
-    services.resume(Some(&id))?;
+    services.resume(Some(id))?;
     if let Some(left) = left {
         lifecycle::end(services, &left, "resume").await;
     }
-    Ok(format!("Resumed conversation {id}."))
+    Ok(())
 }
 
 /// The latest first. With no words, all.
@@ -114,7 +119,7 @@ pub async fn fork(
     }
     let id =
         services.ports.store.fork(&original).map_err(|error| format!("Cannot fork: {error}"))?;
-    services.resume(Some(&id))?;
+    switch_to(services, &id).await?;
     if !prompt.is_empty() {
         rewind::rewind(services, Request::parse(&format!("{prompt} conversation"))?, cancel)
             .await?;
