@@ -1,7 +1,5 @@
 //! Each way to make room, and what survives it.
 
-use std::io::Write;
-
 use serde_json::json;
 use tandem_harness::{Project, Reply, Request, Setup};
 
@@ -210,6 +208,8 @@ fn context_shows_what_fills_the_window() {
 #[test]
 #[cfg(target_os = "linux")]
 fn resuming_a_100_mb_log_takes_memory_for_the_live_context_only() {
+    use std::io::Write;
+
     let project = project();
     let peak = || Reply::bash("grep VmHWM /proc/$PPID/status").fresh_prefix();
     let kibibytes = |request: &Request| -> usize {

@@ -174,7 +174,8 @@ fn a_buffer_whose_changes_do_not_add_up_is_not_edited_until_it_is_opened_again()
     let mut wire = editing(&project);
     let typing = |version, line| change(&project, version, range(line, 0, 0), "HERE");
     let closing = json!({"textDocument": {"uri": project.uri("a.txt")}});
-    let faults: [(&str, &dyn Fn(&Wire)); 5] = [
+    type Fault<'a> = &'a dyn Fn(&Wire);
+    let faults: [(&str, Fault); 5] = [
         ("out of order", &|wire| wire.send(typing(4, 0))),
         ("malformed", &|wire| wire.send(typing(6, -1))),
         ("not JSON", &|wire| wire.send_with(typing(6, 0), &["\""])),

@@ -109,13 +109,13 @@ async fn read_all(protocol: Protocol, body: impl Into<Vec<u8>>) -> Result<Reply,
     read(protocol, stream::iter([body.into()])).await
 }
 
-fn each_minute(mut next: impl FnMut(usize) -> String) -> impl Stream<Item = String> {
+fn each_minute(next: impl FnMut(usize) -> String) -> impl Stream<Item = String> {
     stream::iter(1..)
         .then(async |number| {
             sleep(MINUTE).await;
             number
         })
-        .map(move |number| next(number))
+        .map(next)
 }
 
 #[tokio::test]
