@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use agent_client_protocol::Error;
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     ClientCapabilities, SessionId, SessionNotification, SessionUpdate,
 };
-use tokio::sync::Notify;
+use agent_client_protocol::{Error, is_incoming_transport_closed};
+use tokio::sync::{Notify, SetOnce};
 
 use super::{failure, invalid};
 
@@ -22,6 +22,8 @@ pub struct Client {
     pub folders: Vec<Folder>,
     /// Tells the requests that wait for the client of a cancel.
     pub cancelled: Notify,
+    /// Set when the session has cancelled its last turn.
+    pub closed: SetOnce<()>,
 }
 
 /// The agent resolves links, and the client knows its files only by its own name for the folder.
@@ -45,8 +47,11 @@ impl Client {
         let _ = self.connection.send_notification(notification);
     }
 
-    pub fn is_gone(&self) -> bool {
-        self.connection.is_incoming_closed() || self.connection.termination().is_some()
+    /// Whether that is why a request has failed, and not a refusal.
+    pub fn is_gone(&self, error: &Error) -> bool {
+        is_incoming_transport_closed(error)
+            || self.connection.is_incoming_closed()
+            || self.connection.termination().is_some()
     }
 
     pub fn root(&self) -> &Path {

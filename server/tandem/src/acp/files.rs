@@ -65,12 +65,18 @@ impl ClientFiles {
 
     /// The inner error is the client's refusal.
     async fn ask<R: JsonRpcRequest>(&self, request: R) -> io::Result<Result<R::Response, Error>> {
+        // First, as a cancel may follow the request at once.
+        let cancelled = self.client.cancelled.notified();
         let answer = self.client.connection.send_request(request).block_task();
-        let answer = tokio::select! {
+        let mut answer = tokio::select! {
             answer = timeout(ANSWER_LIMIT, answer) => answer.ok(),
-            () = self.client.cancelled.notified().then(|()| sleep(ANSWER_LIMIT_AFTER_CANCEL)) => None,
+            () = cancelled.then(|()| sleep(ANSWER_LIMIT_AFTER_CANCEL)) => None,
         };
-        let answer = answer.filter(|answer| answer.is_ok() || !self.client.is_gone());
+        if matches!(&answer, Some(Err(error)) if self.client.is_gone(error)) {
+            answer = None;
+            // Told of the failure any sooner, the model would be asked to go on with no one there.
+            self.client.closed.wait().await;
+        }
         answer.ok_or_else(|| io::Error::other("the editor did not answer"))
     }
 

@@ -66,7 +66,7 @@ pub async fn ask(client: Arc<Client>, approval: Approval, card: ToolCallUpdate) 
             Answer::Denied(None)
         }))
     };
-    answer.await.unwrap_or_else(|_| (!client.is_gone()).then_some(Answer::Unattended))
+    answer.await.unwrap_or_else(|error| (!client.is_gone(&error)).then_some(Answer::Unattended))
 }
 
 fn option(Choice { id, label, .. }: &Choice) -> PermissionOption {

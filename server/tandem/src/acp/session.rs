@@ -118,6 +118,7 @@ impl Session {
             }
         }
         self.cancel();
+        let _ = self.client.closed.set(());
         let _ = tokio::time::timeout(LAST_WAIT, self.agent.settled()).await;
         self.end_prompts();
         self.agent.close().await;

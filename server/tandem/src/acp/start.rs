@@ -78,6 +78,7 @@ fn open(opening: Opening, processes: Arc<Processes>) -> Result<(Session, Arc<Cli
         session: id,
         folders,
         cancelled: Default::default(),
+        closed: Default::default(),
     });
     let files = Arc::new(ClientFiles::new(client.clone(), places.clone(), &setup.ports));
     (setup.ports.disk, setup.ports.search) = (files.clone(), files.clone());
