@@ -6,6 +6,7 @@ mod two_editors;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -21,9 +22,13 @@ type Files = BTreeMap<String, String>;
 fn files_in(folder: &Path) -> Files {
     let entry = |path: &Path| {
         let name = path.strip_prefix(folder).unwrap().display().to_string();
-        (name, fs::read_to_string(path).unwrap())
+        match fs::read(path) {
+            // A server that is running may just have removed an entry of its journal.
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            bytes => Some((name, String::from_utf8_lossy(&bytes.unwrap()).into_owned())),
+        }
     };
-    files_under(folder).iter().map(|path| entry(path)).collect()
+    files_under(folder).iter().filter_map(|path| entry(path)).collect()
 }
 
 /// The processes that have the project's environment.
