@@ -156,8 +156,12 @@
 (defun tandem--text (&optional start end)
   "Return the text from START to END, with a ? for each byte that JSON cannot hold."
   (without-restriction
-    (let ((text (buffer-substring-no-properties (or start (point-min)) (or end (point-max)))))
-      (replace-regexp-in-string "[\x3fff80-\x3fffff]" "?" (string-to-multibyte text) t t))))
+    (let ((text (string-to-multibyte
+                 (buffer-substring-no-properties (or start (point-min)) (or end (point-max))))))
+      ;; `replace-regexp-in-string' would take minutes over an image.
+      (if (string-match-p "[\x3fff80-\x3fffff]" text)
+          (concat (mapcar (lambda (char) (if (< char #x3fff80) char ??)) text))
+        text))))
 
 (defun tandem--range (start end)
   "Return the LSP range from START to END."
@@ -249,7 +253,7 @@
   '(:success t))
 
 (defun tandem--show (server file selection focus)
-  "Show FILE, which belongs to SERVER, with point at SELECTION.  If FOCUS, go there."
+  "Show SERVER's FILE, with point at SELECTION.  If FOCUS, go there."
   ;; A model wrote the file, so it gets to set no variable.
   (with-current-buffer (let ((revert-without-query '("")) (enable-local-variables nil))
                          (find-file-noselect file))

@@ -151,6 +151,18 @@ fn typing_in_an_indirect_buffer_is_seen_and_killing_that_closes_nothing() {
     assert_eq!(project.read("a.txt"), "one\ntwo\n");
 }
 
+#[test]
+fn a_binary_file_in_the_project_holds_nothing_up() {
+    let project = project(&[]);
+    project.write("a.bin", b"\0a\xff\n".repeat(500_000));
+    project.model.script([done()]);
+    let emacs = emacs(&project, "a.bin");
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("hello");
+    assert_has(&project.model.request(0).user_text(), "a.bin");
+    emacs.wait_for(DONE);
+}
+
 fn evaluate(emacs: &Terminal, form: &str) {
     emacs.press(&["M-:"]);
     emacs.type_line(form);
