@@ -28,6 +28,26 @@ test('with no key, the first prompt is offered a local model and is not lost', a
   await expect(code.chat.getByRole('button', { name: /^Model: anthropic\// })).toBeVisible();
 });
 
+test('with no key, a prompt that opens the chat leads to setting one', async ({ code }) => {
+  await setKey(code, 'Anthropic', '');
+  await expect(code.chat.getByRole('button', { name: 'Model: none' })).toBeVisible();
+  await code.run('View: Show Explorer');
+  await code.reload();
+  await code.isReady();
+  await code.ask('Hello');
+  await expect(code.transcript).toContainText('No model is configured');
+  const button = code.chat.getByRole('button', { name: 'Set API key' });
+  await expect(button).toBeInViewport({ ratio: 1 });
+  const toast = code.page.locator('.notification-toast', { hasText: 'No model is configured' });
+  await expect(toast).toHaveCount(0);
+
+  await button.click();
+  await code.pick('Anthropic');
+  await code.enter('^Set API Key', KEY);
+  await expect(code.chat.getByRole('button', { name: /^Model: anthropic\// })).toBeVisible();
+  await expect(button).toHaveCount(0);
+});
+
 test("the walkthrough leads to another server, which never gets OpenAI's key", async ({
   code,
   host,

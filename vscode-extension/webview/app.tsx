@@ -8,7 +8,7 @@ import { useMessages } from './host';
 import { ChangesBar, Goal, Held, Stopped, Todos } from './panels';
 import { Transcript } from './transcript';
 import { Trust } from './trust';
-import { Welcome } from './welcome';
+import { SetKey, Welcome } from './welcome';
 
 const AT_FIRST: Surroundings = {
   hasFolder: true,
@@ -37,11 +37,13 @@ export function App() {
   const { generation, entries, announced, held, todos } = conversation;
   const { approvals, trust, goal, isWorking, stopped, hasFolder, status, changes } = around;
   const activity = approvals.length > 0 ? 'waiting' : isWorking ? 'working' : 'idle';
+  const needsKey = status !== undefined && !status.model && approvals.length === 0;
+  // A long error would push the welcome's button out of sight.
+  const keyIsInDock = needsKey && entries.length > 0;
+  const isFresh = approvals.length === 0 && entries.every(({ kind }) => kind === 'notice');
   return (
     <>
-      {approvals.length === 0 && entries.every(({ kind }) => kind === 'notice') && (
-        <Welcome needsKey={status !== undefined && !status.model} />
-      )}
+      {isFresh && !keyIsInDock && <Welcome needsKey={needsKey} />}
       {entries.length > 0 && (
         <Transcript
           key={generation}
@@ -63,6 +65,7 @@ export function App() {
         <Agents tasks={around.tasks} isWorking={isWorking} />
         <div class="panels">
           {stopped && <Stopped reason={stopped} hasFolder={hasFolder} />}
+          {keyIsInDock && <SetKey />}
           {trust && <Trust key={trust.id} approval={trust} isWorking={activity !== 'idle'} />}
           {approvals.map((approval) => (
             <ApprovalCard key={approval.id} approval={approval} />

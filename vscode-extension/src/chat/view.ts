@@ -33,6 +33,8 @@ const CHARACTERS_PER_BATCH_MS = 150;
 export class ChatView extends Owner implements vscode.WebviewViewProvider {
   hasFocus = false;
   private view: vscode.WebviewView | undefined;
+  /** The view is resolved only some time after the command that shows it has returned. */
+  private isOpening = false;
   private isReady = false;
   private batch: Event[] = [];
   private timer: NodeJS.Timeout | undefined;
@@ -57,13 +59,14 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
   }
 
   get isVisible(): boolean {
-    return this.view?.visible ?? false;
+    return this.view?.visible ?? this.isOpening;
   }
 
   /** Shows the chat and leaves the focus where it is. */
   async reveal(): Promise<void> {
-    if (!this.isVisible)
-      await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
+    if (this.view?.visible) return;
+    this.isOpening = this.view === undefined;
+    await vscode.commands.executeCommand(`${VIEW}.focus`, { preserveFocus: true });
   }
 
   async focus(): Promise<void> {
@@ -91,7 +94,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
 
   resolveWebviewView(view: vscode.WebviewView): void {
     const folder = vscode.Uri.joinPath(this.extension, 'dist');
-    this.view = view;
+    [this.view, this.isOpening] = [view, false];
     view.webview.options = { enableScripts: true, localResourceRoots: [folder] };
     view.webview.html = page(view.webview, folder);
     view.webview.onDidReceiveMessage((message: FromChat) => this.receive(message).catch(showError));
