@@ -227,6 +227,20 @@ fn a_read_that_runs_unasked_sees_no_secret_and_every_project_folder() {
 }
 
 #[test]
+fn a_project_in_shared_memory_is_there_and_its_neighbours_are_not() {
+    let [own, other] = [(); 2].map(|()| tempfile::tempdir_in("/dev/shm").unwrap());
+    fs::write(own.path().join("a.txt"), "").unwrap();
+    let project = project();
+    project.settings(json!({"permissions": {"allow": ["Read(//dev/shm/**)"]}}));
+    project.model.script([Reply::bash("ls . .."), done()]);
+    let mut run = project.tandem();
+    succeeds(project.start(run.current_dir(&own).args(["run", "Go."]), "").finish());
+    let listed = project.model.request(1).result();
+    assert_has(listed.ok(), &["a.txt"]);
+    assert!(!listed.text.contains(other.path().file_name().unwrap().to_str().unwrap()));
+}
+
+#[test]
 fn a_placeholder_stays_while_any_command_needs_it() {
     let project = sandboxed();
     let editor = Setup::plugin().start(&project);

@@ -14,6 +14,9 @@ use super::git::Fillings;
 use super::placeholders::{Placeholder, is_placeholder};
 use crate::resolve;
 
+/// The one place under `/dev` where people keep files.
+const SHARED_MEMORY: &str = "/dev/shm";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mount {
     ReadOnly,
@@ -46,14 +49,18 @@ pub fn plan(
     let wanted = confinement.readable.iter().chain(needed).cloned().chain(env::home_dir());
     let wanted: BTreeSet<_> = wanted.chain(tool_folders()).collect();
     for path in wanted.union(&real(&wanted)) {
-        let is_replaced = matches!(mounts.at(path), Mount::Empty | Mount::Temporary);
+        let is_replaced = match mounts.at(path) {
+            Mount::Empty | Mount::Temporary => true,
+            Mount::Devices => path.parent().is_some_and(|above| above.starts_with(SHARED_MEMORY)),
+            _ => false,
+        };
         let may_undo = !mounts.0.contains_key(path) || confinement.readable.contains(path);
         if is_replaced && may_undo && path.exists() {
             mounts.reveal(path, Mount::ReadOnly);
         }
     }
     if mounts.at(Path::new("/tmp")) == Mount::ReadOnly {
-        mounts.0.insert("/dev/shm".into(), Mount::Temporary);
+        mounts.0.insert(SHARED_MEMORY.into(), Mount::Temporary);
     }
     let fillings: BTreeMap<_, _> = fillings
         .iter()
