@@ -1,5 +1,8 @@
 //! `/undo`, `/redo`, `/rewind` and `/fork`: the conversation, and the agent's own edits.
 
+use std::fs::{Permissions, set_permissions};
+use std::os::unix::fs::PermissionsExt;
+
 use tandem_harness::{Project, Reply, Request, Setup, Signal};
 
 use crate::scenario::*;
@@ -236,6 +239,41 @@ fn redo_brings_back_the_marks_that_the_undo_took_and_no_others() {
         }
         assert_eq!(slash(&editor, "/changes"), before);
     }
+}
+
+/// The agent has removed one of three like lines from `a.txt`, and changed `b.txt`.
+fn with_like_lines() -> Project {
+    let project = project_with("x\n}\n}\n}\ny\n");
+    project.write("b.txt", "old\n");
+    let edits = [Reply::edit("a.txt", "}\ny", "y"), Reply::edit("b.txt", "old", "new")];
+    play(&project, &["Go."], [Reply::read("a.txt"), Reply::read("b.txt")].into_iter().chain(edits));
+    project
+}
+
+fn fail_at(project: &Project, name: &str, command: &str) {
+    let set_mode =
+        |mode| set_permissions(project.path(name), Permissions::from_mode(mode)).unwrap();
+    set_mode(0o444);
+    assert_has(&project.run(&["--continue", command]).stderr, &["Not restored", "read-only"]);
+    set_mode(0o644);
+    project.write("a.txt", project.read("a.txt").replace('x', "x mine"));
+}
+
+#[test]
+fn a_redo_leaves_alone_what_the_undo_failed_to_change() {
+    let project = with_like_lines();
+    fail_at(&project, "a.txt", "/undo");
+    headless(&project, "/redo");
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["x mine\n}\n}\ny\n", "new\n"]);
+}
+
+#[test]
+fn a_redo_that_is_tried_again_changes_no_file_twice() {
+    let project = with_like_lines();
+    headless(&project, "/undo");
+    fail_at(&project, "b.txt", "/redo");
+    headless(&project, "/redo");
+    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["x mine\n}\n}\ny\n", "new\n"]);
 }
 
 #[test]

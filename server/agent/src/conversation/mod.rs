@@ -6,6 +6,7 @@ mod history;
 mod load;
 mod meter;
 mod record;
+mod restoring;
 mod timeline;
 mod totals;
 pub(crate) mod view;
@@ -22,6 +23,7 @@ pub use load::live_records;
 pub(crate) use load::load;
 pub(crate) use meter::{weight, weight_of_block};
 pub use record::{Boundary, FileChange, Notes, Prefix, Record};
+use restoring::Restoring;
 pub(crate) use timeline::Timeline;
 use timeline::Undone;
 pub(crate) use totals::{Spent, Totals};
@@ -43,8 +45,7 @@ pub struct Conversation {
     pub timeline: Timeline,
     /// What rewinds have set aside, the latest last.
     undone: Vec<Undone>,
-    /// What a rewind under way, or cut short, has done to files.
-    restoring: Vec<FileChange>,
+    pub restoring: Restoring,
     /// How many records there have been.
     pub records: usize,
     /// The first of the notes that will go with the next prompt.
@@ -85,7 +86,7 @@ impl Conversation {
         match &record {
             Record::User { .. } | Record::Woken { .. } if !self.is_in_turn() => {
                 let start = self.leading_note.take().unwrap_or(self.records);
-                self.timeline.add_changes(std::mem::take(&mut self.restoring), Vec::new());
+                self.timeline.add_changes(self.restoring.take(), Vec::new());
                 if let Record::User { text, .. } = &record {
                     self.timeline.add_point(text, start);
                     self.title.get_or_insert_with(|| title_of(text));
@@ -108,15 +109,14 @@ impl Conversation {
             Record::Changed { files, uncovered } => {
                 self.timeline.add_changes(files.clone(), uncovered.clone());
             }
-            Record::Restoring(change) => self.restoring.push(change.clone()),
+            Record::Restoring(change) => self.restoring.add(change.clone()),
             Record::Rewound { prompt, conversation, files } => {
-                let (timeline, restored) =
-                    (self.timeline.clone(), std::mem::take(&mut self.restoring));
+                let (timeline, restored) = (self.timeline.clone(), self.restoring.take());
                 self.undone.push(Undone { timeline, restored, is_outdated: false });
                 self.timeline.rewind(*prompt, *conversation, *files, self.records);
                 self.leading_note = None;
             }
-            Record::Redone => match (self.undone.pop(), std::mem::take(&mut self.restoring)) {
+            Record::Redone => match (self.undone.pop(), self.restoring.take()) {
                 (Some(undone), _) if !undone.is_outdated => {
                     self.timeline.redo(undone, self.records)
                 }
@@ -156,7 +156,7 @@ impl Conversation {
     }
 
     pub fn is_in_rewind(&self) -> bool {
-        !self.restoring.is_empty()
+        self.restoring.changes().next().is_some()
     }
 
     pub fn is_in_turn(&self) -> bool {

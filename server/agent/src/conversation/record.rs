@@ -143,6 +143,7 @@ pub enum Record {
         uncovered: Vec<String>,
     },
     /// What the rewind or redo that follows is about to do to a file, so that it can be undone too.
+    /// If that fails, another follows whose `after` is its `before`.
     Restoring(FileChange),
     /// Back to just before the prompt of this number, counted from 0.
     Rewound {

@@ -10,12 +10,12 @@ use super::doubt::{self, Doubt};
 use super::merge::{self, Body, State};
 use super::plan::{Plan, plan};
 use super::report::Restored;
-use crate::checks;
 use crate::conversation::{FileChange, Record};
 use crate::ports::tracker::Content;
 use crate::services::Services;
 use crate::session::Session;
-use crate::workspace::Proposal;
+use crate::workspace::{File, Held, Proposal, WriteError};
+use crate::{checks, lock};
 
 pub type ByFile<'a> = BTreeMap<&'a Path, Vec<&'a FileChange>>;
 
@@ -33,8 +33,12 @@ pub async fn revert(
     way: Way,
     cancel: &CancellationToken,
 ) -> Result<Restored, String> {
+    // An earlier attempt is taken back first, or its files would lose the same change twice.
+    let attempted = Vec::from_iter(lock(&session.conversation).restoring.changes().cloned());
     let mut by_file = ByFile::new();
-    changes.iter().for_each(|change| by_file.entry(&change.path).or_default().push(change));
+    for change in changes.iter().chain(&attempted) {
+        by_file.entry(&change.path).or_default().push(change);
+    }
     let mut restored = Restored::default();
     if way == Way::Undo(Doubt::Ask) {
         restored.doubtful = doubt::ask(services, session, &by_file, cancel).await;
@@ -106,29 +110,16 @@ async fn restore(
         by: changes.iter().rev().find_map(|change| change.by.clone()),
     };
     session.record(Record::Restoring(change.clone()))?;
-    let as_edit = target.as_ref().zip(file).and_then(|(target, file)| {
-        (target.bytes.is_none() || file.buffer().is_some()).then(|| target.text())?.zip(Some(file))
-    });
-    match (target, as_edit) {
-        _ if is_same => {}
-        (Some(Body { bytes, .. }), Some((text, file))) => {
-            let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"\r\n");
-            let was = now.and_then(|body| body.bytes).filter(|bytes| bytes.contains(&b'\n'));
-            if was.zip(bytes).is_some_and(|(was, bytes)| {
-                bytes.contains(&b'\n') && has_crlf(&was) != has_crlf(&bytes)
-            }) {
-                return Err(io::Error::other(
-                    "its line endings cannot be changed while it is open",
-                ));
-            }
-            let edit = Proposal { is_whole: false, ..Proposal::whole(file, &text) };
-            let written = workspace.write(&held, edit, &|_, _| Ok(()), cancel).await;
-            written.map_err(|error| io::Error::other(error.advice(&workspace.label(path))))?;
+    if !is_same && let Err(error) = write(services, &held, path, (file, now), target, cancel).await
+    {
+        if !matches!(error, WriteError::Unconfirmed(_)) {
+            session
+                .record(Record::Restoring(FileChange { after: change.before.clone(), ..change }))?;
         }
-        (Some(Body { bytes: None, .. }), _) => {
-            return Err(io::Error::other("it is no longer text"));
-        }
-        (target, _) => workspace.replace(&held, path, target.and_then(|body| body.bytes)).await?,
+        return Err(io::Error::other(match error {
+            WriteError::Refused(cause) => cause,
+            other => other.advice(&workspace.label(path)),
+        }));
     }
     if let Some(mode) = new_mode.filter(|_| services.ports.disk.mode(path).is_some()) {
         services.ports.disk.set_mode(path, mode)?;
@@ -138,4 +129,37 @@ async fn restore(
         Way::Redo => services.review.bring_back(services, &held, path).await,
     }
     Ok((Some(change), overlaps))
+}
+
+/// As an edit where there is a buffer or no bytes are known, and else as the whole file.
+async fn write(
+    services: &Services,
+    held: &Held,
+    path: &Path,
+    (file, now): (Option<File>, State),
+    target: State,
+    cancel: &CancellationToken,
+) -> Result<(), WriteError> {
+    let (workspace, refuse) =
+        (&services.workspace, |why: &str| Err(WriteError::Refused(why.into())));
+    let as_edit = target.as_ref().zip(file).and_then(|(target, file)| {
+        (target.bytes.is_none() || file.buffer().is_some()).then(|| target.text())?.zip(Some(file))
+    });
+    match (target, as_edit) {
+        (Some(Body { bytes, .. }), Some((text, file))) => {
+            let has_crlf = |bytes: &[u8]| bytes.windows(2).any(|pair| pair == b"\r\n");
+            let was = now.and_then(|body| body.bytes).filter(|bytes| bytes.contains(&b'\n'));
+            if was.zip(bytes).is_some_and(|(was, bytes)| {
+                bytes.contains(&b'\n') && has_crlf(&was) != has_crlf(&bytes)
+            }) {
+                return refuse("its line endings cannot be changed while it is open");
+            }
+            let edit = Proposal { is_whole: false, ..Proposal::whole(file, &text) };
+            workspace.write(held, edit, &|_, _| Ok(()), cancel).await.map(drop)
+        }
+        (Some(Body { bytes: None, .. }), _) => refuse("it is no longer text"),
+        (target, _) => {
+            Ok(workspace.replace(held, path, target.and_then(|body| body.bytes)).await?)
+        }
+    }
 }
