@@ -80,17 +80,22 @@ impl Places {
     /// A name for a view that no other Tandem uses while the returned file stays open. One that is
     /// alone gets `name` itself, and so finds what the last one left there.
     pub fn reserve_view(&self, root: &Path, name: &str) -> io::Result<(String, File)> {
-        let mut within = String::new();
-        for next in 2.. {
-            let folder = self.view_path(root, &within);
-            create_private_folder(&folder).map_err(crate::stored::at(&folder))?;
-            let lock = platform::open_to_lock(&folder)?;
-            if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
-                return Ok((within + name, lock));
+        for name in
+            std::iter::once(name.to_owned()).chain((2..).map(|n| format!("editor-{n}/{name}")))
+        {
+            if let Some(lock) = self.try_reserve_view(root, &name)? {
+                return Ok((name, lock));
             }
-            within = format!("editor-{next}/");
         }
         Err(io::ErrorKind::ResourceBusy.into())
+    }
+
+    /// `None` if another Tandem has it.
+    pub fn try_reserve_view(&self, root: &Path, name: &str) -> io::Result<Option<File>> {
+        let folder = self.view_path(root, name).with_file_name("");
+        create_private_folder(&folder).map_err(crate::stored::at(&folder))?;
+        let lock = platform::open_to_lock(&folder)?;
+        Ok((!matches!(lock.try_lock(), Err(TryLockError::WouldBlock))).then_some(lock))
     }
 }
 

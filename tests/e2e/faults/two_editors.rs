@@ -133,6 +133,25 @@ fn each_editor_has_a_chat_file_of_its_own_and_a_lone_one_gets_the_first() {
 }
 
 #[test]
+fn a_chat_that_is_still_open_after_a_restart_stays_its_editors_own() {
+    let project = project();
+    let chat = |editor: &Editor| {
+        string(&editor.execute("tandem.chat", json!([])).unwrap()["path"]).to_owned()
+    };
+    let start = || Setup::plain().start(&project);
+    let earlier = [start(), start()];
+    let paths = earlier.each_ref().map(chat);
+    earlier.into_iter().for_each(Editor::quit);
+
+    let [left, right] = [start(), start()];
+    for (editor, path) in [(&right, &paths[1]), (&left, &paths[0])] {
+        editor.open(path);
+        assert_eq!(&chat(editor), path);
+    }
+    assert!(!paths.contains(&chat(&start())));
+}
+
+#[test]
 fn rules_that_both_save_at_one_time_are_all_kept() {
     let project = project();
     let editors = two(&project, "default");

@@ -119,7 +119,9 @@ impl Server {
                 if item.language_id.to_string() == PROMPT_LANGUAGE {
                     self.prompts.open_scratch(item.uri.as_str(), item.version, &item.text, habits);
                 } else if let Some(path) = convert::path(&item.uri) {
-                    workspace.open(item.uri.as_str(), path, item.version, &item.text, habits).await;
+                    let id = item.uri.as_str();
+                    workspace.open(id, path.clone(), item.version, &item.text, habits).await;
+                    self.adopt_chat(&path);
                     self.focus_on(&item.uri, None);
                 }
             }

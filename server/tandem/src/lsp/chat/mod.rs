@@ -8,7 +8,7 @@ mod layout;
 mod transcript;
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
@@ -180,6 +180,20 @@ impl Server {
             }
         };
         Ok(self.show(&self.chat.path, Some(cursor)))
+    }
+
+    /// An editor may still show the chat of a server that was restarted.
+    pub fn adopt_chat(&mut self, path: &Path) {
+        if self.chat.reserved.is_some() || !path.ends_with(NAME) {
+            return;
+        }
+        let root = self.agent.workspace().root();
+        let name = path.strip_prefix(self.places.view_path(&root, "")).ok().and_then(Path::to_str);
+        if let Some(name) = name {
+            let lock = self.places.try_reserve_view(&root, name).ok().flatten();
+            (self.chat.path, self.chat.reserved) =
+                (path.into(), lock.map(|lock| (name.into(), lock)));
+        }
     }
 
     fn reserve_chat(&mut self) -> Result<String, String> {
