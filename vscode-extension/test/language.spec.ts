@@ -1,5 +1,6 @@
 // With the TypeScript and CSS language servers that come with VS Code.
 
+import { createVSIX } from '@vscode/vsce';
 import { expect, test } from './fixtures';
 import { call, edit, read } from './model';
 
@@ -129,4 +130,53 @@ test("an approval's own diagnostic is not taken for a language server's report",
   await code.finishes('Unknown.');
   await devtools.detach();
   expect(model.heard[3]).toMatch(/No checker for unchecked/);
+});
+
+test('a language with no checker is waited for once, until it gets one', async ({
+  code,
+  host,
+  model,
+}) => {
+  for (const name of ['ahead.txt', 'late.pl', 'late.r']) host.write(name, 'print(1)\n');
+  await code.open('ahead.txt');
+  // The wait for a closed file's report shows as a background tab.
+  const tabs = await code.page.locator('.tabs-container').evaluateHandle((row) => {
+    const tabs = { added: 0 };
+    new MutationObserver((changes) => {
+      for (const { addedNodes } of changes) tabs.added += addedNodes.length;
+    }).observe(row, { childList: true });
+    return tabs;
+  });
+  const tabsAdded = () => tabs.evaluate(({ added }) => added);
+  const reportOn = async (name: string) => {
+    const reply = `Report ${model.heard.length}.`;
+    model.script([check(name)], [reply]);
+    await code.say('Check it');
+    await code.finishes(reply);
+    return model.heard.at(-1);
+  };
+
+  await code.run('Agent: Open Chat');
+  for (const name of ['late.pl', 'late.r']) {
+    const before = await tabsAdded();
+    await expect.poll(() => reportOn(name)).toContain('No checker');
+    const after = await tabsAdded();
+    expect(after).toBeGreaterThan(before);
+    expect(await reportOn(name)).toContain('No checker');
+    expect(await tabsAdded()).toBe(after);
+  }
+
+  const bare = { dependencies: false, allowMissingRepository: true, skipLicense: true };
+  await createVSIX({
+    cwd: 'test/checker',
+    packagePath: host.path('../home/checker.vsix'),
+    ...bare,
+  });
+  await code.installExtension('checker.vsix');
+  await expect.poll(() => reportOn('late.pl')).toContain('The checker objects.');
+
+  // Of its other language, only a report tells.
+  await code.open('late.r');
+  await expect(code.editor.locator('.squiggly-error')).toBeVisible();
+  await expect.poll(() => reportOn('late.r')).toContain('The checker objects.');
 });

@@ -40,6 +40,12 @@ export class Workbench {
     await this.page.goto(new URL(`/?${kind}=${path}`, this.page.url()).href);
   }
 
+  async installExtension(name: string): Promise<void> {
+    await this.run('Extensions: Install from VSIX...');
+    // The dialog starts in the home folder.
+    await this.pick(name);
+  }
+
   /** Chooses from the context menu of `target`, going through submenus. */
   async menu(target: Locator, ...labels: string[]): Promise<void> {
     await target.click({ button: 'right' });

@@ -67,7 +67,8 @@ export class Diagnostics {
   private isSilent(document: vscode.TextDocument): boolean {
     const { languageId } = document;
     if (this.reports.hasChecker(document)) return false;
-    return languageId === 'plaintext' || Date.now() < (this.silentUntil.get(languageId) ?? 0);
+    if (languageId === 'plaintext') return true;
+    return Date.now() < (this.silentUntil.get(languageId) ?? 0) && !hasExtensionFor(document);
   }
 
   private async awaitReport(document: vscode.TextDocument, deadline: number): Promise<Outcome> {
@@ -82,8 +83,7 @@ export class Diagnostics {
     const collect = async () => {
       const hasReport = await wait(FIRST_REPORT_MS - HIDDEN_MS);
       if (!hasReport && left() > 0 && !reports.hasChecker(document)) {
-        if (!hasExtensionFor(document))
-          this.silentUntil.set(document.languageId, Date.now() + SILENCE_MS);
+        this.silentUntil.set(document.languageId, Date.now() + SILENCE_MS);
         return 'unchecked';
       }
       if (!(await wait(left()))) return 'notReady';
