@@ -68,6 +68,7 @@ impl Turn {
                 }
             }
         }
-        Ok(Reason::TurnCap.because(format!("Reached the limit of {replies} replies.")))
+        let noun = if replies == 1 { "reply" } else { "replies" };
+        Ok(Reason::TurnCap.because(format!("Reached the limit of {replies} {noun}.")))
     }
 }
