@@ -41,7 +41,8 @@ impl<'p> Nvim<'p> {
 
     /// With the plugin, and `config` as the rest of init.lua.
     pub fn configured(project: &'p Project, config: &str, files: &[&str]) -> Self {
-        let config = format!("vim.opt.runtimepath:prepend({:?})\n{config}", plugin());
+        // Not `vim.opt`, whose first use would be counted as the plugin's in the benchmark.
+        let config = format!("vim.o.rtp = {:?} .. ',' .. vim.o.rtp\n{config}", plugin());
         Self::without_plugin(project, &config, files)
     }
 
