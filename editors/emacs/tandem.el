@@ -198,6 +198,8 @@
       (push `(:range ,range :text ,(tandem--text from (+ to (- (buffer-size) size))))
             tandem--changes)
       (setq tandem--tick (buffer-chars-modified-tick))))
+  ;; `translate-region' announces one change and reports many, all with the same tick.
+  (unless tandem--coming (setq tandem--tick nil))
   (setq tandem--coming nil)
   (unless (memq tandem--timer timer-list)
     (setq tandem--timer (run-at-time 0 nil #'tandem--send-all))))

@@ -269,11 +269,17 @@ fn a_redo_leaves_alone_what_the_undo_failed_to_change() {
 
 #[test]
 fn a_redo_that_is_tried_again_changes_no_file_twice() {
-    let project = with_like_lines();
-    headless(&project, "/undo");
-    fail_at(&project, "b.txt", "/redo");
-    headless(&project, "/redo");
-    assert_eq!([project.read("a.txt"), project.read("b.txt")], ["x mine\n}\n}\ny\n", "new\n"]);
+    for asks_between in [false, true] {
+        let project = with_like_lines();
+        headless(&project, "/undo");
+        fail_at(&project, "b.txt", "/redo");
+        if asks_between {
+            project.model.script([done().fresh_prefix()]);
+            headless(&project, "Why did that fail?");
+        }
+        headless(&project, "/redo");
+        assert_eq!([project.read("a.txt"), project.read("b.txt")], ["x mine\n}\n}\ny\n", "new\n"]);
+    }
 }
 
 #[test]

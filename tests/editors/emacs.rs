@@ -152,6 +152,24 @@ fn typing_in_an_indirect_buffer_is_seen_and_killing_that_closes_nothing() {
 }
 
 #[test]
+fn a_change_that_is_reported_in_many_parts_is_seen_whole() {
+    let project = project(&[("a.txt", "hello world\n")]);
+    let gate = project.model.gate();
+    project.model.script([Reply::read("a.txt").held(&gate), done()]);
+    let emacs = emacs(&project, "a.txt");
+    emacs.press(&["C-c", "a", "p"]);
+    emacs.type_line("read");
+    project.model.request(0);
+    evaluate(&emacs, "(rot13-region 1 (point-max))");
+    emacs.wait_for("uryyb jbeyq");
+    // Its answer shows that the server has all that was sent before.
+    emacs.press(&["C-c", "a", "y"]);
+    emacs.wait_for("No approval is pending.");
+    gate.open();
+    assert_has(project.model.request(1).result().ok(), "uryyb jbeyq");
+}
+
+#[test]
 fn a_binary_file_in_the_project_holds_nothing_up() {
     let project = project(&[]);
     project.write("a.bin", b"\0a\xff\n".repeat(500_000));

@@ -10,6 +10,20 @@ use serde_json::{Map, Value};
 /// Aliases of aliases can make a few lines stand for gigabytes.
 const MOST_GROWTH: usize = 16;
 
+/// As [`letters`]: those that front matter starts with, and those that restrict.
+const TELLING_KEYS: [&str; 10] = [
+    "name",
+    "description",
+    "tools",
+    "allowedtools",
+    "disallowedtools",
+    "disablemodelinvocation",
+    "permissionmode",
+    "hooks",
+    "paths",
+    "globs",
+];
+
 pub const MISPLACED: &str =
     "the front matter has no closing ---, or something other than --- comes before its first key";
 
@@ -64,16 +78,20 @@ pub fn split(file: &str) -> (FrontMatter, &str) {
 /// follows a title, a code fence or a stray line.
 pub fn is_misplaced(body: &str) -> bool {
     let mut lines = body.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
-    let follows_line = lines.next_if(|line| *line != "---").is_some();
-    if lines.next() != Some("---") {
+    let above = lines.next_if(|line| *line != "---");
+    // After a colon comes an example.
+    if lines.next() != Some("---") || above.is_some_and(|line| line.ends_with([':', '：'])) {
         return false;
     }
     let is_one_word = |line: &&str| line.split_once(':').is_some_and(|(key, _)| !key.contains(' '));
-    if !follows_line && lines.peek().is_some_and(is_one_word) {
+    if above.is_none() && lines.peek().is_some_and(is_one_word) {
         return true;
     }
-    // Prose has colons and rules too, but its lines start with a capital.
-    let is_field = |line: &str| line.starts_with(char::is_lowercase) && key_of(line).is_some();
+    // Prose has colons and rules too, but its lines start with a capital or with other words.
+    let is_field = |line: &str| {
+        line.starts_with(char::is_lowercase)
+            && key_of(line).is_some_and(|(key, _)| TELLING_KEYS.contains(&&*letters(key)))
+    };
     lines.by_ref().take(2).any(is_field) && lines.any(|line| line == "---")
 }
 
@@ -124,7 +142,8 @@ fn take_line<'a>(text: &mut &'a str) -> Option<&'a str> {
 fn key_of(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once([':', '：'])?;
     // An input method for Chinese or Japanese types the second, but so does prose in them.
-    (key.is_ascii() || line[key.len()..].starts_with(':')).then_some(())?;
+    let is_plain = key.is_ascii() && key.starts_with(char::is_lowercase);
+    (is_plain || line[key.len()..].starts_with(':')).then_some(())?;
     let key = key.trim_end().trim_matches(['"', '\'']);
     let is_name = key.starts_with(char::is_alphabetic)
         && key.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_');
@@ -206,14 +225,16 @@ fn without_curly_quotes(text: &str) -> String {
 /// A comma inside brackets, as in `*.{ts,tsx}` or `Bash(a, b)`, parts nothing.
 fn between_commas(text: &str) -> Vec<String> {
     let text = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text);
-    let mut depth = 0_usize;
+    let (mut depth, mut last) = (0_usize, ' ');
     let is_separator = |c| {
+        let before = std::mem::replace(&mut last, c);
         match c {
             '(' | '{' | '[' => depth += 1,
             ')' | '}' | ']' => depth = depth.saturating_sub(1),
             _ => {}
         }
-        matches!(c, ',' | '，') && depth == 0
+        // Among Chinese words, the wide comma is part of a name.
+        depth == 0 && (c == ',' || (c == '，' && (before.is_ascii() || "”’".contains(before))))
     };
     text.split(is_separator).map(item).filter(|item| !item.is_empty()).collect()
 }
@@ -325,8 +346,23 @@ mod tests {
         ] {
             assert!(is_misplaced(split(file).1), "{file}");
         }
-        for file in ["---\nA rule.\n---", "Title\n---\nNote: this\n---", "Title\n---\nusage: x"] {
+        for file in [
+            "---\nA rule.\n---",
+            "Title\n---\nNote: this\n---",
+            "Title\n---\nusage: x",
+            "Start the skill with:\n\n---\nname: x\n---",
+            "# Review\n---\nFollow\nhttps://example.com\n---",
+            "# 提交\n---\nfeat：新功能\n---",
+        ] {
             assert!(!is_misplaced(split(file).1), "{file}");
         }
+    }
+
+    #[test]
+    fn wide_punctuation_in_chinese_words_is_theirs() {
+        let (fields, _) = split("---\npaths: \"docs/需求，设计/**\"\n---\n");
+        assert_eq!(fields.list("paths"), ["docs/需求，设计/**"]);
+        let prose = "---\nAPI：不要修改\n---\nrest";
+        assert_eq!(split(prose).1, prose);
     }
 }

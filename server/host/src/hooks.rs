@@ -12,8 +12,8 @@ use tandem_agent::ports::hooks::{Finished, HookRunner, Post, Program};
 use tandem_model::{key_variables, read_past, root_cause};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Command;
+use tokio::sync::watch;
 use tokio::time::timeout;
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::settings::SettingsFiles;
@@ -62,13 +62,16 @@ impl HookRunner for RealHooks {
         let feed = async move { stdin.write_all(input.as_bytes()).await };
         let _feeding = AbortOnDropHandle::new(tokio::spawn(feed));
         let streams = [(); 2].map(|()| Arc::new(Mutex::new(Vec::new())));
-        let flooded = CancellationToken::new();
+        let (flood, mut flooded) = watch::channel(());
         // These go on for what the program leaves running, which a closed pipe would kill.
-        let stdout = tokio::spawn(capture(stdout, streams[0].clone(), flooded.clone()));
-        let stderr = tokio::spawn(capture(stderr, streams[1].clone(), flooded.clone()));
-        let exited = flooded.run_until_cancelled(exit).await.filter(|_| !flooded.is_cancelled());
-        let flood = || io::Error::other(format!("it printed over {} MiB", FLOOD_BYTES >> 20));
-        let status = exited.ok_or_else(flood)?.map_err(io::Error::other)??;
+        let stdout = tokio::spawn(capture(stdout, streams[0].clone(), flood.clone()));
+        let stderr = tokio::spawn(capture(stderr, streams[1].clone(), flood));
+        let status = tokio::select! {
+            status = exit => status.map_err(io::Error::other)??,
+            Ok(()) = flooded.changed() => {
+                return Err(io::Error::other(format!("it printed over {} MiB", FLOOD_BYTES >> 20)));
+            }
+        };
         let _ = timeout(DRAIN_TIME, async { tokio::join!(stdout, stderr) }).await;
         let [stdout, stderr] =
             streams.map(|bytes| String::from_utf8_lossy(&lock(&bytes)).into_owned());
@@ -112,13 +115,15 @@ impl HookRunner for RealHooks {
 async fn capture(
     mut pipe: impl AsyncRead + Unpin,
     kept: Arc<Mutex<Vec<u8>>>,
-    flooded: CancellationToken,
+    flood: watch::Sender<()>,
 ) {
     let (mut buffer, mut size) = (Vec::with_capacity(64 * 1024), 0);
     while let Ok(length @ 1..) = pipe.read_buf(&mut buffer).await {
         size += length;
         if size > FLOOD_BYTES {
-            return flooded.cancel();
+            flood.send_replace(());
+            // A closed pipe would end it as if by itself, and its children would stay.
+            return flood.closed().await;
         }
         let mut kept = lock(&kept);
         buffer.truncate(LARGEST_OUTPUT - kept.len());

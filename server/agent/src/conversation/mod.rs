@@ -86,7 +86,11 @@ impl Conversation {
         match &record {
             Record::User { .. } | Record::Woken { .. } if !self.is_in_turn() => {
                 let start = self.leading_note.take().unwrap_or(self.records);
-                self.timeline.add_changes(self.restoring.take(), Vec::new());
+                let attempted = self.restoring.take();
+                if let Some(undone) = self.undone.last_mut() {
+                    undone.restored.extend_from_slice(&attempted);
+                }
+                self.timeline.add_changes(attempted, Vec::new());
                 if let Record::User { text, .. } = &record {
                     self.timeline.add_point(text, start);
                     self.title.get_or_insert_with(|| title_of(text));

@@ -83,8 +83,9 @@ impl Processes {
         let (mut sender, exited) = oneshot::channel();
         tokio::spawn(async move {
             tokio::select! {
-                status = child.inner_mut().wait() => drop(sender.send(status)),
+                biased;
                 () = sender.closed() => group.stop(&mut *child).await,
+                status = child.inner_mut().wait() => drop(sender.send(status)),
             }
             group.until_empty(&mut *child).await;
         });

@@ -75,9 +75,12 @@ impl Rule {
         {
             return Err(format!("{text} must name its tool or MCP server, since it allows"));
         }
-        // A command pasted from a web page can look right and match nothing.
-        let odd_space = text.chars().find(|c| c.is_whitespace() && !c.is_ascii());
-        if let Some(odd) = odd_space.filter(|_| tool == "Bash") {
+        // A command pasted from a web page can look right and match nothing. File names do hold wide
+        // spaces among wide letters, and macOS puts a narrow one in those of screenshots.
+        let odd_space = text.chars().zip(text.chars().skip(1)).find(|(before, c)| {
+            before.is_ascii() && c.is_whitespace() && !c.is_ascii() && *c != '\u{202f}'
+        });
+        if let Some((_, odd)) = odd_space.filter(|_| tool == "Bash") {
             return Err(format!("{text} has U+{:04X} in place of a space", u32::from(odd)));
         }
         let bare = specifier.is_none();

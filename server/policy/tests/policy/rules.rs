@@ -27,6 +27,9 @@ fn a_malformed_rule_is_an_error_and_an_unfamiliar_one_is_not() {
         assert!(scene.rule(text, Allow).is_err(), "{text}");
     }
     let scene = scene.deny(&["PowerShell(rm *)", "MultiEdit", "Other(a.txt)"]);
+    for name in ["議事録\u{3000}最終.txt", "9.00\u{202f}AM.png"] {
+        assert!(scene.rule(&format!("Bash(rm {name})"), Deny).is_ok(), "{name}");
+    }
     scene.expect(Allow, "ls\nRead a.txt");
     assert_eq!(scene.rule(" Bash(ls:*) ", Deny).unwrap().to_string(), "Bash(ls:*)");
 }

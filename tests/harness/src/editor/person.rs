@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::{Buffer, Editor, Report};
+use super::{Buffer, Editor};
 
 impl Editor<'_> {
     pub fn open(&self, name: &str) {
@@ -63,13 +63,9 @@ impl Editor<'_> {
         self.session.with(|session| session.encoding.range(&buffer, &find(&buffer, text)))
     }
 
-    /// Sends the changes that [`Report::Late`] held back.
+    /// Sends the changes that [`super::Report::Late`] held back.
     pub fn flush(&self) {
         self.session.with(|session| session.flush());
-    }
-
-    pub fn set_report(&self, report: Report) {
-        self.session.with(|session| session.setup.habits.report = report);
     }
 
     /// Passes each buffer through `formatter` when it is saved.
