@@ -95,8 +95,8 @@ fn reviews_a_file_that_was_opened_later() {
     let edits = Reply::edit(name, "one", "ONE\nMORE").and(Reply::edit(name, "three", "THREE"));
     project.model.script([Reply::read(name), edits, done()]);
     let emacs = emacs(&project, "a.txt");
-    emacs.press(&["C-c", "a", "y"]);
-    emacs.wait_for("No approval is pending.");
+    evaluate(&emacs, "(progn (tandem--connect) (* 6 7007))");
+    emacs.wait_for("42042");
     evaluate(&emacs, &format!("(find-file {name:?})"));
     emacs.press(&["C-c", "a", "p"]);
     emacs.type_line("shout");
