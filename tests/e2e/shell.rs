@@ -101,6 +101,15 @@ fn a_command_has_no_stdin_and_a_process_group_of_its_own() {
 }
 
 #[test]
+fn a_command_runs_though_the_file_in_bash_env_reads_the_input() {
+    let mut project = project();
+    project.write("../start.sh", "read -r line; GREETING=hello\n");
+    project.set_env("BASH_ENV", project.path("../start.sh"));
+    let [result] = calls(&project, [Reply::bash("echo $GREETING")]);
+    assert_has(result.ok(), &["hello"]);
+}
+
+#[test]
 fn the_working_directory_persists_and_file_tools_stay_relative_to_the_project() {
     let project = project_with("at the root\n");
     project.write("sub dir/a.txt", "below\n");

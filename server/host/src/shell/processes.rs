@@ -17,8 +17,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use crate::platform::{End, Family, Undertaker};
 
 /// The start of a script that runs only once it is sent [`GO`], when its group is known. Until then
-/// nothing would end it if Tandem were killed.
-pub const AWAIT_GO: &str = "read -r _ || exit; ";
+/// nothing would end it if Tandem were killed. The file in `BASH_ENV` runs first, and may have read it.
+pub const AWAIT_GO: &str = r#"read -r _ || [ "$BASH_ENV" ] || exit; "#;
 pub const GO: &str = "\n";
 
 const EXIT_GRACE: Duration = Duration::from_millis(300);
