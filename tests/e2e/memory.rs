@@ -265,3 +265,15 @@ fn one_note_is_found_among_a_thousand() {
         assert_has(&text, &["/0.md"]);
     }
 }
+
+#[test]
+fn a_note_that_cannot_be_read_is_named_in_the_list() {
+    let project = project();
+    let at = memory(&project);
+    project.write(&at("whole.md"), note("Whole", "."));
+    project.write(&at("empty.md"), "");
+    project.write(&at("torn.md"), note("Torn", "\0\0\0"));
+    let list = succeeds(project.run(&["/memory"])).stdout;
+    assert_has(&list, &["1 note", "- whole", "torn.md is not used: "]);
+    assert_lacks(&list, &["empty", "whole.md"]);
+}

@@ -94,6 +94,26 @@ pub fn notes(services: &Services, folder: &Path) -> impl Future<Output = Vec<Arc
     }
 }
 
+/// Why each file that cannot be read is no note.
+pub async fn unreadable(services: &Services, folder: &Path) -> Vec<String> {
+    let (store, screen) = (services.ports.store.clone(), services.screen());
+    let folder = folder.to_owned();
+    off_thread(move || {
+        let fault = |MemoryFile { path, .. }| {
+            let cause = store.memory_text(&path).err()?;
+            Some(format!("{} is not used: {cause}.", path.file_name()?.display()))
+        };
+        files(store.as_ref(), &folder, &screen).into_iter().filter_map(fault).collect()
+    })
+    .await
+}
+
+fn files(store: &dyn Store, folder: &Path, screen: &Screen) -> Vec<MemoryFile> {
+    let mut files = store.memory_files(folder);
+    files.retain(|file| !file.path.ends_with(index::NAME) && !screen.hides(&file.path));
+    files
+}
+
 impl Library {
     /// A cache that is damaged, or from another edition, counts as none.
     fn restore(&self, bytes: &[u8]) {
@@ -109,8 +129,7 @@ impl Library {
     /// Also says whether they differ from those that were known.
     fn look(&self, store: &dyn Store, folder: &Path, screen: &Screen) -> (Vec<Arc<Note>>, bool) {
         let (mut known, mut has_new) = (lock(&self.0), false);
-        let mut files = store.memory_files(folder);
-        files.retain(|file| !file.path.ends_with(index::NAME) && !screen.hides(&file.path));
+        let files = files(store, folder, screen);
         let note = |file: &MemoryFile| {
             let id = file.path.file_stem()?.to_str()?;
             known.get(id).filter(|note| note.stamp == file.stamp).cloned().or_else(|| {
