@@ -30,6 +30,12 @@ struct List {
     id: &'static str,
 }
 
+#[derive(Default)]
+struct Listed {
+    entries: Vec<Value>,
+    is_cut: bool,
+}
+
 const TOOLS: List = List { capability: "tools", method: "tools/list", key: "tools", id: "name" };
 const PROMPTS: List =
     List { capability: "prompts", method: "prompts/list", key: "prompts", id: "name" };
@@ -49,7 +55,9 @@ pub async fn offer(connection: &Connection, prefix: &str) -> Result<Offer, Failu
     };
     let (tools, prompts, resources, templates) =
         tokio::join!(TOOLS.read(connection), extra(PROMPTS), extra(RESOURCES), extra(TEMPLATES));
-    let (info, mut tools) = (connection.info(), tools?);
+    let (info, lists) = (connection.info(), [tools?, prompts, resources, templates]);
+    let is_cut = lists.iter().any(|list| list.is_cut);
+    let [mut tools, prompts, resources, templates] = lists.map(|list| list.entries);
     // Tandem does not offer tasks, so every call would fail.
     tools.retain(|tool| tool["execution"]["taskSupport"] != "required");
     Ok(Offer {
@@ -58,20 +66,31 @@ pub async fn offer(connection: &Connection, prefix: &str) -> Result<Offer, Failu
         tools: named(prefix, &tools, tool),
         prompts: named(prefix, &prompts, prompt),
         resources: resources.iter().chain(&templates).map(resource).collect(),
+        is_cut,
     })
 }
 
+pub fn cut_warning(name: &str) -> String {
+    format!(
+        "The MCP server {name} lists more than {MOST_ENTRIES} entries or {MOST_PAGES} pages. \
+         The rest are left out."
+    )
+}
+
 impl List {
-    async fn read(&self, connection: &Connection) -> Result<Vec<Value>, Failure> {
+    async fn read(&self, connection: &Connection) -> Result<Listed, Failure> {
         let mut entries = Vec::new();
         if connection.info()["capabilities"][self.capability].is_null() {
-            return Ok(entries);
+            return Ok(Listed::default());
         }
         let (mut params, mut cursors, mut ids) = (json!({}), HashSet::new(), HashSet::new());
-        while cursors.len() < MOST_PAGES && entries.len() < MOST_ENTRIES {
+        let is_cut = loop {
+            if cursors.len() >= MOST_PAGES || entries.len() >= MOST_ENTRIES {
+                break true;
+            }
             let page = match connection.exchange(self.method, &params, None, PAGE_LIMIT).await {
                 // An empty cursor may be a real one, but some servers mean "no more" by it.
-                Err(Failure::Refused(_)) if params["cursor"] == "" => break,
+                Err(Failure::Refused(_)) if params["cursor"] == "" => break false,
                 page => page?,
             };
             let is_new = |entry: &&Value| {
@@ -82,10 +101,10 @@ impl List {
                 Some(cursor) if cursors.insert(cursor.to_owned()) => {
                     params["cursor"] = cursor.into()
                 }
-                _ => break,
+                _ => break false,
             }
-        }
-        Ok(entries)
+        };
+        Ok(Listed { entries, is_cut })
     }
 }
 

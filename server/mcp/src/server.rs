@@ -160,7 +160,10 @@ impl Handle {
 
     async fn list(&self, connection: &Connection) -> Result<(), Failure> {
         let _alone = self.listing.lock().await;
-        self.offer.send_replace(Arc::new(listing::offer(connection, &self.prefix).await?));
+        let offer = Arc::new(listing::offer(connection, &self.prefix).await?);
+        if !self.offer.send_replace(offer.clone()).is_cut && offer.is_cut {
+            (self.warn)(listing::cut_warning(&self.name));
+        }
         Ok(())
     }
 

@@ -34,6 +34,16 @@ fn a_cursor_that_repeats_ends_the_list_and_both_pages_count() {
 }
 
 #[test]
+fn a_list_that_never_ends_is_cut_with_a_warning() {
+    for (faults, warnings) in [(&["endless"][..], 1), (&[], 0)] {
+        let project = serving(scripted(faults));
+        let run = succeeds(stream(&project, [say("Hi."), done()]));
+        assert_eq!(project.model.last_request().result().ok(), "Hi.");
+        assert_eq!(run.stdout.matches("s lists more than").count(), warnings);
+    }
+}
+
+#[test]
 fn a_server_that_exits_at_the_probe_is_greeted_the_old_way() {
     let project = serving(scripted(&["brittle"]));
     assert_eq!(calls(&project, [say("Hi.")])[0].ok(), "Hi.");

@@ -136,6 +136,8 @@ pub struct Offer {
     pub prompts: Vec<Prompt>,
     /// Templates too.
     pub resources: Vec<Resource>,
+    /// One of its lists was too long to read to the end.
+    pub is_cut: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -78,6 +78,7 @@ async function result({ method, params }) {
       };
     case "tools/list":
       if (has("blank")) return params?.cursor === "" ? undefined : { tools: listed, nextCursor: "" };
+      if (has("endless")) return { tools: listed, nextCursor: `${params?.cursor ?? ""}.` };
       // The second page points to itself.
       return { tools: params?.cursor ? listed.slice(3) : listed.slice(0, 3), nextCursor: "two" };
     case "tools/call":
