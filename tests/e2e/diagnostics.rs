@@ -377,3 +377,32 @@ fn a_server_that_ends_with_a_run_is_no_news_but_one_that_dies_is() {
         assert_eq!(run.stderr.contains("WARN"), is_news, "{}", run.stderr);
     }
 }
+
+/// The caller is in a folder of its own, so that only the server's root finds the library.
+#[test]
+fn a_worktree_is_checked_and_renamed_against_its_own_files() {
+    let project = with_programs(&[PYRIGHT.program, "node"]);
+    let (library, main) = (PYRIGHT.library.0, "app/main.py");
+    project.write(library, PYRIGHT.library.1);
+    project.write(main, PYRIGHT.main.1);
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
+        project.git(arguments);
+    }
+    let steps = [
+        Reply::call("EnterWorktree", json!({})),
+        Reply::read(library).and(Reply::read(main)),
+        lsp("diagnostics", json!({})),
+        lsp("rename", json!({"symbol": "twice", "new_name": "doubled"})),
+        Reply::edit(library, "doubled", "other"),
+        Reply::call("ExitWorktree", json!({})),
+        Reply::read(main),
+        lsp("diagnostics", json!({})),
+    ];
+    let [_, _, clean, renamed, broke, _, _, at_home] = trusted(&project, steps);
+    assert_has(&broke, &["1 new problem", "app/main.py:3: error", "doubled"]);
+    assert_has(&renamed, &["No new problems", "Grep finds twice nowhere now"]);
+    for told in [clean, at_home] {
+        assert_has(&told, &["No problems"]);
+    }
+    assert_eq!(project.read(main), PYRIGHT.main.1);
+}

@@ -9,6 +9,7 @@ use super::findings::Findings;
 use super::servers::{check, gaps};
 use crate::ports::language::{Checked, Problem};
 use crate::turn::Turn;
+use crate::worktree;
 
 const ASKED_WAIT: Duration = Duration::from_secs(15);
 
@@ -40,7 +41,7 @@ async fn gather(
         let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
         paths.extend(open.chain(turn.session.lineage().flat_map(|session| session.seen.paths())));
         let screen = turn.screen();
-        paths.retain(|path| workspace.is_in_project(path) && !screen.hides(path));
+        paths.retain(|path| worktree::is_at_hand(turn, path) && !screen.hides(path));
         paths.sort();
         paths.dedup();
     }
@@ -56,9 +57,7 @@ async fn gather(
     paths.retain(|other| path.is_some() || services.ports.language_servers.may_check(other));
     let not_ready = || Checked { not_ready: paths.clone(), ..Checked::default() };
     let mut checked = check(turn, &paths, limit).await.unwrap_or_else(not_ready);
-    checked
-        .problems
-        .retain(|other, _| path.map_or(workspace.is_in_project(other), |path| path == other));
+    checked.problems.retain(|other, _| path.is_none_or(|path| path == other));
     let (mut remarks, is_checked) = (gaps(services, &checked), !checked.problems.is_empty());
     if remarks.is_empty() && !is_checked {
         remarks.push("No language server has reported on any file.".to_owned());

@@ -234,9 +234,6 @@ impl Checks {
         findings.is_not_ready = !checked.not_ready.is_empty();
         for (path, now) in &checked.problems {
             let is_edited = edited.contains(path);
-            if !is_edited && !services.workspace.is_in_project(path) {
-                continue;
-            }
             let is_unknown = unknown.contains(path) || !(is_edited || knows_others);
             // With nothing to compare with, other files' warnings would be mostly noise.
             let now: Vec<_> =

@@ -10,6 +10,7 @@ use crate::ports::language::{Checked, Source};
 use crate::services::Services;
 use crate::turn::Turn;
 use crate::workspace::Version;
+use crate::worktree;
 
 /// Says which files the reports leave out.
 pub fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
@@ -32,10 +33,12 @@ pub async fn check(turn: &Turn, paths: &[PathBuf], limit: Duration) -> Option<Ch
     Some(screened(turn, paths, checked))
 }
 
-/// A message may quote its file. Those that were asked about have been judged already.
+/// Leaves out the files that are none of this turn's business, and those that it may not read, since
+/// a message may quote its file. Those that were asked about have been judged already.
 pub fn screened(turn: &Turn, asked: &[PathBuf], mut checked: Checked) -> Checked {
     let screen = turn.screen();
-    checked.problems.retain(|path, _| asked.contains(path) || !screen.hides(path));
+    let is_shown = |path: &Path| worktree::is_at_hand(turn, path) && !screen.hides(path);
+    checked.problems.retain(|path, _| asked.contains(path) || is_shown(path));
     checked
 }
 
@@ -43,12 +46,13 @@ pub fn screened(turn: &Turn, asked: &[PathBuf], mut checked: Checked) -> Checked
 /// is unsaved.
 pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: Vec<PathBuf>) {
     let (workspace, servers) = (&services.workspace, &services.ports.language_servers);
+    worktree::announce(services, None);
     let unsaved = workspace.buffers.modified().into_iter().map(|buffer| buffer.path);
     let unsaved = unsaved.filter(|path| {
         !paths.is_empty() && workspace.is_in_project(path) && servers.may_check(path)
     });
-    let all: BTreeSet<_> =
-        paths.iter().cloned().chain(servers.following()).chain(unsaved).collect();
+    let mut wanted: BTreeSet<_> = paths.iter().cloned().chain(unsaved).collect();
+    let all: BTreeSet<_> = wanted.iter().cloned().chain(servers.following()).collect();
     let mut sources = Vec::new();
     for path in all {
         match workspace.read(&path).await {
@@ -56,15 +60,19 @@ pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: V
             _ => changed_on_disk.push(path),
         }
     }
+    // A worktree may have been left meanwhile, and its files would start its servers again.
+    wanted.extend(servers.following());
+    sources.retain(|source| wanted.contains(&source.path));
     if !(sources.is_empty() && changed_on_disk.is_empty()) {
         servers.sync(sources, changed_on_disk);
     }
 }
 
 /// A file that the model reads may be edited next, or be broken by an edit elsewhere.
-pub fn warm_up(services: &Services, path: &Path, version: &Version) {
-    let servers = &services.ports.language_servers;
-    if services.workspace.is_in_project(path) && servers.may_check(path) {
+pub fn warm_up(turn: &Turn, path: &Path, version: &Version) {
+    let servers = &turn.services.ports.language_servers;
+    if worktree::is_at_hand(turn, path) && servers.may_check(path) {
+        worktree::announce(&turn.services, None);
         servers
             .sync(vec![Source { path: path.to_owned(), text: version.text.clone() }], Vec::new());
     }

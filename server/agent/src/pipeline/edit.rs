@@ -48,7 +48,7 @@ pub(super) async fn run(
     };
     // Language servers can start while the person reads the proposal.
     for Proposal { file, .. } in edits.iter().filter(|edit| edit.file.exists()) {
-        checks::warm_up(&turn.services, &file.path, &file.version);
+        checks::warm_up(turn, &file.path, &file.version);
     }
     let approved = match question {
         Some(question) => edit.ask(Offer::new(edits), &question).await,

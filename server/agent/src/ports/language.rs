@@ -105,6 +105,9 @@ pub trait LanguageServers: Send + Sync {
     /// Whether anything might check this file. Answers at once, and starts nothing.
     fn may_check(&self, path: &std::path::Path) -> bool;
 
+    /// The project's like in each worktree. Servers of one that is no longer named are ended.
+    fn set_worktrees(&self, _roots: Vec<PathBuf>) {}
+
     /// The files whose text the servers hold, and so must be given again when it changes.
     fn following(&self) -> Vec<PathBuf>;
 

@@ -114,7 +114,7 @@ impl Turn {
         let Outcome { content, ok, summary, diff, read, images, .. } = outcome;
         if let Some((path, version, page)) = read {
             self.session.seen.read(&path, &version, &page);
-            checks::warm_up(&self.services, &path, &version);
+            checks::warm_up(self, &path, &version);
         }
         let result = ToolResult { id: call.id.clone(), content, ok };
         self.record(Record::Result { result, summary, diff, images })

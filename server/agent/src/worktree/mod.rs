@@ -93,6 +93,24 @@ pub fn current(session: &Session) -> Option<Worktree> {
     all(session).into_iter().find(|tree| tree.name == name)
 }
 
+/// Whether a file is of the project as a conversation sees it: not in another's checkout.
+pub fn is_at_hand(turn: &Turn, path: &Path) -> bool {
+    let (workspace, own) = (&turn.services.workspace, current(&turn.session));
+    match all(&turn.session).into_iter().find(|tree| path.starts_with(&tree.path)) {
+        Some(holder) => own == Some(holder),
+        None if own.is_some() && path.starts_with(workspace.root()) => false,
+        None => workspace.is_in_project(path),
+    }
+}
+
+/// Tells the language servers which worktrees there are. Those of `left` are ended.
+pub fn announce(services: &Services, left: Option<&Worktree>) {
+    let trees = services.session().map(|session| all(&session)).unwrap_or_default();
+    let root = services.workspace.root();
+    let roots = trees.iter().filter(|tree| Some(*tree) != left).map(|tree| tree.counterpart(&root));
+    services.ports.language_servers.set_worktrees(roots.collect());
+}
+
 /// Moves the conversation into a worktree, new or kept. Returns what the model must know.
 pub async fn enter(turn: &Turn, name: &str) -> Result<String, String> {
     let Turn { services, session, .. } = turn;
@@ -131,6 +149,7 @@ pub async fn leave(turn: &Turn) -> Result<String, String> {
     let Turn { services, session, .. } = turn;
     let tree = current(session).ok_or("You are in no worktree.")?;
     move_to(session, None)?;
+    announce(services, Some(&tree));
     let (name, place) = (&tree.name, tree.describe());
     Ok(match remove_if_unchanged(turn, &tree).await {
         Ok(true) => format!("The worktree {name} was unchanged, and is removed."),

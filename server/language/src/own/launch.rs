@@ -33,11 +33,12 @@ impl Launcher {
     pub fn start(
         &self,
         words: &[String],
+        folder: &Path,
     ) -> io::Result<(ChildStdin, ChildStdout, ChildStderr, DropGuard)> {
         let (name, arguments) = words.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let missing = || io::Error::other(format!("there is no program `{name}`"));
         let mut command = tokio::process::Command::new(self.find(name).ok_or_else(missing)?);
-        command.args(arguments).current_dir(&self.root).env_clear().envs(&self.environment);
+        command.args(arguments).current_dir(folder).env_clear().envs(&self.environment);
         command.env("PATH", env::join_paths(self.search_path()).map_err(io::Error::other)?);
         self.processes.start_service(command)
     }

@@ -8,6 +8,7 @@ mod launch;
 mod pull;
 mod questions;
 mod reports;
+mod roster;
 mod server;
 mod supervisor;
 mod trial;
@@ -15,7 +16,7 @@ mod trial;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -27,6 +28,7 @@ use tandem_text::Unit;
 
 use crate::{TIME_LIMIT, protocol};
 use launch::Launcher;
+use roster::Roster;
 use server::Server;
 pub use trial::Trial;
 
@@ -34,8 +36,7 @@ pub use trial::Trial;
 pub struct OwnServers {
     launcher: Launcher,
     settings: Box<dyn Fn() -> Arc<Settings> + Send + Sync>,
-    /// With the settings that they were made for.
-    servers: Mutex<(Weak<Settings>, Vec<Arc<Server>>)>,
+    roster: Mutex<Roster>,
 }
 
 impl OwnServers {
@@ -46,8 +47,9 @@ impl OwnServers {
         processes: Arc<Processes>,
     ) -> Self {
         let environment = std::env::vars_os().collect();
+        let roster = Mutex::new(Roster::new(root.clone()));
         let launcher = Launcher { root, environment, processes, time_limit: TIME_LIMIT };
-        Self { launcher, settings: Box::new(settings), servers: Mutex::default() }
+        Self { launcher, settings: Box::new(settings), roster }
     }
 
     /// Finds and runs servers with these variables, in place of Tandem's own.
@@ -62,20 +64,14 @@ impl OwnServers {
         self
     }
 
-    /// One whose entry has not changed goes on running.
+    fn roster(&self) -> MutexGuard<'_, Roster> {
+        let (settings, mut roster) = ((self.settings)(), lock(&self.roster));
+        roster.follow(&settings);
+        roster
+    }
+
     fn servers(&self) -> Vec<Arc<Server>> {
-        let (settings, mut made) = ((self.settings)(), lock(&self.servers));
-        if made.0.as_ptr() != Arc::as_ptr(&settings) {
-            let mut old = std::mem::take(&mut made.1);
-            let server = |entry| match old.iter().position(|server| server.entry == entry) {
-                Some(at) => old.remove(at),
-                None => Server::new(entry),
-            };
-            let entries = catalog::entries(settings.lsp_servers.clone());
-            *made = (Arc::downgrade(&settings), entries.into_iter().map(server).collect());
-            old.iter().for_each(|server| server.stop());
-        }
-        made.1.clone()
+        self.roster().all().to_vec()
     }
 
     fn is_trusted(&self) -> bool {
@@ -83,7 +79,8 @@ impl OwnServers {
     }
 
     fn installed(&self, path: &Path) -> impl Iterator<Item = Arc<Server>> {
-        self.servers().into_iter().filter(move |server| {
+        let around = self.roster().around(path);
+        around.into_iter().filter(move |server| {
             let entry = &server.entry;
             entry.handles(path)
                 && (entry.is_configured || self.launcher.find(&entry.config.command[0]).is_some())
@@ -110,7 +107,11 @@ impl OwnServers {
                 None => chosen.push(server),
             }
         }
-        if chosen.is_empty() { Err(reason) } else { Ok(chosen) }
+        if chosen.is_empty() {
+            return Err(reason);
+        }
+        self.roster().has_room(path)?;
+        Ok(chosen)
     }
 
     fn serves(&self, server: &Arc<Server>, path: &Path) -> bool {
@@ -129,8 +130,12 @@ impl OwnServers {
             let untrusted = servers.iter().filter(|server| !server.entry.is_configured);
             untrusted.for_each(|server| server.stop());
         }
-        let share = |server: &_| {
-            items.iter().filter(|item| self.serves(server, path(item))).cloned().collect()
+        let chosen = items.iter().map(|item| (item, self.serving(path(item)).unwrap_or_default()));
+        let chosen = Vec::from_iter(chosen);
+        let share = |server| {
+            let own =
+                chosen.iter().filter(|(_, all)| all.iter().any(|one| Arc::ptr_eq(one, server)));
+            own.map(|&(item, _)| item.clone()).collect()
         };
         servers.iter().map(|server| (server.clone(), share(server))).collect()
     }
@@ -141,6 +146,11 @@ impl LanguageServers for OwnServers {
     /// True also of a server that is not trusted or has failed, so that `check` can say so.
     fn may_check(&self, path: &Path) -> bool {
         self.installed(path).next().is_some()
+    }
+
+    fn set_worktrees(&self, roots: Vec<PathBuf>) {
+        let settings = (self.settings)();
+        lock(&self.roster).set_worktrees(roots, &settings);
     }
 
     fn following(&self) -> Vec<PathBuf> {
@@ -211,7 +221,7 @@ impl LanguageServers for OwnServers {
     }
 
     fn close(&self) {
-        lock(&self.servers).1.iter().for_each(|server| server.stop());
+        lock(&self.roster).all().iter().for_each(|server| server.stop());
     }
 }
 

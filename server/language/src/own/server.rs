@@ -27,6 +27,8 @@ const OTHERS_TIME: Duration = Duration::from_secs(1);
 
 pub struct Server {
     pub entry: Entry,
+    /// The project's, or its like in a worktree.
+    pub root: PathBuf,
     state: Mutex<State>,
     changed: Notify,
 }
@@ -61,8 +63,8 @@ impl Session {
 }
 
 impl Server {
-    pub fn new(entry: Entry) -> Arc<Self> {
-        Arc::new(Self { entry, state: Mutex::default(), changed: Notify::new() })
+    pub fn new(entry: Entry, root: PathBuf) -> Arc<Self> {
+        Arc::new(Self { entry, root, state: Mutex::default(), changed: Notify::new() })
     }
 
     /// Does nothing if it runs, or has failed too often.
@@ -79,6 +81,10 @@ impl Server {
         };
         state.failure = None;
         state.task = Some(AbortOnDropHandle::new(tokio::spawn(run)));
+    }
+
+    pub fn is_running(&self) -> bool {
+        lock(&self.state).task.is_some()
     }
 
     pub fn stop(&self) {

@@ -30,7 +30,8 @@ struct Process<'a> {
 
 /// Says what went wrong, in words that follow the server's name. Dropping it kills the process.
 pub async fn run(server: &Server, launcher: &Launcher) -> String {
-    let (input, output, errors, _guard) = match launcher.start(&server.entry.config.command) {
+    let started = launcher.start(&server.entry.config.command, &server.root);
+    let (input, output, errors, _guard) = match started {
         Ok(service) => service,
         Err(error) => return format!("could not be started: {error}"),
     };
@@ -52,7 +53,7 @@ pub async fn run(server: &Server, launcher: &Launcher) -> String {
 impl Process<'_> {
     async fn converse(&self) -> String {
         let (entry, limit) = (&self.server.entry, self.launcher.time_limit * 2);
-        let params = handshake::initialize(entry, &self.launcher.root);
+        let params = handshake::initialize(entry, &self.server.root);
         let about = match timeout(limit, self.connection.request("initialize", &params)).await {
             Ok(Ok(about)) => about,
             Ok(Err(Failure::Refused(reason))) => return format!("failed to start: {reason}"),
@@ -99,7 +100,7 @@ impl Process<'_> {
             self.connection.send(handshake::respond(
                 &message,
                 &self.server.entry,
-                &self.launcher.root,
+                &self.server.root,
             ));
         }
         self.server.update(|state| take_note(state, method, &message["params"]));

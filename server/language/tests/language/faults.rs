@@ -32,7 +32,11 @@ fn scripted(manner: &str, limit: Duration) -> Project {
 
 /// What the scripted server has logged that has `key`.
 fn logged(project: &Project, key: &str) -> Vec<Value> {
-    let log = fs::read_to_string(project.path("server.log")).unwrap_or_default();
+    logged_in(&project.root, key)
+}
+
+fn logged_in(root: &Path, key: &str) -> Vec<Value> {
+    let log = fs::read_to_string(root.join("server.log")).unwrap_or_default();
     let entries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     entries.filter(|entry| entry.get(key).is_some()).collect()
 }
@@ -258,4 +262,25 @@ async fn the_least_recently_used_documents_are_closed() {
     closed.retain(|message| message["method"] == "textDocument/didClose");
     assert_eq!(closed.len(), 1);
     assert!(closed[0]["params"]["textDocument"]["uri"].as_str().unwrap().ends_with("/1.txt"));
+}
+
+#[tokio::test]
+async fn four_worktrees_have_servers_at_once_and_one_that_is_left_makes_room() {
+    let project = scripted("pull", LONG);
+    let roots = ["1", "2", "3", "4", "5"].map(|name| project.path(name));
+    roots.iter().for_each(|root| fs::create_dir(root).unwrap());
+    project.servers.set_worktrees(roots.to_vec());
+    for name in ["1/a.txt", "2/a.txt", "3/a.txt", "4/a.txt", "a.txt"] {
+        project.type_in(name, "bad");
+        assert_eq!(project.errors(name).await.len(), 1);
+    }
+    project.type_in("5/a.txt", "bad");
+    let reason = &project.check("5/a.txt").await.unchecked[&project.path("5/a.txt")];
+    assert!(reason.as_ref().unwrap().contains("4 other worktrees"), "{reason:?}");
+
+    project.servers.set_worktrees(roots[1..].to_vec());
+    all_end(logged_in(&roots[0], "started")).await;
+    project.type_in("5/a.txt", "bad");
+    assert_eq!(project.errors("5/a.txt").await.len(), 1);
+    assert!(roots.iter().all(|root| logged_in(root, "started").len() == 1));
 }

@@ -14,7 +14,7 @@ use super::{Action, Context, Outcome, Tool};
 use crate::page::Page;
 use crate::ports::language::{Found, Query, Symbol};
 use crate::workspace::File;
-use crate::{checks, count, symbols};
+use crate::{checks, count, symbols, worktree};
 use places::{list_definitions, list_places};
 
 const ANSWER_LIMIT: Duration = Duration::from_secs(40);
@@ -75,7 +75,7 @@ impl Tool for Lsp {
                 self.look(&cx, path.as_ref().map(|path| &*path.real)).await
             }));
         }
-        let path = path.filter(|path| cx.workspace().is_in_project(&path.real));
+        let path = path.filter(|path| worktree::is_at_hand(&cx.turn, &path.real));
         let path = path.ok_or("This operation needs a file_path inside the project.")?;
         let edits = match self.operation {
             Operation::Rename => self.rename(&cx, &path.real, mentions).await,
@@ -182,7 +182,9 @@ impl Lsp {
             .chain(cx.workspace().buffers.all().into_iter().map(|b| b.path));
         let file = match (
             file.or(defined.first().map(|(file, _)| file.clone())),
-            known.find(|p| services.ports.language_servers.may_check(p)),
+            known.find(|p| {
+                worktree::is_at_hand(&cx.turn, p) && services.ports.language_servers.may_check(p)
+            }),
         ) {
             (None, Some(path)) => cx.read(&path).await.ok(),
             (file, _) => file,
