@@ -406,3 +406,22 @@ fn a_worktree_is_checked_and_renamed_against_its_own_files() {
     }
     assert_eq!(project.read(main), PYRIGHT.main.1);
 }
+
+#[test]
+fn a_second_folder_is_checked_from_its_own_root_once_it_is_trusted_too() {
+    let project = with_programs(&[PYRIGHT.program, "node"]);
+    project.write("../second/library.py", PYRIGHT.library.1);
+    project.write("../second/app/main.py", PYRIGHT.main.1);
+    succeeds(project.run(&["/trust"]));
+    let editor = Setup::plain().folders(&["", "../second"]).mode(BYPASS).start(&project);
+    let edit = |old, new| [Reply::edit("../second/app/main.py", old, new)];
+
+    let [untrusted] = in_editor(&project, &editor, edit("21", "22"));
+    assert_has(&untrusted, &["No checker", "second is not trusted"]);
+
+    let mut trust = project.tandem();
+    trust.current_dir(project.path("../second")).args(["run", "/trust"]);
+    succeeds(project.start(&mut trust, "").finish());
+    let [broke] = in_editor(&project, &editor, edit("twice", "absent"));
+    assert_has(&broke, &["1 new problem", "main.py:3: error", "absent"]);
+}

@@ -49,8 +49,9 @@ pub fn setup(parts: Parts) -> Result<Setup, String> {
     let servers: Arc<dyn LanguageServers> = match plugin {
         Some(plugin) => Arc::new(EditorServers::new(plugin)),
         None => {
-            let settings = settings.clone();
-            Arc::new(OwnServers::new(root.clone(), move || settings.current(), processes.clone()))
+            let (settings, files, places) = (settings.clone(), settings.clone(), places.clone());
+            let own = OwnServers::new(root.clone(), move || settings.current(), processes.clone());
+            Arc::new(own.with_trust(move |folder| files.trusts(&places, folder)))
         }
     };
     let own = (places.clone(), root.clone(), processes.clone());

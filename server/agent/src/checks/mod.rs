@@ -26,7 +26,7 @@ use crate::{Level, lock};
 pub(crate) use asked::{current, problems_at};
 use findings::Findings;
 use servers::{check, gaps, screened};
-pub(crate) use servers::{sync, warm_up};
+pub(crate) use servers::{name_roots, sync, warm_up};
 
 /// The wait for a checker that has not been timed yet.
 const FIRST_PATIENCE: Duration = Duration::from_millis(2500);

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::ports::language::{Checked, Source};
+use crate::ports::language::{Checked, Roots, Source};
 use crate::services::Services;
 use crate::turn::Turn;
 use crate::workspace::Version;
-use crate::worktree;
+use crate::worktree::{self, Worktree};
 
 /// Says which files the reports leave out.
 pub fn gaps(services: &Services, checked: &Checked) -> Vec<String> {
@@ -46,7 +46,7 @@ pub fn screened(turn: &Turn, asked: &[PathBuf], mut checked: Checked) -> Checked
 /// is unsaved.
 pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: Vec<PathBuf>) {
     let (workspace, servers) = (&services.workspace, &services.ports.language_servers);
-    worktree::announce(services, None);
+    name_roots(services, None);
     let unsaved = workspace.buffers.modified().into_iter().map(|buffer| buffer.path);
     let unsaved = unsaved.filter(|path| {
         !paths.is_empty() && workspace.is_in_project(path) && servers.may_check(path)
@@ -72,8 +72,19 @@ pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: V
 pub fn warm_up(turn: &Turn, path: &Path, version: &Version) {
     let servers = &turn.services.ports.language_servers;
     if worktree::is_at_hand(turn, path) && servers.may_check(path) {
-        worktree::announce(&turn.services, None);
+        name_roots(&turn.services, None);
         servers
             .sync(vec![Source { path: path.to_owned(), text: version.text.clone() }], Vec::new());
     }
+}
+
+/// Tells the language servers which folders and worktrees there are. Those of `left` are ended.
+pub fn name_roots(services: &Services, left: Option<&Worktree>) {
+    let mut trees = services.session().map(|session| worktree::all(&session)).unwrap_or_default();
+    trees.retain(|tree| Some(tree) != left);
+    let workspace = &services.workspace;
+    services.ports.language_servers.set_roots(Roots {
+        folders: [workspace.roots(), services.settings().additional_folders.clone()].concat(),
+        worktrees: trees.iter().map(|tree| tree.counterpart(&workspace.root())).collect(),
+    });
 }

@@ -98,6 +98,15 @@ pub struct Fix {
     pub edits: BTreeMap<PathBuf, Vec<(Range<Position>, String)>>,
 }
 
+/// The places whose files belong together.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Roots {
+    /// The project's, with those that the settings add.
+    pub folders: Vec<PathBuf>,
+    /// The like of the project's first folder in each worktree.
+    pub worktrees: Vec<PathBuf>,
+}
+
 /// The editor's language servers, or those that Tandem starts itself. Paths are resolved.
 /// Dropping a future is always safe.
 #[async_trait]
@@ -105,8 +114,8 @@ pub trait LanguageServers: Send + Sync {
     /// Whether anything might check this file. Answers at once, and starts nothing.
     fn may_check(&self, path: &std::path::Path) -> bool;
 
-    /// The project's like in each worktree. Servers of one that is no longer named are ended.
-    fn set_worktrees(&self, _roots: Vec<PathBuf>) {}
+    /// Servers of a root that is no longer named are ended.
+    fn set_roots(&self, _roots: Roots) {}
 
     /// The files whose text the servers hold, and so must be given again when it changes.
     fn following(&self) -> Vec<PathBuf>;

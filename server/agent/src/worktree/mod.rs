@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::conversation::Record;
-use crate::lock;
 use crate::prompt::texts::fill;
 use crate::services::Services;
 use crate::session::Session;
 use crate::turn::Turn;
+use crate::{checks, lock};
 
 const LONGEST_NAME: usize = 40;
 
@@ -103,14 +103,6 @@ pub fn is_at_hand(turn: &Turn, path: &Path) -> bool {
     }
 }
 
-/// Tells the language servers which worktrees there are. Those of `left` are ended.
-pub fn announce(services: &Services, left: Option<&Worktree>) {
-    let trees = services.session().map(|session| all(&session)).unwrap_or_default();
-    let root = services.workspace.root();
-    let roots = trees.iter().filter(|tree| Some(*tree) != left).map(|tree| tree.counterpart(&root));
-    services.ports.language_servers.set_worktrees(roots.collect());
-}
-
 /// Moves the conversation into a worktree, new or kept. Returns what the model must know.
 pub async fn enter(turn: &Turn, name: &str) -> Result<String, String> {
     let Turn { services, session, .. } = turn;
@@ -149,7 +141,7 @@ pub async fn leave(turn: &Turn) -> Result<String, String> {
     let Turn { services, session, .. } = turn;
     let tree = current(session).ok_or("You are in no worktree.")?;
     move_to(session, None)?;
-    announce(services, Some(&tree));
+    checks::name_roots(services, Some(&tree));
     let (name, place) = (&tree.name, tree.describe());
     Ok(match remove_if_unchanged(turn, &tree).await {
         Ok(true) => format!("The worktree {name} was unchanged, and is removed."),

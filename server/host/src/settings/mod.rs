@@ -69,6 +69,12 @@ impl SettingsFiles {
         lock(&self.state).settings.clone()
     }
 
+    /// Whether the person trusts a folder other than the project's.
+    pub fn trusts(&self, places: &Places, folder: &Path) -> bool {
+        let mut ledger = Ledger::new(places.ledger(&real(folder)), lock(&self.state).ledger.stance);
+        ledger.read().is_ok() && ledger.is_granted()
+    }
+
     /// What it finds beyond the project's own repository joins what waits for trust.
     pub(crate) fn git_runs_untrusted(&self, folder: &Path) -> bool {
         if lock(&self.state).ledger.stance == Stance::TrustsRun {

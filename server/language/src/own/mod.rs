@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::future::join_all;
-use tandem_agent::ports::language::{Checked, Found, LanguageServers, Query, Source};
+use tandem_agent::ports::language::{Checked, Found, LanguageServers, Query, Roots, Source};
 use tandem_agent::{Settings, lock};
 use tandem_host::Processes;
 use tandem_text::Unit;
@@ -36,6 +36,7 @@ pub use trial::Trial;
 pub struct OwnServers {
     launcher: Launcher,
     settings: Box<dyn Fn() -> Arc<Settings> + Send + Sync>,
+    trusts: Box<dyn Fn(&Path) -> bool + Send + Sync>,
     roster: Mutex<Roster>,
 }
 
@@ -49,7 +50,13 @@ impl OwnServers {
         let environment = std::env::vars_os().collect();
         let roster = Mutex::new(Roster::new(root.clone()));
         let launcher = Launcher { root, environment, processes, time_limit: TIME_LIMIT };
-        Self { launcher, settings: Box::new(settings), roster }
+        Self { launcher, settings: Box::new(settings), trusts: Box::new(|_| false), roster }
+    }
+
+    /// Says which folders beside the project servers may run in. By default none.
+    pub fn with_trust(mut self, trusts: impl Fn(&Path) -> bool + Send + Sync + 'static) -> Self {
+        self.trusts = Box::new(trusts);
+        self
     }
 
     /// Finds and runs servers with these variables, in place of Tandem's own.
@@ -74,8 +81,18 @@ impl OwnServers {
         self.roster().all().to_vec()
     }
 
-    fn is_trusted(&self) -> bool {
-        (self.settings)().trust.is_granted
+    /// Why it may not run.
+    fn distrust(&self, server: &Server) -> Option<String> {
+        let (name, is_foreign) = (&server.entry.name, self.roster().is_foreign(server));
+        if is_foreign {
+            let root = server.root.display();
+            let reason = || format!("{root} is not trusted: `tandem run /trust` there, or --trust");
+            return (!(self.trusts)(&server.root)).then(reason);
+        }
+        let is_trusted = server.entry.is_configured || (self.settings)().trust.is_granted;
+        let reason =
+            || format!("{name} is installed, but this folder is not trusted: /trust or --trust");
+        (!is_trusted).then(reason)
     }
 
     fn installed(&self, path: &Path) -> impl Iterator<Item = Arc<Server>> {
@@ -95,22 +112,13 @@ impl OwnServers {
             if entry.is_well_known && chosen.iter().any(|other| other.entry.is_well_known) {
                 continue;
             }
-            let obstacle = match entry.is_configured || self.is_trusted() {
-                true => server.given_up(),
-                false => Some(format!(
-                    "{} is installed, but this folder is not trusted: /trust or --trust",
-                    entry.name
-                )),
-            };
-            match obstacle {
+            match self.distrust(&server).or_else(|| server.given_up()) {
                 Some(obstacle) => _ = reason.get_or_insert(obstacle),
                 None => chosen.push(server),
             }
         }
-        if chosen.is_empty() {
-            return Err(reason);
-        }
-        self.roster().has_room(path)?;
+        let first = chosen.first().ok_or(reason)?;
+        self.roster().has_room(&first.root)?;
         Ok(chosen)
     }
 
@@ -126,10 +134,8 @@ impl OwnServers {
         path: fn(&T) -> &Path,
     ) -> Vec<(Arc<Server>, Vec<T>)> {
         let servers = self.servers();
-        if !self.is_trusted() {
-            let untrusted = servers.iter().filter(|server| !server.entry.is_configured);
-            untrusted.for_each(|server| server.stop());
-        }
+        let untrusted = servers.iter().filter(|it| it.is_running() && self.distrust(it).is_some());
+        untrusted.for_each(|server| server.stop());
         let chosen = items.iter().map(|item| (item, self.serving(path(item)).unwrap_or_default()));
         let chosen = Vec::from_iter(chosen);
         let share = |server| {
@@ -148,9 +154,9 @@ impl LanguageServers for OwnServers {
         self.installed(path).next().is_some()
     }
 
-    fn set_worktrees(&self, roots: Vec<PathBuf>) {
+    fn set_roots(&self, roots: Roots) {
         let settings = (self.settings)();
-        lock(&self.roster).set_worktrees(roots, &settings);
+        lock(&self.roster).set_roots(roots, &settings);
     }
 
     fn following(&self) -> Vec<PathBuf> {

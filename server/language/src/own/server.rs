@@ -27,7 +27,6 @@ const OTHERS_TIME: Duration = Duration::from_secs(1);
 
 pub struct Server {
     pub entry: Entry,
-    /// The project's, or its like in a worktree.
     pub root: PathBuf,
     state: Mutex<State>,
     changed: Notify,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tandem_agent::ServerConfig;
-use tandem_agent::ports::language::{LanguageServers, Query};
+use tandem_agent::ports::language::{LanguageServers, Query, Roots};
 use tandem_harness::is_alive;
 use tokio::time::{sleep, timeout};
 
@@ -269,7 +269,10 @@ async fn four_worktrees_have_servers_at_once_and_one_that_is_left_makes_room() {
     let project = scripted("pull", LONG);
     let roots = ["1", "2", "3", "4", "5"].map(|name| project.path(name));
     roots.iter().for_each(|root| fs::create_dir(root).unwrap());
-    project.servers.set_worktrees(roots.to_vec());
+    let keep = |worktrees: &[_]| {
+        project.servers.set_roots(Roots { worktrees: worktrees.into(), folders: Vec::new() })
+    };
+    keep(&roots);
     for name in ["1/a.txt", "2/a.txt", "3/a.txt", "4/a.txt", "a.txt"] {
         project.type_in(name, "bad");
         assert_eq!(project.errors(name).await.len(), 1);
@@ -278,7 +281,7 @@ async fn four_worktrees_have_servers_at_once_and_one_that_is_left_makes_room() {
     let reason = &project.check("5/a.txt").await.unchecked[&project.path("5/a.txt")];
     assert!(reason.as_ref().unwrap().contains("4 other worktrees"), "{reason:?}");
 
-    project.servers.set_worktrees(roots[1..].to_vec());
+    keep(&roots[1..]);
     all_end(logged_in(&roots[0], "started")).await;
     project.type_in("5/a.txt", "bad");
     assert_eq!(project.errors("5/a.txt").await.len(), 1);
