@@ -77,7 +77,7 @@ async fn list(services: &Services, folder: &Path) -> String {
     if notes.len() > MOST_LISTED {
         lines.push(format!("And {} more. /memory open shows all.", notes.len() - MOST_LISTED));
     }
-    lines.extend(library::unreadable(services, folder).await.into_iter().take(MOST_LISTED));
+    lines.extend(library::unreadable(services, folder, &notes).await.into_iter().take(MOST_LISTED));
     tandem_text::printable(&lines.join("\n"))
 }
 

@@ -2,7 +2,7 @@
 //! when it has changed, and not by every run on its way to the first request.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -94,16 +94,18 @@ pub fn notes(services: &Services, folder: &Path) -> impl Future<Output = Vec<Arc
     }
 }
 
-/// Why each file that cannot be read is no note.
-pub async fn unreadable(services: &Services, folder: &Path) -> Vec<String> {
+/// The files beside `notes` that cannot be read, each with the cause.
+pub async fn unreadable(services: &Services, folder: &Path, notes: &[Arc<Note>]) -> Vec<String> {
     let (store, screen) = (services.ports.store.clone(), services.screen());
+    let read: HashSet<_> = notes.iter().map(|note| note.path(folder)).collect();
     let folder = folder.to_owned();
     off_thread(move || {
         let fault = |MemoryFile { path, .. }| {
             let cause = store.memory_text(&path).err()?;
             Some(format!("{} is not used: {cause}.", path.file_name()?.display()))
         };
-        files(store.as_ref(), &folder, &screen).into_iter().filter_map(fault).collect()
+        let files = files(store.as_ref(), &folder, &screen).into_iter();
+        files.filter(|file| !read.contains(&file.path)).filter_map(fault).collect()
     })
     .await
 }
