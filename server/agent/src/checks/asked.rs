@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use super::FIRST_PATIENCE;
 use super::findings::Findings;
-use super::servers::{check, gaps};
+use super::servers::{check, gaps, shown};
 use crate::ports::language::{Checked, Problem};
 use crate::turn::Turn;
-use crate::worktree;
 
 const ASKED_WAIT: Duration = Duration::from_secs(15);
 
@@ -40,8 +39,8 @@ async fn gather(
     if path.is_none() {
         let open = workspace.buffers.all().into_iter().map(|buffer| buffer.path);
         paths.extend(open.chain(turn.session.lineage().flat_map(|session| session.seen.paths())));
-        let screen = turn.screen();
-        paths.retain(|path| worktree::is_at_hand(turn, path) && !screen.hides(path));
+        let is_shown = shown(turn);
+        paths.retain(|path| is_shown(path));
         paths.sort();
         paths.dedup();
     }

@@ -33,11 +33,15 @@ pub async fn check(turn: &Turn, paths: &[PathBuf], limit: Duration) -> Option<Ch
     Some(screened(turn, paths, checked))
 }
 
-/// Leaves out the files that are none of this turn's business, and those that it may not read, since
-/// a message may quote its file. Those that were asked about have been judged already.
-pub fn screened(turn: &Turn, asked: &[PathBuf], mut checked: Checked) -> Checked {
+/// Whether a file's problems are told unasked. A message may quote its file.
+pub fn shown(turn: &Turn) -> impl Fn(&Path) -> bool {
     let screen = turn.screen();
-    let is_shown = |path: &Path| worktree::is_at_hand(turn, path) && !screen.hides(path);
+    move |path| worktree::is_at_hand(turn, path) && !screen.hides(path)
+}
+
+/// Those that were asked about have been judged already.
+pub fn screened(turn: &Turn, asked: &[PathBuf], mut checked: Checked) -> Checked {
+    let is_shown = shown(turn);
     checked.problems.retain(|path, _| asked.contains(path) || is_shown(path));
     checked
 }

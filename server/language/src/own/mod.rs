@@ -123,8 +123,7 @@ impl OwnServers {
     }
 
     fn serves(&self, server: &Arc<Server>, path: &Path) -> bool {
-        server.entry.handles(path)
-            && self.serving(path).is_ok_and(|all| all.iter().any(|one| Arc::ptr_eq(one, server)))
+        server.entry.handles(path) && self.serving(path).is_ok_and(|all| server.is_among(&all))
     }
 
     /// The servers of `items`, each with its share. Also stops those that have lost their trust.
@@ -138,9 +137,8 @@ impl OwnServers {
         untrusted.for_each(|server| server.stop());
         let chosen = items.iter().map(|item| (item, self.serving(path(item)).unwrap_or_default()));
         let chosen = Vec::from_iter(chosen);
-        let share = |server| {
-            let own =
-                chosen.iter().filter(|(_, all)| all.iter().any(|one| Arc::ptr_eq(one, server)));
+        let share = |server: &Arc<Server>| {
+            let own = chosen.iter().filter(|(_, all)| server.is_among(all));
             own.map(|&(item, _)| item.clone()).collect()
         };
         servers.iter().map(|server| (server.clone(), share(server))).collect()

@@ -82,6 +82,10 @@ impl Server {
         state.task = Some(AbortOnDropHandle::new(tokio::spawn(run)));
     }
 
+    pub fn is_among(self: &Arc<Self>, servers: &[Arc<Self>]) -> bool {
+        servers.iter().any(|one| Arc::ptr_eq(one, self))
+    }
+
     pub fn is_running(&self) -> bool {
         lock(&self.state).task.is_some()
     }
