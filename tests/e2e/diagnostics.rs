@@ -385,9 +385,7 @@ fn a_worktree_is_checked_and_renamed_against_its_own_files() {
     let (library, main) = (PYRIGHT.library.0, "app/main.py");
     project.write(library, PYRIGHT.library.1);
     project.write(main, PYRIGHT.main.1);
-    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
-        project.git(arguments);
-    }
+    project.commit_all();
     let steps = [
         Reply::call("EnterWorktree", json!({})),
         Reply::read(library).and(Reply::read(main)),

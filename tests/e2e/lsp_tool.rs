@@ -59,9 +59,7 @@ fn outlines_and_symbols_need_no_language_server() {
 fn in_a_worktree_a_symbol_is_looked_for_there() {
     let project = project();
     project.write("shapes.py", SHAPES);
-    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
-        project.git(arguments);
-    }
+    project.commit_all();
     let steps = [
         Reply::call("EnterWorktree", json!({})),
         Reply::edit("shapes.py", "return sum", "return max"),

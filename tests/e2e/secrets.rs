@@ -14,9 +14,7 @@ fn guarded() -> Project {
     project.write(".env", "TOKEN=hunter2\n");
     project.write("private/notes.py", "def TOKEN():\n    return 'hunter2' +\n");
     std::os::unix::fs::symlink(".env", project.path("link.txt")).unwrap();
-    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
-        project.git(arguments);
-    }
+    project.commit_all();
     project
 }
 
@@ -169,9 +167,7 @@ fn a_committed_secret_does_not_break_git_in_the_sandbox() {
     let project = project();
     project.settings(json!({"sandbox": {"enabled": true}}));
     project.write(".npmrc", "save-exact=true\n");
-    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "First"]] {
-        project.git(arguments);
-    }
+    project.commit_all();
     let [added] =
         calls_in("default", &project, [Reply::bash("touch n && git add -A && git status --short")]);
     assert_eq!(added.ok(), "A  n");

@@ -22,9 +22,7 @@ fn hooked(event: &str) -> Project {
 
 fn repository() -> Project {
     let project = project_with("one\n");
-    project.git(&["init", "-q"]);
-    project.git(&["add", "."]);
-    project.git(&["commit", "-qm", "First"]);
+    project.commit_all();
     project
 }
 

@@ -5,9 +5,7 @@ fn repository() -> Project {
     project.write(".gitignore", "*.log\n");
     project.write("old.txt", "old\n");
     project.write("private/key.txt", "hush\n");
-    project.git(&["init", "-q"]);
-    project.git(&["add", "."]);
-    project.git(&["commit", "-qm", "First"]);
+    project.commit_all();
     project
 }
 

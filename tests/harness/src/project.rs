@@ -130,6 +130,13 @@ impl Project {
         assert_eq!(self.start(&mut git, "").finish().code, Some(0), "git {args:?}");
     }
 
+    /// Commits every file, in a new repository if there is none.
+    pub fn commit_all(&self) {
+        self.git(&["init", "-q"]);
+        self.git(&["add", "."]);
+        self.git(&["commit", "-qm", "First"]);
+    }
+
     /// The conversation logs stored so far, sorted by path.
     pub fn logs(&self) -> Vec<PathBuf> {
         let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
