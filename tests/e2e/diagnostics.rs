@@ -406,6 +406,26 @@ fn a_worktree_is_checked_and_renamed_against_its_own_files() {
 }
 
 #[test]
+fn an_additional_directory_is_checked_and_renamed_like_the_project() {
+    let project = with_programs(&[PYRIGHT.program, "node"]);
+    let library = "../second/library.py";
+    project.write(library, PYRIGHT.library.1);
+    project.write("../second/app/main.py", PYRIGHT.main.1);
+    project.write("../second/notes.txt", "Call twice.\n");
+    project.settings(json!({"permissions": {"additionalDirectories": ["../second"]}}));
+    let steps = [
+        Reply::read(library),
+        lsp("diagnostics", json!({})),
+        lsp("rename", json!({"file_path": library, "symbol": "twice", "new_name": "doubled"})),
+        Reply::edit(library, "doubled", "other"),
+    ];
+    let [_, clean, renamed, broke] = trusted(&project, steps);
+    assert_has(&clean, &["No problems"]);
+    assert_has(&renamed, &["No new problems", "twice still stands on 1 line", "notes.txt:1"]);
+    assert_has(&broke, &["1 new problem", "app/main.py:3: error", "doubled"]);
+}
+
+#[test]
 fn a_second_folder_is_checked_from_its_own_root_once_it_is_trusted_too() {
     let project = with_programs(&[PYRIGHT.program, "node"]);
     project.write("../second/library.py", PYRIGHT.library.1);

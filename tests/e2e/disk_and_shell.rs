@@ -1,6 +1,6 @@
 //! The seam between buffers, which hold text in memory, and commands, which read the disk.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tandem_harness::{Editor, Habits, Project, Reply, Setup};
 
 use crate::scenario::*;
@@ -148,6 +148,18 @@ fn typing_in_a_buffer_that_the_agent_has_not_touched_is_left_alone() {
     let editor = with_typing(&project, Setup::plugin().mode(BYPASS));
     turn(&project, &editor, [cat()]).result().ok();
     assert_eq!(project.read("a.txt"), SAVED);
+}
+
+#[test]
+fn a_command_is_told_of_unsaved_typing_in_an_additional_directory() {
+    let (project, file) = (project(), "../second/b.txt");
+    project.write(file, SAVED);
+    project.settings(json!({"permissions": {"additionalDirectories": ["../second"]}}));
+    let editor = Setup::plugin().mode(BYPASS).start(&project);
+    editor.open(file);
+    editor.type_after(file, "", "typed\n");
+    begin(&project, &editor, [Reply::bash("true")]);
+    assert_has(&finish(&project, &editor).told(), &["Unsaved", "second/b.txt"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What the agent's parts share for as long as it runs.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -93,6 +93,17 @@ impl Services {
 
     pub fn settings(&self) -> Arc<Settings> {
         lock(&self.settings).clone()
+    }
+
+    /// The additional directory that holds a file from beyond the project's own folders.
+    pub fn additional_folder_of(&self, path: &Path) -> Option<PathBuf> {
+        let settings = self.settings();
+        let holder = settings.additional_folders.iter().find(|folder| path.starts_with(folder));
+        holder.filter(|_| !self.workspace.is_in_project(path)).cloned()
+    }
+
+    pub fn counts_as_project(&self, path: &Path) -> bool {
+        self.workspace.is_in_project(path) || self.additional_folder_of(path).is_some()
     }
 
     pub fn texts(&self) -> &'static Texts {

@@ -53,7 +53,7 @@ pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: V
     name_roots(services, None);
     let unsaved = workspace.buffers.modified().into_iter().map(|buffer| buffer.path);
     let unsaved = unsaved.filter(|path| {
-        !paths.is_empty() && workspace.is_in_project(path) && servers.may_check(path)
+        !paths.is_empty() && services.counts_as_project(path) && servers.may_check(path)
     });
     let mut wanted: BTreeSet<_> = paths.iter().cloned().chain(unsaved).collect();
     let all: BTreeSet<_> = wanted.iter().cloned().chain(servers.following()).collect();

@@ -2,6 +2,7 @@
 
 use super::{Failure, consent};
 use crate::SaveBeforeCommands::{Always, Ask, Never};
+use crate::services::Services;
 use crate::turn::Turn;
 use crate::workspace::{Snapshot, Standing, Workspace};
 use crate::{Approval, ApprovalKind, lock};
@@ -78,7 +79,7 @@ pub(super) async fn save_before(turn: &Turn, command: &str) -> Result<Vec<String
         let own = unsaved.iter().filter(|(_, standing)| *standing == Standing::Edited);
         to_save.extend(own.filter(|_| workspace.can_save()).map(|(buffer, _)| buffer.clone()));
         match workspace.save(&to_save).await {
-            Ok(()) => return Ok(differences(workspace, unsaved, &to_save)),
+            Ok(()) => return Ok(differences(&turn.services, unsaved, &to_save)),
             Err(error) if error.buffer_moved => failure = error.message,
             Err(error) => return Err(format!("The command did not run. {}", error.message).into()),
         }
@@ -87,18 +88,18 @@ pub(super) async fn save_before(turn: &Turn, command: &str) -> Result<Vec<String
 }
 
 fn differences(
-    workspace: &Workspace,
+    services: &Services,
     unsaved: Vec<(Snapshot, Standing)>,
     saved: &[Snapshot],
 ) -> Vec<String> {
     let differs = |buffer: &Snapshot| {
-        !saved.iter().any(|saved| saved.id == buffer.id) && workspace.is_in_project(&buffer.path)
+        !saved.iter().any(|saved| saved.id == buffer.id) && services.counts_as_project(&buffer.path)
     };
     let left: Vec<_> = unsaved.into_iter().map(|(buffer, _)| buffer).filter(differs).collect();
     let note = || {
         format!(
             "(Unsaved in the editor, so the command saw other text: {})",
-            names(workspace, &left)
+            names(&services.workspace, &left)
         )
     };
     Vec::from_iter((!left.is_empty()).then(note))

@@ -99,7 +99,7 @@ pub fn is_at_hand(turn: &Turn, path: &Path) -> bool {
     match all(&turn.session).into_iter().find(|tree| path.starts_with(&tree.path)) {
         Some(holder) => own == Some(holder),
         None if own.is_some() && path.starts_with(workspace.root()) => false,
-        None => workspace.is_in_project(path),
+        None => turn.services.counts_as_project(path),
     }
 }
 

@@ -22,10 +22,17 @@ impl Lsp {
         known: Option<Vec<PathBuf>>,
     ) -> Result<Vec<Proposal>, String> {
         let services = &cx.turn.services;
-        let mentions = match known {
+        let mut mentions = match known {
             Some(mentions) => mentions,
             None => self.mentions(cx).await?,
         };
+        if let Some(folder) = services.additional_folder_of(path) {
+            // It may enclose the project.
+            mentions.retain(|other| !other.starts_with(&folder));
+            let there =
+                symbols::mentioning(services, cx.turn.screen(), vec![folder], self.symbol()?);
+            mentions.extend(there.await);
+        }
         // Without a project file, a server knows only the files that it was given.
         let mut code = mentions.clone();
         code.retain(|path| services.ports.language_servers.may_check(path));
