@@ -69,6 +69,13 @@ impl Language {
         (project, Nvim::configured(project, &config, shown))
     }
 
+    /// As in VS Code, the server looks for every file's imports in the project.
+    fn open_with_one_root<'p>(&self, project: &'p mut Project) -> (&'p Project, Nvim<'p>) {
+        let (project, nvim) = self.open(project, &[]);
+        nvim.lua("vim.lsp.config('real', { root_dir = vim.fn.getcwd() }) vim.lsp.enable('real')");
+        (project, nvim)
+    }
+
     /// Makes the mistake and mends it, in a file that is visible, hidden and closed in turn.
     fn reports_each_edit(&self) {
         let ([(file, _), (other, _)], [good, bad, complaint]) = (self.files, self.mistake);
@@ -215,6 +222,47 @@ fn a_new_module_can_be_imported_at_once() {
         warm_up(project, &nvim, "main.py");
         assert_mends(project, &nvim, Reply::write("extra.py", "x = 1\n"), "main.py");
     }
+}
+
+#[test]
+fn a_worktree_is_checked_against_its_own_files() {
+    let [(file, _), (_, caller)] = PYRIGHT.files;
+    let mut project = trusting(&[("app/main.py", caller)]);
+    let (project, nvim) = PYRIGHT.open_with_one_root(&mut project);
+    project.commit_all();
+    assert_eq!(project.run(&["/trust"]).code, Some(0));
+    ask(project, &nvim, Reply::call("EnterWorktree", json!({})));
+    warm_up(project, &nvim, "app/main.py");
+    warm_up(project, &nvim, file);
+    let broken = ask(project, &nvim, Reply::edit(file, "area(", "surface("));
+    assert_has(&broken, "app/main.py:1: error");
+    let rename =
+        json!({"operation": "rename", "file_path": file, "symbol": "surface", "new_name": "area"});
+    assert_has(&ask(project, &nvim, lsp(rename)), "No new problems");
+    assert_eq!(nvim.lua("#vim.lsp.get_clients({ name = 'real' })"), 0);
+
+    ask(project, &nvim, Reply::call("ExitWorktree", json!({})));
+    warm_up(project, &nvim, file);
+    assert_eq!(nvim.lua("#vim.lsp.get_clients({ name = 'real' })"), 1);
+}
+
+#[test]
+fn an_additional_directory_is_checked_against_its_own_files() {
+    let [(_, library), (_, caller)] = PYRIGHT.files;
+    let (file, other) = ("../second/shape.py", "../second/app/main.py");
+    let mut project = project(&[(file, library), (other, caller)]);
+    let second = project.path("../second");
+    project.settings(
+        json!({"permissions": {"defaultMode": "acceptEdits", "additionalDirectories": [second]}}),
+    );
+    let (project, nvim) = PYRIGHT.open_with_one_root(&mut project);
+    let mut trust = project.tandem();
+    trust.current_dir(second).args(["run", "/trust"]);
+    assert_eq!(project.start(&mut trust, "").finish().code, Some(0));
+    warm_up(project, &nvim, other);
+    warm_up(project, &nvim, file);
+    let broken = ask(project, &nvim, Reply::edit(file, "area(", "surface("));
+    assert_has(&broken, "app/main.py:1: error");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //!
 //! It is a client of LSP only, and must not depend on the binary's server side.
 
+mod divided;
 mod editor;
 mod own;
 pub mod plugin;
@@ -12,6 +13,7 @@ mod syntax;
 use std::path::Path;
 use std::time::Duration;
 
+pub use divided::DividedServers;
 pub use editor::EditorServers;
 pub use own::{OwnServers, Trial};
 pub use plugin::Plugin;

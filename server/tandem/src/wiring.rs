@@ -8,7 +8,7 @@ use tandem_agent::ports::language::LanguageServers;
 use tandem_agent::{Agent, Event, Limits, Setup};
 use tandem_host::settings::{Chosen, SettingsFiles};
 use tandem_host::{Given, Places, Processes, Stance};
-use tandem_language::{EditorServers, OwnServers, Plugin, TreeSitter};
+use tandem_language::{DividedServers, EditorServers, OwnServers, Plugin, TreeSitter};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 pub struct Parts {
@@ -46,13 +46,14 @@ pub fn setup(parts: Parts) -> Result<Setup, String> {
     let root = roots.first().cloned().ok_or("There is no project folder.")?;
     let (settings, loaded) = SettingsFiles::load(&places, &root, chosen, stance);
     let settings = Arc::new(settings);
+    let own_servers = {
+        let (settings, files, places) = (settings.clone(), settings.clone(), places.clone());
+        OwnServers::new(root.clone(), move || settings.current(), processes.clone())
+            .with_trust(move |folder| files.trusts(&places, folder))
+    };
     let servers: Arc<dyn LanguageServers> = match plugin {
-        Some(plugin) => Arc::new(EditorServers::new(plugin)),
-        None => {
-            let (settings, files, places) = (settings.clone(), settings.clone(), places.clone());
-            let own = OwnServers::new(root.clone(), move || settings.current(), processes.clone());
-            Arc::new(own.with_trust(move |folder| files.trusts(&places, folder)))
-        }
+        Some(plugin) => Arc::new(DividedServers::new(EditorServers::new(plugin), own_servers)),
+        None => Arc::new(own_servers),
     };
     let own = (places.clone(), root.clone(), processes.clone());
     let new_mcp = Arc::new(move || {

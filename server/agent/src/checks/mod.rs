@@ -69,6 +69,7 @@ impl Checks {
     /// Notes the problems that are already there.
     pub async fn before_edit(&self, turn: &Turn, edits: &[Proposal]) {
         let servers = &turn.services.ports.language_servers;
+        name_roots(&turn.services, None);
         let (batch, is_slow) = {
             let state = lock(&self.0);
             (state.batch.clone(), state.late.as_ref().is_some_and(|late| !late.is_finished()))

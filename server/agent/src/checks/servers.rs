@@ -75,8 +75,8 @@ pub async fn sync(services: &Services, paths: &[PathBuf], mut changed_on_disk: V
 /// A file that the model reads may be edited next, or be broken by an edit elsewhere.
 pub fn warm_up(turn: &Turn, path: &Path, version: &Version) {
     let servers = &turn.services.ports.language_servers;
+    name_roots(&turn.services, None);
     if worktree::is_at_hand(turn, path) && servers.may_check(path) {
-        name_roots(&turn.services, None);
         servers
             .sync(vec![Source { path: path.to_owned(), text: version.text.clone() }], Vec::new());
     }
@@ -88,7 +88,8 @@ pub fn name_roots(services: &Services, left: Option<&Worktree>) {
     trees.retain(|tree| Some(tree) != left);
     let workspace = &services.workspace;
     services.ports.language_servers.set_roots(Roots {
-        folders: [workspace.roots(), services.settings().additional_folders.clone()].concat(),
+        folders: workspace.roots(),
+        additional: services.settings().additional_folders.clone(),
         worktrees: trees.iter().map(|tree| tree.counterpart(&workspace.root())).collect(),
     });
 }

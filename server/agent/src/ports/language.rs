@@ -101,8 +101,10 @@ pub struct Fix {
 /// The places whose files belong together.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Roots {
-    /// The project's, with those that the settings add.
+    /// The project's.
     pub folders: Vec<PathBuf>,
+    /// Those that the settings add.
+    pub additional: Vec<PathBuf>,
     /// The like of the project's first folder in each worktree.
     pub worktrees: Vec<PathBuf>,
 }
@@ -111,7 +113,8 @@ pub struct Roots {
 /// Dropping a future is always safe.
 #[async_trait]
 pub trait LanguageServers: Send + Sync {
-    /// Whether anything might check this file. Answers at once, and starts nothing.
+    /// Whether anything might check this file. Answers at once, by the roots last set, and starts
+    /// nothing.
     fn may_check(&self, path: &std::path::Path) -> bool;
 
     /// Servers of a root that is no longer named are ended.

@@ -1,4 +1,4 @@
-//! Language servers that Tandem starts itself, when no plugin relays the editor's.
+//! Language servers that Tandem starts itself, where no plugin relays the editor's.
 
 mod catalog;
 mod connection;

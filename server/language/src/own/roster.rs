@@ -53,6 +53,7 @@ impl Roster {
     }
 
     pub fn set_roots(&mut self, mut roots: Roots, settings: &Arc<Settings>) {
+        roots.folders.append(&mut roots.additional);
         roots.folders.retain(|folder| !folder.starts_with(&self.project));
         if self.others != roots {
             self.others = roots;

@@ -270,7 +270,7 @@ async fn four_worktrees_have_servers_at_once_and_one_that_is_left_makes_room() {
     let roots = ["1", "2", "3", "4", "5"].map(|name| project.path(name));
     roots.iter().for_each(|root| fs::create_dir(root).unwrap());
     let keep = |worktrees: &[_]| {
-        project.servers.set_roots(Roots { worktrees: worktrees.into(), folders: Vec::new() })
+        project.servers.set_roots(Roots { worktrees: worktrees.into(), ..Roots::default() })
     };
     keep(&roots);
     for name in ["1/a.txt", "2/a.txt", "3/a.txt", "4/a.txt", "a.txt"] {
