@@ -257,6 +257,7 @@ fn where_authorship_is_unsure_each_file_is_shown_and_asked_about() {
     let first = editor.next_event("approval");
     assert_eq!(first["kind"], "rewind");
     assert_has(string(&first["diff"]), &["a.txt", "-by whom", "+one"]);
+    assert_has(&slash(&editor, "/cost"), &["Cost:"]);
     editor.reject(&first, "");
     editor.approve(&editor.next_event("approval"), "allow");
     assert_has(&editor.wait_for_notice("Rewound"), &["someone else", "a.txt"]);

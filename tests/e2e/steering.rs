@@ -1,7 +1,7 @@
-//! Prompts that are sent while a turn runs.
+//! Prompts that are sent while a turn or a command runs.
 
 use serde_json::json;
-use tandem_harness::{Editor, Gate, Project, Reply, Setup};
+use tandem_harness::{Editor, Gate, Project, Reply, Setup, eventually};
 
 use crate::scenario::*;
 
@@ -56,6 +56,24 @@ fn a_queued_prompt_waits_for_the_end_of_the_turn() {
     editor.finish_turn();
     assert_has(&finish(&project, &editor).user_text(), &["Afterwards."]);
     assert!(!project.model.request(1).mentions("Afterwards."));
+}
+
+#[test]
+fn a_command_does_not_overtake_the_one_before_it() {
+    let project = project();
+    let mut hooks = hook("SessionEnd", "clear", &format!("touch ending; {UNTIL_GO}"));
+    hooks["SessionEnd"][0]["hooks"][0]["timeout"] = json!(60);
+    project.settings(json!({"hooks": hooks}));
+    let editor = Setup::plugin().start(&project);
+    turn(&project, &editor, []);
+    editor.prompt("/clear");
+    eventually("the hook to start", || project.exists("ending").then_some(()));
+    editor.prompt("/rename Second");
+    assert_eq!(editor.next_event("held")["text"], "/rename Second");
+    project.write("go", "");
+
+    assert_eq!(editor.next_event("notice")["text"], "Started a new conversation.");
+    assert_eq!(editor.next_event("notice")["text"], "There is no conversation to name yet.");
 }
 
 #[test]

@@ -85,6 +85,21 @@ fn a_prompt_steers_the_turn_and_a_bang_queues_it() {
 }
 
 #[test]
+fn a_queued_command_is_not_shown_as_waiting_once_it_has_run() {
+    let project = project(&[]);
+    let gate = project.model.gate();
+    project.model.script([Reply::text("One turn.").held(&gate)]);
+    let nvim = Nvim::open(&project, &[]);
+    nvim.command("Agent go");
+    gate.reached();
+    nvim.command("Agent /export");
+    nvim.until_chat("queued for the next turn");
+    gate.open();
+    let chat = nvim.until_chat("Exported to");
+    assert!(!chat.contains("queued"), "{chat}");
+}
+
+#[test]
 fn cancel_stops_the_stream_and_gives_a_waiting_prompt_back() {
     let project = project(&[]);
     let gate = project.model.gate();

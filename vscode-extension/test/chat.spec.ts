@@ -83,11 +83,14 @@ test('a running turn is steered and queued behind, and its question is a card', 
   await code.say('Begin');
   await expect(code.transcript).toContainText('Starting.');
   await code.say('Be brief');
-  await code.prompt.fill('Then tidy up');
-  await code.prompt.press('Alt+Enter');
+  for (const text of ['/rename Stores', 'Then tidy up']) {
+    await code.prompt.fill(text);
+    await code.prompt.press('Alt+Enter');
+  }
   const waiting = code.chat.getByRole('list', { name: 'Waiting prompts' });
   await expect(waiting.getByRole('listitem')).toHaveText([
     'Next stepBe brief',
+    'Next turn/rename Stores',
     'Next turnThen tidy up',
   ]);
   resume();

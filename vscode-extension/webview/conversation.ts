@@ -71,6 +71,7 @@ function apply(now: Conversation, event: Event): void {
     case 'held':
       now.held = [...now.held, event];
       break;
+    case 'taken':
     case 'unsent':
       release(now, event.text);
       break;
@@ -106,8 +107,6 @@ function apply(now: Conversation, event: Event): void {
       break;
     case 'turnEnded':
       endReply(entries, true);
-      // A held slash command runs now, and is never reported as sent.
-      now.held = now.held.filter(({ text }) => !text.startsWith('/'));
       if (event.reason === 'done') {
         entries.forEach((entry, index) => {
           if (entry.kind === 'tool' && !entry.end && index >= now.turnStart)

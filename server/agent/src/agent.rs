@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use tandem_policy::Mode;
 use tandem_text::ChangeSet;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::commands::Timing;
@@ -20,8 +21,8 @@ use crate::retention::Retention;
 use crate::services::Services;
 use crate::workspace::Workspace;
 use crate::{
-    Answer, AnswerSchema, Approval, Completions, Event, Limits, Prompt, ProposalView, Reason,
-    Selector, Verdict, background, commands, completion, crew, lock, review, turn,
+    Answer, AnswerSchema, Approval, ApprovalKind, Completions, Event, Limits, Prompt, ProposalView,
+    Reason, Selector, Verdict, background, commands, completion, crew, lock, review, turn,
 };
 
 pub struct Setup {
@@ -66,7 +67,7 @@ impl Agent {
             Some(command)
                 if command.timing == Timing::BesideTurn
                     && !prompt.queue
-                    && let Some(cancel) = services.inbox.running() =>
+                    && let Some(cancel) = self.lasting_work() =>
             {
                 tokio::spawn(async move {
                     let follow_up = command.run(&services, &cancel, prompt).await;
@@ -75,6 +76,14 @@ impl Agent {
             }
             _ => services.inbox.push(prompt),
         }
+    }
+
+    /// What a command need not wait for. It waits for a brief one, such as `/clear`, which may
+    /// change what it acts on, unless that is itself waiting for the person.
+    fn lasting_work(&self) -> Option<CancellationToken> {
+        let inbox = &self.services.inbox;
+        let asks = || self.approvals().iter().any(|asked| asked.kind != ApprovalKind::Trust);
+        inbox.running().filter(|_| !inbox.runs_briefly() || asks())
     }
 
     /// Keeps or reverts unreviewed changes, beside any running turn. The outcome is a notice.
@@ -246,7 +255,12 @@ async fn work(services: Arc<Services>) {
         let (prompt, cancel) = services.inbox.start().await;
         let job = async {
             let prompt = match prompt.command() {
-                Some(command) => command.run(&services, &cancel, prompt).await,
+                Some(command) => {
+                    if prompt.is_held {
+                        services.events.send(Event::Taken { text: prompt.words() });
+                    }
+                    command.run(&services, &cancel, prompt).await
+                }
                 None => Some(prompt),
             };
             if let Some(prompt) = prompt {

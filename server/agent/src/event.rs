@@ -33,6 +33,9 @@ pub enum Event {
         text: String,
         queued: bool,
     },
+    Taken {
+        text: String,
+    },
     Unsent {
         text: String,
     },

@@ -22,6 +22,8 @@ pub(crate) struct Inbox {
 struct State {
     waiting: VecDeque<Prompt>,
     running: Option<CancellationToken>,
+    /// What runs is a command that is soon over.
+    is_brief: bool,
     wake_ups: u32,
     /// From other agents. It outlasts a cancel.
     mail: Vec<String>,
@@ -63,9 +65,10 @@ impl Inbox {
         Self { events, state: watch::Sender::default() }
     }
 
-    pub fn push(&self, prompt: Prompt) {
+    pub fn push(&self, mut prompt: Prompt) {
         self.state.send_modify(|state| {
-            if state.is_running() {
+            prompt.is_held = state.is_running();
+            if prompt.is_held {
                 self.events.send(Event::Held { text: prompt.words(), queued: !steers(&prompt) });
             }
             state.waiting.push_back(prompt);
@@ -133,8 +136,10 @@ impl Inbox {
         loop {
             let mut started = None;
             self.state.send_if_modified(|state| {
-                started = (state.next())
-                    .map(|prompt| (prompt, state.running.insert(CancellationToken::new()).clone()));
+                started = state.next().map(|prompt| {
+                    state.is_brief = prompt.command().is_some_and(|command| command.is_brief());
+                    (prompt, state.running.insert(CancellationToken::new()).clone())
+                });
                 false
             });
             match started {
@@ -169,6 +174,10 @@ impl Inbox {
     /// What a cancel of the running work would set off.
     pub fn running(&self) -> Option<CancellationToken> {
         self.state.borrow().running.clone().filter(|cancel| !cancel.is_cancelled())
+    }
+
+    pub fn runs_briefly(&self) -> bool {
+        self.state.borrow().is_brief
     }
 
     pub fn has_steering(&self) -> bool {

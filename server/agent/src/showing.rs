@@ -55,7 +55,10 @@ impl Event {
                 goal.chain(&mut status.model).collect()
             }
             Self::User { text, attached } => [text].into_iter().chain(attached).collect(),
-            Self::Held { text, .. } | Self::Activity { text } | Self::Notice { text, .. } => {
+            Self::Held { text, .. }
+            | Self::Taken { text }
+            | Self::Activity { text }
+            | Self::Notice { text, .. } => {
                 vec![text]
             }
             Self::Text { delta } | Self::Thinking { delta } | Self::ToolOutput { delta, .. } => {

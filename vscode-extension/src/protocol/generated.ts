@@ -27,6 +27,10 @@ export type Event =
       queued: boolean;
     }
   | {
+      type: 'taken';
+      text: string;
+    }
+  | {
       type: 'unsent';
       text: string;
     }

@@ -78,6 +78,10 @@ function on.held(event)
   table.insert(live.held, { text = event.text, block = block })
 end
 
+function on.taken(event)
+  release(event.text)
+end
+
 function on.unsent(event)
   release(event.text)
   paragraph(format.waiting_prompt(event.text, 'not sent: it is back in the prompt'))

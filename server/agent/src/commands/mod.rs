@@ -31,6 +31,15 @@ impl Command {
     pub fn is_called(&self, name: &str) -> bool {
         self.name == name
     }
+
+    /// It starts no turn, and waits for no model or MCP server.
+    pub fn is_brief(&self) -> bool {
+        match self.name.as_str() {
+            "plan" | "goal" | "init" | "skills" | "compact" | "mcp" => false,
+            "memory" => !self.argument.starts_with("consolidate"),
+            name => catalog::knows(name),
+        }
+    }
 }
 
 /// What follows a command.

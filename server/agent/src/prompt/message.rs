@@ -27,6 +27,8 @@ pub struct Prompt {
     pub is_plain: bool,
     /// The text is news from Tandem, not the person's.
     pub is_wake_up: bool,
+    /// The person has been shown that it waits.
+    pub is_held: bool,
     /// The name of the skill that the text calls, and its arguments.
     pub skill: Option<(String, String)>,
 }
