@@ -143,7 +143,13 @@ test('the agent edits in each folder of a multi-root workspace', async ({ code, 
   const folders = [{ path: 'shop' }, { path: 'depot' }];
   const settings = { 'tandem.serverPath': '/bin/false' };
   host.write('../both.code-workspace', JSON.stringify({ folders, settings }));
-  await code.visit('workspace', host.path('../both.code-workspace'));
+  // VS Code in a browser now and then opens a workspace without its folders.
+  await expect(async () => {
+    await code.visit('workspace', host.path('../both.code-workspace'));
+    await expect(code.page.getByRole('treeitem', { name: 'depot' })).toBeVisible({
+      timeout: 20_000,
+    });
+  }).toPass();
   await code.isReady();
   await code.run('Agent: Open Chat');
   await code.setMode('acceptEdits');
