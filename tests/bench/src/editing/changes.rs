@@ -128,9 +128,7 @@ fn fill<'p>(run: &Run<'p>, sources: &Sources, count: usize) -> impl Fn(&str) + u
     for (index, (_, text)) in sources.0.iter().take(count).enumerate() {
         project.write(&format!("{index}.c"), format!("// old\n{text}"));
     }
-    project.git(&["init", "-q"]);
-    project.git(&["add", "."]);
-    project.git(&["commit", "-qm", "Start"]);
+    project.commit_all();
     Usage::at_rest(&run.editor);
     move |line| {
         assert!((0..count).all(|index| project.read(&format!("{index}.c")).starts_with(line)))

@@ -49,9 +49,7 @@ impl Scene {
         let skill = "---\ndescription: Checks a patch.\n---\nMind $ARGUMENTS.\n";
         project.write("../home/.config/tandem/skills/check/SKILL.md", skill);
         project.settings(settings());
-        project.git(&["init", "-q"]);
-        project.git(&["add", "."]);
-        project.git(&["commit", "-qm", "Start"]);
+        project.commit_all();
         // A version manager's shim would not run with the scratch HOME.
         let mut python = project.command(tool("TANDEM_BENCH_PYTHON"));
         let _web_server = project.start(python.args(["-c", WEB_SERVER]), "");
